@@ -1,0 +1,1 @@
+"""The two-stage network of Ravichandran and Yegnanarayana."""

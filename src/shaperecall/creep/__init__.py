@@ -1,0 +1,1 @@
+"""Memories of small areas: Greer's region creep, and elastic matching."""

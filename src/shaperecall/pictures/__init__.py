@@ -1,0 +1,1 @@
+"""From files and arrays to ink, outlines and test pictures."""

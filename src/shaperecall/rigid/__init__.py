@@ -1,0 +1,1 @@
+"""Shapes that are the same each time: propose, refine, weigh, select, repair."""
