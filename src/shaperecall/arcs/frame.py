@@ -1,0 +1,61 @@
+"""A shape's own axes, and the picture as seen from them."""
+
+import cmath
+import math
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Frame(NamedTuple):
+    """Axes that move, turn and grow with a shape.
+
+    Attributes
+    ----------
+    x, y : float
+        The origin, in pixels.
+    radius : float
+        The unit of length, in pixels.
+    angle : float
+        The direction of the first axis: degrees, counter-clockwise on screen.
+    """
+
+    x: float
+    y: float
+    radius: float
+    angle: float = 0.0
+
+
+def frame_of(weights: NDArray[Any]) -> Frame:
+    """The centre of gravity, root-mean-square radius and principal axis (modulo 180) of uint8 or float weights.
+
+    A blank picture has its frame in the middle, with a radius of 0.
+    """
+    # OpenCV would take an array of two columns for a list of points.
+    moments = cv2.moments(weights if weights.shape[1] != 2 else np.pad(weights, ((0, 0), (0, 1))))
+    mass = moments["m00"]
+    if mass <= 0:
+        return Frame((weights.shape[1] - 1) / 2, (weights.shape[0] - 1) / 2, 0.0)
+    radius = math.sqrt(max(moments["mu20"] + moments["mu02"], 0) / mass)
+    axis = math.degrees(math.atan2(-2 * moments["mu11"], moments["mu20"] - moments["mu02"])) / 2
+    return Frame(moments["m10"] / mass, moments["m01"] / mass, radius, axis % 180)
+
+
+def sampled(weights: NDArray[Any], frame: Frame, points: NDArray[np.complex64], spacing: float) -> NDArray[np.float32]:
+    """The weights at a 2-D grid of points x + iy in the frame, with x and y from -1 to 1, about ``spacing`` apart.
+
+    Outside the picture the weight is 0. A large shape is averaged down first, so that no thin stroke falls between
+    the points.
+    """
+    margin = 1.5 * frame.radius + 2  # past the corners of the grid, however it is turned
+    left, top, right, bottom = (max(int(at + side), 0) for side in (-margin, margin) for at in (frame.x, frame.y))
+    window: NDArray[Any] = np.asarray(weights[top : bottom + 1, left : right + 1], np.float32)
+    if not window.size:
+        return np.zeros(points.shape, np.float32)
+    origin, unit = complex(frame.x - left, frame.y - top), cmath.rect(frame.radius, -math.radians(frame.angle))
+    while abs(unit) * spacing > 2:
+        window, origin, unit = cv2.pyrDown(window, borderType=cv2.BORDER_REPLICATE), origin / 2, unit / 2
+    places = points * unit + origin
+    return np.asarray(cv2.remap(window, places.real.copy(), places.imag.copy(), cv2.INTER_LINEAR), np.float32)
