@@ -1,0 +1,132 @@
+"""Bring an array of any type and layout to one of the few forms that the rest of the package knows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.errors import PictureError
+
+MAX_PIXELS = 175_000_000  # just under the size that Pillow refuses by itself
+_BAND_PIXELS = 1 << 18  # worked on at a time, so that temporary copies stay in the cache
+_SPECK_SHARE = 0.001  # dark pixels that are fewer than this, of all that are opaque, are no drawing
+
+
+def check_size(height: int, width: int) -> None:
+    """Refuse a picture with no pixels or too many."""
+    if height * width == 0:
+        raise PictureError(f"it has no pixels ({width} x {height})")
+    if height * width > MAX_PIXELS:
+        raise PictureError(f"{width} x {height} is past the limit of {MAX_PIXELS:,} pixels; crop or reduce it")
+
+
+def bands(height: int, width: int) -> Iterator[slice]:
+    """Runs of rows that together cover a picture."""
+    rows = max(1, _BAND_PIXELS // width)
+    return (slice(top, min(top + rows, height)) for top in range(0, height, rows))
+
+
+def full_scale(pixels: NDArray[Any]) -> int:
+    """The value of white in an array that `standard` returned."""
+    return int(np.iinfo(pixels.dtype).max) if pixels.dtype.kind == "u" else 1
+
+
+def standard(array: NDArray[Any], *, may_be_mask: bool) -> NDArray[Any]:
+    """A mask, or grey or RGB levels as uint8, uint16, or float32 from 0 to 1. A second pass changes nothing."""
+    _check_layout(array)
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.ndim == 2:
+        levels = _levels(array)
+        if levels.dtype == bool and not may_be_mask:
+            levels = levels * np.uint8(255)
+    else:
+        levels = _flattened(array) if array.shape[2] != 3 else _tones(array)
+        if _is_grey(levels):
+            levels = _tones(levels[..., 0])
+    # One layout for all, as Numba compiles anew for each that it meets.
+    return levels if levels.flags.carray else levels.copy()
+
+
+def _check_layout(array: NDArray[Any]) -> None:
+    if array.dtype.kind not in "buif":
+        raise PictureError(f"expected booleans, integers or floats, but got an array of {array.dtype}")
+    if array.ndim != 2 and not (array.ndim == 3 and 1 <= array.shape[2] <= 4):
+        raise PictureError(
+            f"expected one picture of shape (height, width) or (height, width, 1 to 4 channels), but got {array.shape}"
+        )
+    check_size(*array.shape[:2])
+
+
+def _levels(array: NDArray[Any]) -> NDArray[Any]:
+    """Whole numbers in the narrowest type that holds them; anything else as float32 from 0 to 1."""
+    if array.dtype == bool:
+        raw = array.view(np.uint8)
+        return array if raw.max() <= 1 else raw != 0  # Pillow's true is 255
+    low, high = 0 if array.dtype.kind == "u" else array.min(), array.max()
+    if array.dtype.kind == "f" and not (np.isfinite(low) and np.isfinite(high)):
+        raise PictureError("it holds NaN or infinity; replace those values, for example with numpy.nan_to_num")
+    low, high = float(low), float(high)
+    if low >= 0 and high <= 65535 and _is_whole(array):
+        return array.astype(bool if high <= 1 else np.uint8 if high <= 255 else np.uint16, copy=False)
+    if low >= 0 and high <= 1:
+        floats = array.astype(np.float32, copy=False)
+        return floats if floats is array else _levels(floats)
+    return _levels(_stretched(array, float(array.min()), high))
+
+
+def _is_whole(array: NDArray[Any]) -> bool:
+    if array.dtype.kind != "f":
+        return True
+    return all(np.array_equal(array[rows], np.rint(array[rows])) for rows in bands(*array.shape[:2]))
+
+
+def _stretched(array: NDArray[Any], low: float, high: float) -> NDArray[np.float32]:
+    """Levels of no known range, from darkest at 0 to lightest at 1. Halves keep the span from overflowing."""
+    span = high / 2 - low / 2 or 1.0
+    stretched = np.empty(array.shape, np.float32)
+    for rows in bands(*array.shape[:2]):
+        stretched[rows] = (array[rows].astype(np.float64) / 2 - low / 2) / span
+    return stretched
+
+
+def _tones(array: NDArray[Any]) -> NDArray[Any]:
+    """Levels that are never a mask: 0 and 1 alone are black and white."""
+    levels = _levels(array)
+    return levels * np.uint8(255) if levels.dtype == bool else levels
+
+
+def _is_grey(colour: NDArray[Any]) -> bool:
+    others = range(1, colour.shape[2])
+    return all(
+        np.array_equal(colour[rows, :, 0], colour[rows, :, n]) for rows in bands(*colour.shape[:2]) for n in others
+    )
+
+
+def _flattened(array: NDArray[Any]) -> NDArray[Any]:
+    """Lay a picture on white as a viewer does, or on black if it has nothing dark that white would show."""
+    colour, alpha = _tones(array[..., :-1]), _tones(array[..., -1])
+    opaque = alpha.max()
+    if alpha.min() == opaque:
+        return colour
+    white = full_scale(colour)
+    ground = white if _has_dark_ink(colour, alpha, opaque) else 0
+    flat = np.empty(colour.shape, colour.dtype)
+    for rows in bands(*alpha.shape):
+        cover = alpha[rows] / np.float32(opaque)
+        for channel in range(colour.shape[2]):
+            mixed = (colour[rows, :, channel].astype(np.float32) - ground) * cover + ground
+            flat[rows, :, channel] = mixed if white == 1 else np.rint(mixed)
+    return _tones(flat)
+
+
+def _has_dark_ink(colour: NDArray[Any], alpha: NDArray[Any], opaque: float) -> bool:
+    channels = colour.shape[2]
+    dark = seen = 0
+    for rows in bands(*alpha.shape):
+        visible = alpha[rows] > opaque / 2
+        total = sum(colour[rows, :, channel].astype(np.float32) for channel in range(channels))
+        dark += int(np.count_nonzero(visible & (total < channels * full_scale(colour) / 2)))
+        seen += int(np.count_nonzero(visible))
+    return dark > _SPECK_SHARE * seen
