@@ -1,0 +1,150 @@
+"""Kinds of damage. Each takes ink coverage from 0 to 1, a strength and a random generator, and returns new coverage."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+Cover: TypeAlias = NDArray[np.floating[Any]]
+
+_MOST_SCRATCHES = 20
+_MOST_BLOBS = 200  # ends the search for a share of the area that blobs cannot reach
+
+
+def _flipped(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """That share of all pixels is inverted; at 0.5 nothing is left."""
+    return np.where(rng.random(cover.shape, np.float32) < strength, 1 - cover, cover)
+
+
+def _speckle(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """Grey noise, whose standard deviation is twice that share of the contrast."""
+    return cover + 2 * strength * rng.standard_normal(cover.shape, np.float32)
+
+
+def _blotches(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """That share of the picture lies under small patches, half of them ink and half ground."""
+    field = _smooth_noise(cover.shape, _radius(cover) / 12, rng)
+    low, high = np.quantile(field, [strength / 2, 1 - strength / 2])
+    return np.where(field < low, 0, np.where(field > high, 1, cover))
+
+
+def _scan_lines(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """That share of the rows is lost."""
+    return cover * (rng.permutation(len(cover)) >= strength * len(cover))[:, None]
+
+
+def _sparse(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """That share of the ink's pixels is lost."""
+    return cover * (rng.random(cover.shape, np.float32) >= strength)
+
+
+def _cut(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """That share of the shape is cut off along a straight line."""
+    direction = rng.uniform(0, 2 * np.pi)
+    y, x = np.indices(cover.shape, np.float32, sparse=True)
+    depth = x * float(np.cos(direction)) + y * float(np.sin(direction))
+    edge = float(np.quantile(depth[_body(cover)], 1 - strength))
+    return cover * np.clip(edge - depth + 0.5, 0, 1)
+
+
+def _bites(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """About that share of the shape is bitten out of its edge."""
+    return np.minimum(cover, 1 - _blobs(cover, cover, strength, rng))
+
+
+def _clutter(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """Blobs touch the shape, and add about that share to its area."""
+    return np.maximum(cover, _blobs(cover, 1 - cover, strength, rng))
+
+
+def _scratches(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """Lines cross the shape, in turn ink and ground: one for each 0.05."""
+    scratched, radius = np.rint(cover * 255).astype(np.uint8), _radius(cover)
+    body = np.argwhere(_body(cover))[:, ::-1]
+    for n in range(int(np.ceil(strength * _MOST_SCRATCHES))):
+        direction = rng.uniform(0, np.pi)
+        reach = 3 * radius * np.array([np.cos(direction), np.sin(direction)])
+        ends = np.rint(rng.choice(body) + np.outer([-1, 1], reach)).astype(np.int32)
+        cv2.polylines(scratched, [ends], False, (255 * (1 - n % 2),), max(1, round(radius / 25)), cv2.LINE_AA)
+    return scratched / np.float32(255)
+
+
+def _swollen(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """Every edge moves outwards, so far that the area grows by about that share."""
+    return _edges_moved(cover, strength)
+
+
+def _thinned(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """Every edge moves inwards, so far that the area shrinks by about that share."""
+    return _edges_moved(cover, -strength)
+
+
+def _ragged(cover: Cover, strength: float, rng: Generator) -> Cover:
+    """Edges wander in and out, typically as far as they move when swollen."""
+    return _edges_moved(cover, strength * np.clip(_smooth_noise(cover.shape, _radius(cover) / 12, rng), -2, 2))
+
+
+DAMAGE: dict[str, Callable[[Cover, float, Generator], Cover]] = {
+    "flipped": _flipped,
+    "speckle": _speckle,
+    "blotches": _blotches,
+    "scan_lines": _scan_lines,
+    "sparse": _sparse,
+    "cut": _cut,
+    "bites": _bites,
+    "clutter": _clutter,
+    "scratches": _scratches,
+    "swollen": _swollen,
+    "thinned": _thinned,
+    "ragged": _ragged,
+}
+
+
+def _body(cover: Cover) -> NDArray[np.bool_]:
+    """Never empty, however faint the ink."""
+    return np.greater_equal(cover, cover.max() / 2)
+
+
+def rim(body: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The pixels of a mask that lie next to its ground, or to the picture's border."""
+    inner = cv2.erode(body.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), borderValue=(0,))
+    return np.logical_and(body, inner == 0)
+
+
+def _radius(cover: Cover) -> float:
+    """That of a disc whose ink is as widely spread."""
+    return max(1.0, float(np.sqrt(2 * np.argwhere(_body(cover)).var(axis=0).sum())))
+
+
+def _smooth_noise(shape: tuple[int, ...], grain: float, rng: Generator) -> Cover:
+    """A field of about unit variance that changes over ``grain`` pixels."""
+    coarse = rng.standard_normal([2 + int(side / max(grain, 1)) for side in shape], np.float32)
+    return np.asarray(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC), np.float32)
+
+
+def _blobs(cover: Cover, counted: Cover, share: float, rng: Generator) -> Cover:
+    """Ellipses on the shape's edge, until they hide as much of ``counted`` as that share of the shape."""
+    edge, area = np.argwhere(rim(_body(cover)))[:, ::-1], float(cover.sum())
+    size = max(1.0, np.sqrt(share * area / 2 / np.pi))  # half of each counts, so about four of them do it
+    blobs = np.zeros(cover.shape, np.uint8)
+    for _ in range(_MOST_BLOBS):
+        stretch = rng.uniform(1, 1.5)
+        outline = (rng.choice(edge).tolist(), (2 * size * stretch, 2 * size / stretch), rng.uniform(0, 180))
+        cv2.ellipse(blobs, outline, (255,), cv2.FILLED, cv2.LINE_AA)
+        if np.vdot(blobs, counted) >= 0.9 * 255 * share * area:  # a little early, as the last one overshoots
+            break
+    return blobs / np.float32(255)
+
+
+def _edges_moved(cover: Cover, share: float | Cover) -> Cover:
+    """Move the edges outwards by a share of area / perimeter, which is half the width of a stroke."""
+    body = _body(cover)
+    inside, outside = (
+        cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for mask in (body, ~body)
+    )
+    depth = np.where(body, inside - 1, 1 - outside) + cover - 0.5
+    perimeter = np.hypot(*np.gradient(np.pad(cover, 1))).sum()
+    return np.asarray(np.clip(depth + share * cover.sum() / max(perimeter, 1) + 0.5, 0, 1), np.float32)
