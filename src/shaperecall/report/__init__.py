@@ -1,0 +1,1 @@
+"""Results made visible: overlays, sheets of pictures and the HTML page."""
