@@ -23,7 +23,7 @@ from shaperecall.errors import ModelError
 
 FORMAT = 1
 MAX_BYTES = 2 << 30  # unpacked
-_MAX_CONTENTS_BYTES = 1 << 24
+_MAX_CONTENTS_BYTES = 1 << 24  # parsed JSON takes many times its length in memory
 _CHUNK_BYTES = 1 << 20
 
 _MAGIC = b"shaperecall model "
@@ -67,22 +67,25 @@ def write(
     path: str | os.PathLike[str], estimator: str, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> None:
     """Write a model file. The same input gives the same bytes, and on any failure an older file stays whole."""
+    name = _name(path)
     try:
-        plain = {name: _plain(name, array) for name, array in sorted(arrays.items())}
-        listing = [{"name": name, "dtype": array.dtype.str, "shape": array.shape} for name, array in plain.items()]
+        _check_size(sum(array.nbytes for array in arrays.values()))
+        plain = {key: _plain(key, array) for key, array in sorted(arrays.items())}
+        listing = [{"name": key, "dtype": array.dtype.str, "shape": array.shape} for key, array in plain.items()]
         contents = {"estimator": estimator, "settings": dict(settings), "arrays": listing}
         line = json.dumps(contents, sort_keys=True, default=_plain_setting).encode() + b"\n"
         size = len(line) + sum(array.nbytes for array in plain.values())
-        _check_size(size, len(line))
+        _check_size(size)
+        _check_size(len(line), _MAX_CONTENTS_BYTES)
         with _replacing(Path(path)) as file:
             _pack(file, size, line, plain)
     except (OSError, ValueError) as error:
-        raise ModelError(f"{os.fspath(path)}: cannot be saved: {_cause(error)}") from error
+        raise ModelError(f"{name}: cannot be saved: {_cause(error)}") from error
 
 
 def read(path: str | os.PathLike[str]) -> Stored:
     """Read a model file, once its version, size and checksum have passed."""
-    name = os.fspath(path)
+    name = _name(path)
     try:
         if Path(path).exists() and not Path(path).is_file():
             raise ModelError("expected a model file, but this is a folder, device or pipe")
@@ -95,13 +98,19 @@ def read(path: str | os.PathLike[str]) -> Stored:
         raise ModelError(f"{name}: {_cause(error)}") from error
 
 
+def _name(path: str | os.PathLike[str]) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise ModelError(f"expected the path of a model file, but got {type(path).__name__}")
+    return os.fspath(path)
+
+
 def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def _check_size(size: int, contents_size: int = 0) -> None:
-    if size > MAX_BYTES or contents_size > _MAX_CONTENTS_BYTES:
-        raise ModelError(f"the model takes {size:,} bytes unpacked, past the limit of {MAX_BYTES:,}; split it")
+def _check_size(size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise ModelError(f"{size:,} bytes unpacked is past the limit of {limit:,}; teach fewer or smaller pictures")
 
 
 def _plain(name: str, array: NDArray[Any]) -> NDArray[Any]:

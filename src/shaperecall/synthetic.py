@@ -25,9 +25,10 @@ from numpy.typing import NDArray
 
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.pictures.damage import DAMAGE, Cover, rim
-from shaperecall.pictures.foreground import Polarity, ink
+from shaperecall.pictures.foreground import ink
 from shaperecall.pictures.pixels import bands, check_size
 from shaperecall.pictures.read import Picture, name_of, read
+from shaperecall.pictures.tones import Polarity
 from shaperecall.pose import Pose
 
 __all__ = ["DAMAGE", "Truth", "damage", "photograph", "place", "random_pose", "scene", "sheet"]
@@ -91,7 +92,7 @@ class _Stencil:
 
 
 def _blank(size: tuple[int, int]) -> Cover:
-    if len(size) != 2 or min(size) < 1:
+    if np.shape(size) != (2,) or min(size) < 1:
         raise ShapeRecallError(f"expected a size of (height, width) in pixels, but got {size}")
     check_size(*size)
     return np.zeros(size, np.float32)

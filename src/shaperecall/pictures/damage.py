@@ -1,4 +1,4 @@
-"""Kinds of damage. Each takes ink coverage from 0 to 1, a strength and a random generator, and returns new coverage."""
+"""Kinds of damage. Each takes coverage from 0 to 1, a strength and a random generator, and returns new coverage."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -44,10 +44,10 @@ def _sparse(cover: Cover, strength: float, rng: Generator) -> Cover:
 def _cut(cover: Cover, strength: float, rng: Generator) -> Cover:
     """That share of the shape is cut off along a straight line."""
     direction = rng.uniform(0, 2 * np.pi)
-    y, x = np.indices(cover.shape, np.float32, sparse=True)
+    y, x = np.ogrid[: cover.shape[0], : cover.shape[1]]
     depth = x * float(np.cos(direction)) + y * float(np.sin(direction))
     edge = float(np.quantile(depth[_body(cover)], 1 - strength))
-    return cover * np.clip(edge - depth + 0.5, 0, 1)
+    return cover * np.clip(edge - depth + 0.5, 0, 1).astype(np.float32)
 
 
 def _bites(cover: Cover, strength: float, rng: Generator) -> Cover:
@@ -105,13 +105,13 @@ DAMAGE: dict[str, Callable[[Cover, float, Generator], Cover]] = {
 
 def _body(cover: Cover) -> NDArray[np.bool_]:
     """Never empty, however faint the ink."""
-    return np.greater_equal(cover, cover.max() / 2)
+    return cover >= float(cover.max()) / 2
 
 
 def rim(body: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The pixels of a mask that lie next to its ground, or to the picture's border."""
     inner = cv2.erode(body.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), borderValue=(0,))
-    return np.logical_and(body, inner == 0)
+    return np.asarray(body & (inner == 0), np.bool_)
 
 
 def _radius(cover: Cover) -> float:

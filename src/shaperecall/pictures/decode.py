@@ -5,8 +5,8 @@ import stat
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
+from contextlib import closing, contextmanager, suppress
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +24,14 @@ _VECTOR_FORMATS = {"EPS", "WMF"}  # Pillow would hand these to another program
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}  # which Pillow's conversions clip at 255
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF frame's NewSubfileType
 
+_UNREADABLE_TIFF = (
+    "this TIFF is damaged, or its samples are of a kind that Pillow cannot read "
+    "(such as many bands, float colour, or 10 to 14 bits); save it with 8 or 16 bits a sample"
+)
+
 # What a file that Pillow does not know may be, by a mark near its start.
 _CAUSES = {
-    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): (
-        "this TIFF is damaged, or its samples are of a kind that Pillow cannot read "
-        "(such as many bands, float colour, or 10 to 14 bits); save it with 8 or 16 bits a sample"
-    ),
+    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): _UNREADABLE_TIFF,
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "the file is truncated or damaged",
     (b"%PDF",): "a PDF is not a picture of pixels; export its pages as PNG or TIFF",
     (b"<svg",): "an SVG is not a picture of pixels; export it as PNG",
@@ -73,6 +75,8 @@ def _explained() -> Iterator[None]:
         limit = min(MAX_PIXELS, 2 * int(Image.MAX_IMAGE_PIXELS or MAX_PIXELS))
         raise PictureError(f"it is past the limit of {limit:,} pixels; crop or reduce it") from error
     except Exception as error:
+        if str(error) == "unknown pixel mode":
+            raise PictureError(_UNREADABLE_TIFF) from error
         cause = getattr(error, "strerror", None) or f"the file is truncated or damaged ({error})"
         raise PictureError(cause) from error
 
@@ -93,7 +97,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
             except UnidentifiedImageError:
                 file.seek(0)
                 raise PictureError(_cause(file.read(512))) from None
-        with image:
+        with closing(image):
             if image.format in _VECTOR_FORMATS:
                 raise PictureError(f"{image.format} is not a picture of pixels; export it as PNG")
             yield image
@@ -106,8 +110,8 @@ def _cause(start: bytes) -> str:
     return next(known, "not a picture in a known format, such as PNG, JPEG, TIFF, BMP, GIF or WebP")
 
 
-def page_frames(image: Image.Image) -> list[int]:
-    """The frames of an opened file that are pages, and not previews of one."""
+def page_frames(image: Image.Image, wanted: int | None = None) -> list[int]:
+    """The frames of an opened file that are pages, and not previews of one. The search may end at ``wanted`` pages."""
     if image.format in _ONE_PAGE_FORMATS:
         return [image.tell()]
     with _explained(), _quietly():
@@ -115,16 +119,23 @@ def page_frames(image: Image.Image) -> list[int]:
             total = getattr(image, "n_frames", 1)
             _check_pages(total)
             return list(range(total))
-        frames = []
-        for frame in count():
-            try:
-                image.seek(frame)
-            except EOFError:
-                break
-            _check_pages(frame + 1)
-            if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK:
-                frames.append(frame)
+        # Pillow only warns of a directory that is cut short, and would then drop pages or decode rubbish.
+        warnings.filterwarnings("error", "Corrupt EXIF|Truncated File Read", module=r"PIL\.")
+        frames = list(islice(_tiff_pages(image), wanted))
+        image.seek(0)  # or Pillow would take an unreadable last page as already set up
         return frames or [0]
+
+
+def _tiff_pages(image: Image.Image) -> Iterator[int]:
+    for frame in count():
+        try:
+            with suppress(SyntaxError):  # a page of an unreadable kind is still a page, and does not spoil the rest
+                image.seek(frame)
+        except EOFError:
+            return
+        _check_pages(frame + 1)
+        if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK:
+            yield frame
 
 
 def _check_pages(total: int) -> None:
@@ -144,8 +155,11 @@ def decoded(image: Image.Image, frame: int | None = None) -> NDArray[Any]:
         image.load()
         pixels = _copied(image)
         with _quietly():
-            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    swap, step_y, step_x = _ORIENTATIONS.get(orientation, (False, 1, 1))
+            tags = image.getexif()
+            swap, step_y, step_x = _ORIENTATIONS.get(tags.get(ExifTags.Base.Orientation, 1), (False, 1, 1))
+            zero_is_white = image.format == "TIFF" and tags.get(ExifTags.Base.PhotometricInterpretation) == 0
+    if zero_is_white and image.mode in _DEEP_MODES:  # Pillow inverts only those of up to 8 bits
+        np.subtract(pixels.max(), pixels, out=pixels)
     return (pixels.swapaxes(0, 1) if swap else pixels)[::step_y, ::step_x]
 
 

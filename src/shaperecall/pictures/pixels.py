@@ -1,8 +1,10 @@
 """Bring an array of any type and layout to one of the few forms that the rest of the package knows."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,24 +29,19 @@ def bands(height: int, width: int) -> Iterator[slice]:
     return (slice(top, min(top + rows, height)) for top in range(0, height, rows))
 
 
-def full_scale(pixels: NDArray[Any]) -> int:
-    """The value of white in an array that `standard` returned."""
-    return int(np.iinfo(pixels.dtype).max) if pixels.dtype.kind == "u" else 1
-
-
 def standard(array: NDArray[Any], *, may_be_mask: bool) -> NDArray[Any]:
     """A mask, or grey or RGB levels as uint8, uint16, or float32 from 0 to 1. A second pass changes nothing."""
     _check_layout(array)
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
     if array.ndim == 2:
-        levels = _levels(array)
-        if levels.dtype == bool and not may_be_mask:
-            levels = levels * np.uint8(255)
+        levels = _levels(array) if may_be_mask else _tones(array)
     else:
-        levels = _flattened(array) if array.shape[2] != 3 else _tones(array)
+        levels = _tones(array)
+        if levels.shape[2] != 3:
+            levels = _tones(_flattened(levels))
         if _is_grey(levels):
-            levels = _tones(levels[..., 0])
+            levels = levels[..., 0]
     # One layout for all, as Numba compiles anew for each that it meets.
     return levels if levels.flags.carray else levels.copy()
 
@@ -64,10 +61,9 @@ def _levels(array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype == bool:
         raw = array.view(np.uint8)
         return array if raw.max() <= 1 else raw != 0  # Pillow's true is 255
-    low, high = 0 if array.dtype.kind == "u" else array.min(), array.max()
-    if array.dtype.kind == "f" and not (np.isfinite(low) and np.isfinite(high)):
+    low, high = 0.0 if array.dtype.kind == "u" else float(array.min()), float(array.max())
+    if not (math.isfinite(low) and math.isfinite(high)):
         raise PictureError("it holds NaN or infinity; replace those values, for example with numpy.nan_to_num")
-    low, high = float(low), float(high)
     if low >= 0 and high <= 65535 and _is_whole(array):
         return array.astype(bool if high <= 1 else np.uint8 if high <= 255 else np.uint16, copy=False)
     if low >= 0 and high <= 1:
@@ -97,36 +93,36 @@ def _tones(array: NDArray[Any]) -> NDArray[Any]:
     return levels * np.uint8(255) if levels.dtype == bool else levels
 
 
+def _planes(array: NDArray[Any]) -> Iterator[tuple[slice, Sequence[NDArray[Any]]]]:
+    """Each band's rows, and its channels one by one."""
+    return ((rows, cv2.split(np.ascontiguousarray(array[rows]))) for rows in bands(*array.shape[:2]))
+
+
 def _is_grey(colour: NDArray[Any]) -> bool:
-    others = range(1, colour.shape[2])
-    return all(
-        np.array_equal(colour[rows, :, 0], colour[rows, :, n]) for rows in bands(*colour.shape[:2]) for n in others
-    )
+    return all(np.array_equal(first, other) for _, (first, *others) in _planes(colour) for other in others)
 
 
-def _flattened(array: NDArray[Any]) -> NDArray[Any]:
+def _flattened(levels: NDArray[Any]) -> NDArray[Any]:
     """Lay a picture on white as a viewer does, or on black if it has nothing dark that white would show."""
-    colour, alpha = _tones(array[..., :-1]), _tones(array[..., -1])
-    opaque = alpha.max()
-    if alpha.min() == opaque:
-        return colour
-    white = full_scale(colour)
-    ground = white if _has_dark_ink(colour, alpha, opaque) else 0
-    flat = np.empty(colour.shape, colour.dtype)
-    for rows in bands(*alpha.shape):
-        cover = alpha[rows] / np.float32(opaque)
-        for channel in range(colour.shape[2]):
-            mixed = (colour[rows, :, channel].astype(np.float32) - ground) * cover + ground
-            flat[rows, :, channel] = mixed if white == 1 else np.rint(mixed)
-    return _tones(flat)
+    alpha = levels[..., -1]
+    opaque = float(alpha.max())
+    if alpha.min() == opaque:  # also if all is 0, as where the fourth channel is only padding
+        return levels[..., :-1]
+    white = np.iinfo(levels.dtype).max if levels.dtype.kind == "u" else 1
+    on_white = _has_dark_ink(levels, white, opaque)
+    flat = np.empty_like(levels[..., :-1], order="C")
+    for rows, (*colours, cover) in _planes(levels):
+        inks = [cv2.multiply(white - plane if on_white else plane, cover, scale=1 / opaque) for plane in colours]
+        merged = cv2.merge(inks).reshape(flat[rows].shape)
+        flat[rows] = white - merged if on_white else merged
+    return flat
 
 
-def _has_dark_ink(colour: NDArray[Any], alpha: NDArray[Any], opaque: float) -> bool:
-    channels = colour.shape[2]
+def _has_dark_ink(levels: NDArray[Any], white: int, opaque: float) -> bool:
     dark = seen = 0
-    for rows in bands(*alpha.shape):
-        visible = alpha[rows] > opaque / 2
-        total = sum(colour[rows, :, channel].astype(np.float32) for channel in range(channels))
-        dark += int(np.count_nonzero(visible & (total < channels * full_scale(colour) / 2)))
+    for _, (*colours, cover) in _planes(levels):
+        visible = cover > np.array(opaque / 2).astype(cover.dtype)
+        grey = sum(plane.astype(np.float32) for plane in colours) / len(colours)
+        dark += int(np.count_nonzero(visible & (grey < white / 2)))
         seen += int(np.count_nonzero(visible))
     return dark > _SPECK_SHARE * seen

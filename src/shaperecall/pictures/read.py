@@ -48,8 +48,14 @@ def read(image: Picture, index: int | None = None) -> NDArray[Any]:
         if isinstance(image, str | os.PathLike):
             return standard(_only_page(Path(image)), may_be_mask=False)
         return standard(_as_array(image), may_be_mask=True)
-    except PictureError as error:
-        raise PictureError(f"{name_of(image, index)}: {error}") from error.__cause__
+    except (PictureError, MemoryError) as error:
+        raise _named(error, name_of(image, index)) from error.__cause__
+
+
+def _named(error: PictureError | MemoryError, name: str) -> PictureError:
+    return PictureError(
+        f"{name}: {'there is not enough memory to read it' if isinstance(error, MemoryError) else error}"
+    )
 
 
 def _only_page(path: Path) -> NDArray[Any]:
@@ -80,14 +86,14 @@ def name_of(image: object, index: int | None = None) -> str:
 
 
 @contextmanager
-def _paged(path: FilePath) -> Iterator[tuple[Image.Image, list[int]]]:
+def _file(path: FilePath) -> Iterator[Image.Image]:
     if not isinstance(path, str | os.PathLike):
         raise PictureError(f"expected the path of a picture file, but got {type(path).__name__}")
     try:
         with opened(Path(path)) as file:
-            yield file, page_frames(file)
-    except PictureError as error:
-        raise PictureError(f"{name_of(path)}: {error}") from error.__cause__
+            yield file
+    except (PictureError, MemoryError) as error:
+        raise _named(error, name_of(path)) from error.__cause__
 
 
 def pages(path: FilePath) -> Iterator[NDArray[Any]]:
@@ -95,24 +101,29 @@ def pages(path: FilePath) -> Iterator[NDArray[Any]]:
 
     One page is held in memory at a time. An ordinary picture has one page.
     """
-    with _paged(path) as (file, frames):
-        for frame in frames:
-            yield standard(decoded(file, frame), may_be_mask=False)
+    with _file(path) as file:
+        frames = page_frames(file)
+        for n, frame in enumerate(frames):
+            try:
+                yield standard(decoded(file, frame), may_be_mask=False)
+            except PictureError as error:
+                raise _named(error, f"page {n + 1} of {len(frames)}") from error.__cause__
 
 
 def page_count(path: FilePath) -> int:
     """How many pages a file has, without decoding them."""
-    with _paged(path) as (_, frames):
-        return len(frames)
+    with _file(path) as file:
+        return len(page_frames(file))
 
 
 def read_page(path: FilePath, n: int) -> NDArray[Any]:
     """Page ``n`` of a file, counted from 0."""
-    with _paged(path) as (file, frames):
+    with _file(path) as file:
+        frames = page_frames(file, wanted=n + 1 if n >= 0 else None)
         if not 0 <= n < len(frames):
             raise PictureError(f"expected a page from 0 to {len(frames) - 1}, but got {n}")
         pixels = decoded(file, frames[n])
-        file.close()  # frees Pillow's copy
+        file.close()  # frees Pillow's copy before another is made
         return standard(pixels, may_be_mask=False)
 
 
