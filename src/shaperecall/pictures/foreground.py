@@ -1,19 +1,185 @@
-"""Tell a picture's ink from its ground."""
+"""Tell ink from ground: smooth as much as the noise needs, and cut half-way between their tones."""
 
-from typing import Any, Literal
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Polarity = Literal["auto", "dark", "light"]
+from shaperecall.compiled import inlined, kernel
+from shaperecall.pictures.tones import Polarity, tones
+
+# The least smoothing, which takes the stairs out of a binary edge, and the most, in pixels.
+SHARPEST, SMOOTHEST = 0.6, 3.0
+# Smooth until the cut lies this many deviations of the noise from both ground and ink.
+CLEARANCE = 4.0
+# Fewer pixels than this are a speck, and say nothing about the tone of the ink.
+SPECK = 8
+# The faintest line or second shade of ink that counts, as a share of the contrast.
+FAINTEST = 0.2
+CUT = 127.5
+
+
+class View(NamedTuple):
+    """A picture at one smoothness, from 0 (ground) to 255 (ink), inside a frame of one pixel of ground.
+
+    Picture point p lies at ``p / step + 1 + 1j``. ``blur`` is the smoothing and ``jitter`` how far the noise
+    moves an edge, both in the picture's pixels.
+    """
+
+    image: NDArray[np.uint8]
+    step: float
+    blur: float
+    jitter: float
+
+
+@inlined
+def inked(image: NDArray[np.uint8], place: complex) -> bool:
+    """Whether a view's image has ink at a place, which is given in steps from the picture's first pixel."""
+    row = min(max(int(place.imag + 1.5), 0), image.shape[0] - 1)
+    column = min(max(int(place.real + 1.5), 0), image.shape[1] - 1)
+    return bool(image[np.uint64(row), np.uint64(column)] > 127)
+
+
+class Foreground:
+    """The ink in a picture's `tones`, at the sharpest that its noise allows and in smoother views."""
+
+    def __init__(self, tone: NDArray[np.uint8], *, noiseless: bool = False) -> None:
+        self.tones = tone
+        self.blur = SHARPEST
+        while True:
+            self.smooth = np.asarray(cv2.GaussianBlur(self.tones, (2 * int(2.5 * self.blur) + 1,) * 2, self.blur))
+            self.ground, self.ink = _levels(_histogram(self.smooth))
+            self.noise = 0.0 if noiseless else _noise(self.tones, self.smooth, (self.ground + self.ink) / 2)
+            needed = min(SMOOTHEST, CLEARANCE * self.noise / (self.ink - self.ground) / math.sqrt(math.pi))
+            if needed < 1.15 * self.blur:
+                break
+            self.blur = needed
+        self.visible = self.ink - self.ground > CLEARANCE * self.noise / (2 * math.sqrt(math.pi) * self.blur)
+        self.sharp = self._view(self.smooth, self.ground, self.ink, 1, self.blur)
+
+    def views(self, smallest: int = 24) -> Iterator[View]:
+        """The sharp view, then ever smoother ones at half the size, in which specks and scratches fade."""
+        yield self.sharp
+        smooth, step, blur = self.smooth, 1, self.blur
+        while min(smooth.shape) >= 2 * smallest:
+            smooth, step, blur = np.asarray(cv2.pyrDown(smooth)), 2 * step, math.hypot(blur, step)
+            yield self._view(smooth, *_levels(_histogram(smooth)), step, blur)
+
+    def _view(self, smooth: NDArray[np.uint8], ground: float, ink: float, step: int, blur: float) -> View:
+        noise = self.noise / (ink - ground)
+        left = noise / (2 * math.sqrt(math.pi) * blur)  # what smoothing leaves of white noise
+        rise = max(FAINTEST, 1.5 * CLEARANCE * left) if step == 1 else math.inf
+        return View(_stretched(smooth, ground, ink, 255 * rise), float(step), blur, noise / math.sqrt(2))
 
 
 def ink(pixels: NDArray[Any], polarity: Polarity = "auto") -> NDArray[np.uint8]:
-    """How much of each pixel the shape covers, from 0 to 255, in a picture that holds one whole shape."""
+    """How much of each pixel a shape covers, from 0 to 255, with no smoothing."""
+    tone = tones(pixels, polarity)
     if pixels.dtype == bool:
-        return pixels.astype(np.uint8) * np.uint8(255)
-    grey = pixels.astype(np.float32) if pixels.ndim == 2 else pixels.mean(2)
-    grey = (grey - grey.min()) * (255 / max(np.ptp(grey), 1e-9))
-    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    dark = polarity == "dark" or (polarity == "auto" and border.mean() > grey.mean())
-    return (255 - grey if dark else grey).round().astype(np.uint8)
+        return tone
+    return _stretched(tone, *_levels(_histogram(tone)), math.inf)[1:-1, 1:-1].copy()
+
+
+@kernel
+def _histogram(tone: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """How many pixels have each tone or a lower one."""
+    lanes = np.zeros((4, 256), np.int64)  # apart, so that a run of one tone does not wait on its own count
+    skip = 1 if tone.size < 1 << 16 else 3
+    for y in range(0, tone.shape[0], skip):
+        for x in range(tone.shape[1]):
+            lanes[x & 3, tone[y, x]] += 1
+    total = 0
+    for level in range(256):
+        total += lanes[0, level] + lanes[1, level] + lanes[2, level] + lanes[3, level]
+        lanes[0, level] = total
+    return lanes[0]
+
+
+@inlined
+def _tone_at(counts: NDArray[np.int64], rank: float) -> int:
+    level = 0
+    while counts[level] <= rank and level < len(counts) - 1:
+        level += 1
+    return level
+
+
+@kernel
+def _levels(counts: NDArray[np.int64]) -> tuple[float, float]:
+    """The tones of the ground and of the ink, however little of the picture either covers."""
+    total = counts[-1]
+    peak = _tone_at(counts, total - 1.0 - min(SPECK, total / 100))
+    ground = _tone_at(counts, 0.0)
+    for _ in range(3):
+        ground = _tone_at(counts, counts[(ground + peak) // 2] / 2)
+    inked = total - counts[(ground + peak) // 2]
+    # Above the median, as the pixels along an edge are part ground.
+    return float(ground), max(float(_tone_at(counts, total - 1 - 0.4 * inked)), ground + 1.0)
+
+
+@kernel
+def _noise(tone: NDArray[np.uint8], smooth: NDArray[np.uint8], cut: float) -> float:
+    """The deviation of the noise, midway between ground and ink.
+
+    Along an edge or a line, some direction is quiet; in noise, none is. So each pixel is compared with its
+    neighbours in its quietest direction.
+    """
+    height, width = tone.shape
+    ground_sum = ink_sum = ground_count = ink_count = 0
+    for y in range(1, height - 1, 1 + tone.size // 16_000):
+        above, row, below, side = tone[y - 1], tone[y], tone[y + 1], smooth[y]
+        for x in range(width - 2):
+            twice = 2 * np.int32(row[x + 1])
+            straight = min(abs(twice - row[x] - row[x + 2]), abs(twice - above[x + 1] - below[x + 1]))
+            slanted = min(abs(twice - above[x] - below[x + 2]), abs(twice - above[x + 2] - below[x]))
+            square, inked = min(straight, slanted) ** 2, side[x + 1] > cut
+            ink_sum += square * inked
+            ink_count += inked
+            ground_sum += square * (1 - inked)
+            ground_count += 1 - inked
+    on_ground = ground_sum / max(ground_count, 1)
+    on_ink = (ink_sum + 4 * SPECK * on_ground) / (ink_count + 4 * SPECK)
+    return 0.75 * (math.sqrt(on_ground) + math.sqrt(on_ink)) / 2  # for white noise, the least of four is 4/3 sigma
+
+
+@inlined
+def _stands_out(smooth: NDArray[np.uint8], y: int, x: int, dy: int, dx: int, sign: int, rise: float) -> bool:
+    """Whether the pixel is the crest of a thin line that runs across (dy, dx); with sign -1, the bed of a gap."""
+    crest = sign * np.int64(smooth[y, x])
+    if crest < sign * smooth[y - dy, x - dx] or crest < sign * smooth[y + dy, x + dx]:
+        return False
+    height = crest - max(sign * smooth[y - 2 * dy, x - 2 * dx], sign * smooth[y + 2 * dy, x + 2 * dx])
+    fall = 0
+    for way in (-1, 1):  # a speck falls away along the line too
+        onward = sign * smooth[y + way * dx, x + way * dy]
+        for turn in (-1, 1):
+            onward = max(onward, sign * smooth[y + way * dx + turn * dy, x + way * dy + turn * dx])
+        fall = max(fall, crest - onward)
+    return bool(height > rise and 3 * fall < height)
+
+
+@kernel
+def _stretched(smooth: NDArray[np.uint8], ground: float, ink: float, rise: float) -> NDArray[np.uint8]:
+    """Ground to 0 and ink to 255, framed. Thin lines and gaps that blur took across the cut are put back."""
+    height, width = smooth.shape
+    image = np.zeros((height + 2, width + 2), np.uint8)
+    gain, lift = np.float32(255 / (ink - ground)), np.float32(0.5 - 255 * ground / (ink - ground))
+    faint = np.uint8(min(rise, 255))
+    for y in range(height):
+        row, out = smooth[y], image[y + 1, 1:]
+        for x in range(width):
+            out[x] = np.int32(min(max(row[x] * gain + lift, np.float32(0)), np.float32(255)))
+        if rise > CUT or not 2 <= y < height - 2:
+            continue
+        for x in range(2, width - 2):
+            if faint < out[x] < 255 - faint:
+                for sign in (1, -1):
+                    if sign * (out[x] - CUT) < 32 and (
+                        _stands_out(smooth, y, x, 0, 1, sign, rise / gain)
+                        or _stands_out(smooth, y, x, 1, 0, sign, rise / gain)
+                    ):
+                        out[x] = CUT + sign * 96
+                        break
+    return image

@@ -1,0 +1,92 @@
+"""From any pixels to one tone per pixel: bright for ink, and evenly lit."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.errors import ShapeRecallError
+from shaperecall.pictures.lighting import evened, light_slope, sampled, thumbnail
+
+Polarity = Literal["auto", "dark", "light"]
+
+# A border that varies by less than this share of the picture's contrast is plain, evenly lit ground.
+PLAIN = 0.04
+# The share of the border that the ground holds unless the picture is cropped tightly about its shape.
+SURROUNDS = 0.8
+# A band along the border that is thinner than this share of the picture's side may be the shape's own stroke.
+FRAME = 0.06
+
+
+def tones(pixels: NDArray[Any], polarity: Polarity = "auto") -> NDArray[np.uint8]:
+    """The picture with its shapes bright on an evenly dark ground. Noise is kept, unclipped."""
+    return next(readings(pixels, polarity))
+
+
+def readings(pixels: NDArray[Any], polarity: Polarity = "auto") -> Iterator[NDArray[np.uint8]]:
+    """The picture's `tones`, and then, if it is unclear which tone is the ground, the other way to read it."""
+    if polarity not in ("auto", "dark", "light"):
+        raise ShapeRecallError(f"polarity must be 'auto', 'dark' or 'light', not {polarity!r}")
+    if pixels.dtype == bool:
+        yield _bytes(cv2.threshold(pixels.view(np.uint8), 0, 255, cv2.THRESH_BINARY)[1], polarity == "dark")
+        return
+    grey = _grey(pixels)
+    small = thumbnail(grey)
+    border = _border(small)
+    plain = border.max() - border.min() <= PLAIN * (small.max() - small.min())
+    flat = small if plain else small - light_slope(small)
+    for dark in _darknesses(flat, grey) if polarity == "auto" else [polarity == "dark"]:
+        yield _bytes(grey, dark) if plain else evened(grey, small, flat, dark)
+
+
+def _bytes(grey: Any, inverted: bool) -> NDArray[np.uint8]:
+    return np.asarray(~grey if inverted else grey)
+
+
+def _grey(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+    """One channel, stretched to the range of a byte."""
+    if pixels.ndim == 3:
+        pixels = _strongest_channel(pixels)
+    return np.asarray(cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U))  # type: ignore[call-overload]
+
+
+def _strongest_channel(colour: NDArray[Any]) -> NDArray[Any]:
+    """The mix of red, green and blue along which edges are strongest, so that red on green shows."""
+    small = thumbnail(colour)
+    steps = np.concatenate([np.diff(small, axis=axis).reshape(-1, 3) for axis in (0, 1)]).astype(float)
+    mix = np.linalg.eigh(steps.T @ steps)[1][:, -1] if steps.any() else np.ones(3)
+    mix *= np.copysign(1 / np.abs(mix).sum(), mix.sum())
+    lift = -float(colour.max()) * mix[mix < 0].sum()  # keeps unsigned pixels from clipping at zero
+    return np.asarray(cv2.transform(colour, np.append(mix, lift)[None]))
+
+
+def _border(picture: NDArray[Any]) -> NDArray[Any]:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+
+
+def _darknesses(flat: NDArray[np.float32], grey: NDArray[np.uint8]) -> list[bool]:
+    """Whether the ink is dark, likeliest answer first. The ground is what surrounds the shapes."""
+    light = flat > (flat.min() + flat.max()) / 2
+    light_border = _border(light).mean()
+    inset = int(FRAME * min(light.shape) + 1) * (min(light.shape) > 2)
+    inside = _border(light[inset : len(light) - inset, inset : light.shape[1] - inset]).mean()
+    if max(light_border, 1 - light_border) < SURROUNDS:
+        dark = _cropped_ink_is_dark(sampled(grey) > 127, light_border)
+    elif abs(light_border - inside) > 0.5:
+        dark = True  # a thin frame: a margin or a stroke? Ink is dark, as on paper
+    else:
+        return [light_border > 0.5]
+    return [dark, not dark]
+
+
+def _cropped_ink_is_dark(light: NDArray[np.bool_], light_border: float) -> bool:
+    """A tightly cropped shape is one piece that touches all four sides; its ground lies in the corners."""
+
+    def spans(tone: NDArray[np.bool_]) -> bool:
+        boxes = cv2.connectedComponentsWithStats(tone.view(np.uint8))[2][1:]
+        return bool((boxes[:, [cv2.CC_STAT_HEIGHT, cv2.CC_STAT_WIDTH]] == tone.shape).all(1).any())
+
+    dark_spans, light_spans = spans(~light), spans(light)
+    return dark_spans if dark_spans != light_spans else light_border >= 0.5

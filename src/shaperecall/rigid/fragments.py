@@ -1,0 +1,92 @@
+"""Stretches of outline, described so that place, angle and size drop out.
+
+A fragment is 16 evenly spaced points, as complex numbers. Of their cosine transform, term 0 is the fragment's place,
+term 1 its direction and size, and the next terms, divided by those, its code.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import kernel
+from shaperecall.pictures.outlines import Chains, Points, length, respaced
+from shaperecall.rigid.fits import joined
+
+POINTS, TERMS = 16, 6
+# Each rung of fragments is this much longer than the last.
+RUNG = 1.5
+# With this give to either neighbour, every rung is smoothed by the same share (0.8) of its spacing.
+GIVE = 0.317
+# A code counts in steps of one part in this many.
+CODE_STEPS = 127
+# A fragment whose code is this close to a straight line's fits anywhere, and is left out.
+STRAIGHT = 0.1
+
+FRAGMENT = np.dtype(
+    [
+        ("code", np.int8, 2 * (TERMS - 1)),
+        ("place", np.complex64),
+        ("axis", np.complex64),
+        ("marks", np.complex64, 3),  # points along it, and their normals, of any length
+        ("normals", np.complex64, 3),
+    ],
+    align=True,
+)
+
+_COSINES = np.cos(np.pi * np.outer(np.arange(TERMS + 1), np.arange(POINTS) + 0.5) / POINTS) / POINTS
+# The finer terms are small, so they are scaled up to be heard.
+_BASIS = (_COSINES * np.sqrt(np.maximum(np.arange(TERMS + 1), 1))[:, None]).astype(np.float32)
+_LINE = _BASIS[1:] @ np.arange(POINTS)
+_LINE = _LINE * np.sign(_LINE[0]) / np.linalg.norm(_LINE)
+
+
+def fragments(chains: Chains, shortest: float, stride: int) -> NDArray[np.void]:
+    """Fragments that start at every ``stride``-th point, from the longest down to the ``shortest`` length."""
+    spacing, rungs = shortest / POINTS, []
+    points, ends = respaced(*chains, spacing / RUNG, 0.25, POINTS)
+    while len(points):
+        points, ends = respaced(points, ends, spacing, GIVE, POINTS * 3 // 4)
+        rungs.append(_coded(points, ends, stride, _BASIS, _LINE))
+        spacing *= RUNG
+    return joined(rungs[::-1], FRAGMENT)
+
+
+@kernel
+def _coded(
+    points: Points, ends: NDArray[np.int64], stride: int, basis: NDArray[np.float32], line: NDArray[np.float64]
+) -> NDArray[np.void]:
+    coded, total = np.empty(len(points) // stride + len(ends), FRAGMENT), 0
+    terms, stretch = np.empty(TERMS + 1, np.complex128), np.empty((2, POINTS), np.float32)
+    for chain in range(len(ends) - 1):
+        first, count = ends[chain], ends[chain + 1] - 1 - ends[chain]
+        closed = points[first] == points[first + count]
+        for start in range(0, count if closed else count + 2 - POINTS, stride):
+            at = start
+            for n in range(POINTS):
+                stretch[0, n], stretch[1, n] = points[first + at].real, points[first + at].imag
+                at = at + 1 if at < count else 1
+            power = 0.0
+            for term in range(TERMS + 1):
+                x = y = np.float32(0)
+                for n in range(POINTS):
+                    x += basis[term, n] * stretch[0, n]
+                    y += basis[term, n] * stretch[1, n]
+                terms[term] = complex(x, y)
+                power += (x * x + y * y) * (term > 0)
+            size = math.sqrt(power) + 1e-12
+            direction = terms[1] * (1 / (length(terms[1]) + 1e-12))
+            fragment, bent = coded[total], 0.0
+            for term in range(2, TERMS + 1):
+                part = terms[term] * direction.conjugate() * (1 / size)
+                fragment.code[2 * term - 4] = math.floor(CODE_STEPS * part.real + 0.5)
+                fragment.code[2 * term - 3] = math.floor(CODE_STEPS * part.imag + 0.5)
+                bent += (part.real - line[term - 1]) ** 2 + part.imag**2
+            fragment.place, fragment.axis = terms[0], direction * size
+            for n in range(3):
+                at = 2 + 5 * n
+                x, y = stretch[0, at + 1] - stretch[0, at], stretch[1, at + 1] - stretch[1, at]
+                fragment.marks[n] = complex(stretch[0, at] + x / 2, stretch[1, at] + y / 2)
+                fragment.normals[n] = complex(y, -x)
+            total += bent > STRAIGHT**2
+    return coded[:total]

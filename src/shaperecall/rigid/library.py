@@ -1,0 +1,70 @@
+"""All taught shapes, laid out for the kernels and indexed for proposing."""
+
+import math
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from shaperecall.rigid.blobs import Blob, Blobs, blob_of
+from shaperecall.rigid.examples import Example
+from shaperecall.rigid.fits import SHAPE, joined
+from shaperecall.rigid.fragments import FRAGMENT, RUNG, fragments
+from shaperecall.rigid.shapes import POINT, Shape
+from shaperecall.rigid.tree import planted
+
+# A shape is too small to see below this radius, in pixels.
+LEAST_RADIUS = 7.0
+# The shortest taught fragment, in radii, and how many lengths are taught for each that a picture is cut into.
+SHORTEST, LENGTHS = 0.45, 3
+
+
+class Library:
+    """The shapes of some examples, in an order that does not depend on the order of teaching."""
+
+    def __init__(self, examples: Sequence[Example], mirror: bool) -> None:
+        order = sorted(range(len(examples)), key=lambda n: (zlib.crc32(examples[n].ink), examples[n].label))
+        self.examples = examples
+        self.sources = [(n, mirrored) for mirrored in (False, True)[: 1 + mirror] for n in order]
+        self.members = [examples[n].mirror_image if mirrored else examples[n].shape for n, mirrored in self.sources]
+        self.points = joined([shape.points for shape in self.members], POINT)
+        self.fields = np.array([shape.field for shape in self.members])
+        self.shapes = table = np.zeros(len(self.members), SHAPE)
+        table["count"] = [len(shape.points) for shape in self.members]
+        table["first"] = np.cumsum(table["count"]) - table["count"]
+        table["perimeter"] = table["count"] * [shape.spacing for shape in self.members]
+        table["radius"] = [shape.radius for shape in self.members]
+        table["stroke"] = [np.quantile(np.minimum(s.points["thickness"], s.points["gap"]), 0.25) for s in self.members]
+        table["least"], table["most"], table["leeway"], table["period"] = LEAST_RADIUS, math.inf, math.pi, math.tau
+        self.blobs = Blobs([_blob(shape) for shape in self.members])
+        parts = [_fragments(shape) for shape in self.members]
+        owners = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
+        self.tree = planted(joined(parts, FRAGMENT), owners)
+
+    def limited(self, angle_range: tuple[float, float] | None, scale_range: tuple[float, float] | None) -> np.ndarray:
+        """The table of shapes, with the ranges of poses to look in."""
+        table = self.shapes.copy()
+        if scale_range is not None:
+            table["least"] = np.maximum(table["radius"] * scale_range[0], LEAST_RADIUS)
+            table["most"] = table["radius"] * scale_range[1]
+        if angle_range is not None:
+            first, last = np.radians(angle_range)
+            sweep = last - first if last >= first else (last - first) % math.tau
+            table["heading"], table["leeway"] = first + sweep / 2, sweep / 2
+            symmetries = [self.examples[n].symmetry for n, _ in self.sources]
+            table["period"] = [math.tau / symmetry if symmetry else 0 for symmetry in symmetries]
+        return table
+
+
+def _blob(shape: Shape) -> Blob:
+    blob = blob_of(shape.ink)
+    return Blob((blob.centre - shape.centre) / shape.radius, blob.radius / shape.radius, blob.spectrum)
+
+
+def _fragments(shape: Shape) -> np.ndarray:
+    rungs = [
+        fragments(chains, SHORTEST * RUNG ** (min(view, 1) + phase / LENGTHS), 1)
+        for view, chains in enumerate(shape.outlines())
+        for phase in range(LENGTHS)
+    ]
+    return joined(rungs, FRAGMENT)

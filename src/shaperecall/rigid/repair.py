@@ -1,0 +1,140 @@
+"""Draw a taught shape at its pose, and compare it with the picture."""
+
+import math
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.pictures.foreground import Foreground
+from shaperecall.results import Defect, Match, Patch, Repair
+from shaperecall.rigid.examples import Example
+
+# The default edge tolerance: this many pixels, in the picture or the taught one, whichever are larger.
+TOLERANCE = 1.5
+# A match's surroundings reach this share of its size beyond its box.
+SURROUNDINGS = 0.25
+
+Box = tuple[int, int, int, int]
+
+
+def around(match: Match, share: float, size: tuple[int, ...]) -> Box:
+    """The match's box, widened by a share of its size and a few pixels, within a picture of this height and width."""
+    x0, y0, x1, y1 = match.box
+    margin = share * max(x1 - x0, y1 - y0) + 8
+    left, top = min(max(int(x0 - margin), 0), size[1] - 1), min(max(int(y0 - margin), 0), size[0] - 1)
+    return left, top, max(min(int(x1 + margin), size[1]), left + 1), max(min(int(y1 + margin), size[0]), top + 1)
+
+
+class Comparison:
+    """A match beside the picture, in a window about it. The foreground's first pixel lies at ``corner``."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        match: Match,
+        foreground: Foreground,
+        corner: tuple[int, int],
+        size: tuple[int, int],
+    ) -> None:
+        self.examples, self.match, self.size, self.jitter = examples, match, size, foreground.sharp.jitter
+        x0, y0, x1, y1 = around(match, SURROUNDINGS, size)
+        height, width = foreground.smooth.shape
+        self.x, self.y = max(x0, corner[0]), max(y0, corner[1])
+        window = np.s_[self.y - corner[1] : min(y1 - corner[1], height), self.x - corner[0] : min(x1 - corner[0], width)]
+        self.seen = (foreground.smooth[window].astype(np.float32) - foreground.ground) / (foreground.ink - foreground.ground)
+        self.drawn = self._drawn(examples[match.example].ink, match) / 255
+        self.expected = self._like_seen(foreground.blur)
+
+    def repair(self, tolerance: float | None, neighbours: Sequence[Match] = ()) -> Repair:
+        """What differs by more than the tolerance, but for the ink of neighbours and what is not cared about."""
+        if tolerance is None:
+            tolerance = math.hypot(TOLERANCE * max(1, self.match.pose.scale / 1.3), 3 * self.jitter)
+        disc = _disc(tolerance)
+        cared = np.ones(self.seen.shape, bool)
+        if (ignore := self.examples[self.match.example].ignore) is not None:
+            cared = self._drawn(ignore.view(np.uint8), self.match) == 0
+        others = np.zeros_like(self.seen)
+        for other in neighbours:
+            others = np.maximum(others, self._drawn(self.examples[other.example].ink, other) / 255)
+        theirs = cv2.dilate(others, _disc(tolerance + 1 + max([0, *(m.edge_offset for m in neighbours)]))) > 0.1
+        whole = self.drawn > min(0.5, self.drawn.max() / 2)
+        missing, chips = self._regions("missing", self.expected, self.seen, disc, cared)
+        extra, burrs = self._regions("extra", self.seen, self.expected, disc, cared & ~theirs & self._attached(whole))
+        defects = tuple(sorted(chips + burrs, key=lambda defect: -defect.area))
+        return Repair(self.match.label, self.match, defects, Patch(self.size, self.x, self.y, whole, missing, extra))
+
+    def _drawn(self, taught: NDArray[np.uint8], match: Match) -> NDArray[np.float32]:
+        """A taught picture or mask at a match's pose, in the window."""
+        x, y, width, height = cv2.boundingRect(taught)
+        picture: Any = np.pad(taught[y : y + height, x : x + width], 2).astype(np.float32)
+        matrix = match.pose.matrix
+        matrix[:, 2] += matrix[:, :2] @ (x - 2, y - 2) - (self.x, self.y)
+        if match.pose.scale < 0.7:  # average, so that no stroke falls between the pixels
+            smaller = cv2.resize(picture, [math.ceil(side * match.pose.scale) for side in picture.shape[::-1]], interpolation=cv2.INTER_AREA)
+            ratios = np.divide(picture.shape, smaller.shape)[::-1]
+            matrix[:, 2] += matrix[:, :2] @ (ratios - 1) / 2
+            matrix[:, :2] *= ratios
+            picture = smaller
+        return np.asarray(cv2.warpAffine(picture, matrix, self.seen.shape[::-1]))
+
+    def _like_seen(self, blur: float) -> NDArray[np.float32]:
+        """The drawn shape, as blurred and as deep as it is in the picture."""
+        expected = np.asarray(cv2.GaussianBlur(self.drawn, (0, 0), blur))
+        core = expected > 0.9 * expected.max()
+        if not core.any():
+            return expected
+        depth = float(np.clip(np.quantile(self.seen[core], 0.7), 0.25, 1.5))
+        rim = np.abs(expected - expected.max() / 2) < 0.25 * expected.max()
+        lens = _edge_blur(self.seen / depth, rim) ** 2 - _edge_blur(expected / expected.max(), rim) ** 2
+        if lens > 0.1:
+            expected = np.asarray(cv2.GaussianBlur(expected, (0, 0), math.sqrt(lens)))
+        self.seen *= float(np.quantile(expected[core], 0.7)) / depth
+        return expected
+
+    def _attached(self, whole: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The shape's convex hull, and all ink that is joined to ink within it. Other ink is not the part's."""
+        hull = np.zeros(whole.shape, np.uint8)
+        if whole.any():
+            cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(whole.view(np.uint8))), (1,))
+        count, pieces = cv2.connectedComponents((self.seen > 0.5).view(np.uint8) | hull)
+        joined = np.zeros(count, bool)
+        joined[pieces[whole]] = True
+        return joined[pieces]
+
+    def _regions(
+        self,
+        kind: Literal["missing", "extra"],
+        more: NDArray[np.float32],
+        less: NDArray[np.float32],
+        disc: NDArray[np.uint8],
+        within: NDArray[np.bool_],
+    ) -> tuple[NDArray[np.bool_], list[Defect]]:
+        """Where one has ink and the other not, in regions that no shift of an edge within the disc accounts for."""
+        differs = (more - less > 0.5) & within
+        beyond = differs & ((more - cv2.dilate(less, disc) > 0.5) | (cv2.erode(more, disc) - less > 0.5))
+        if not beyond.any():
+            return beyond, []
+        _, regions, boxes, centres = cv2.connectedComponentsWithStats(differs.view(np.uint8))
+        numbers = np.unique(regions[beyond])
+        return np.isin(regions, numbers), [
+            Defect(kind, float(self.x + centres[n, 0]), float(self.y + centres[n, 1]), float(boxes[n, cv2.CC_STAT_AREA]))
+            for n in numbers
+        ]
+
+
+def _disc(radius: float) -> NDArray[np.uint8]:
+    along = np.arange(-int(radius), int(radius) + 1)
+    return np.asarray(np.hypot(along, along[:, None]) <= radius, np.uint8)
+
+
+def _edge_blur(picture: NDArray[np.float32], rim: NDArray[np.bool_]) -> float:
+    """The deviation of the Gaussian blur that gives edges this steep."""
+    if not rim.any():
+        return 0.0
+    rise = cv2.magnitude(*(cv2.Sobel(picture, -1, *order, ksize=1) for order in ((1, 0), (0, 1))))
+    steep = float(np.clip(np.quantile(rise[rim], 0.75), 0.1, 0.99))
+    return 1 / NormalDist().inv_cdf(0.5 + steep / 2)
