@@ -1,0 +1,126 @@
+"""Which files are meant by a list of files, folders and glob patterns."""
+
+import glob
+import logging
+import mimetypes
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+from shaperecall.errors import PictureError
+from shaperecall.pictures.read import FilePath, page_count
+
+Sources: TypeAlias = FilePath | Iterable[FilePath]
+
+log = logging.getLogger(__name__)
+
+# Left by operating systems, and never a user's picture.
+_LITTER = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
+# Files that people think of as pictures, besides those with an image/* type. One that cannot be read is an error.
+_PICTURE_SUFFIXES = {".pdf", ".eps", ".dxf", ".dwg", ".webp", ".jfif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
+_TYPES = mimetypes.MimeTypes()  # Python's own table, so that every machine picks the same files
+_NAMES_SHOWN = 5
+
+
+def source_list(sources: Sources) -> Iterable[Path]:
+    """One source or many, as paths. A generator stays lazy."""
+    return map(_path, [sources] if isinstance(sources, str | os.PathLike) or not _is_list(sources) else sources)
+
+
+def _is_list(sources: object) -> bool:
+    return isinstance(sources, Iterable) and not isinstance(sources, bytes)
+
+
+def _path(source: object) -> Path:
+    if not isinstance(source, str | os.PathLike) or source == "":  # Path("") would be the current folder
+        got = "an empty name" if isinstance(source, str) else type(source).__name__
+        raise PictureError(f"expected a file, a folder or a glob pattern, but got {got}")
+    return Path(source)
+
+
+def picture_files(
+    sources: Sources, *, leave_out: Callable[[Path], bool] = lambda _: False, quiet: bool = False
+) -> Iterator[Path]:
+    """Yield the picture files among the sources, in the order given and by name within each folder.
+
+    A file that is named is always yielded. Of those found in folders (at any depth) or by patterns, the ones that
+    neither have a picture's extension nor open as a picture are logged as a warning and passed over, as are hidden
+    folders. A source that holds no picture and a folder that cannot be listed are yielded themselves: `why_no_file`
+    explains them.
+
+    Parameters
+    ----------
+    sources : path, or iterable of paths
+        Files, folders and glob patterns. A name that exists is never taken for a pattern.
+    leave_out : callable, optional
+        Says which further files in folders to pass over.
+    quiet : bool
+        Log nothing.
+    """
+
+    def among(paths: Iterable[Path], place: Path, above: frozenset[Path]) -> Iterator[Path]:
+        passed_over = []
+        for path in paths:
+            if is_litter(path):
+                continue
+            if os.path.isdir(path) and not path.name.startswith("."):  # noqa: PTH112 (never raises)
+                yield from inside(path, above)
+            elif not leave_out(path) and could_be_picture(path):
+                yield path
+            else:
+                passed_over.append(path.name)
+        if passed_over and not quiet:
+            warn_passed_over(place, passed_over)
+
+    def inside(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+        if folder.resolve() in above:  # a link back to a folder that is being read
+            return
+        try:
+            names = sorted(os.listdir(folder))  # noqa: PTH208 (names take a fifth of the memory of paths)
+        except OSError:
+            yield folder
+            return
+        yield from among((folder / name for name in names), folder, above | {folder.resolve()})
+
+    for source in source_list(sources):
+        if os.path.isdir(source):  # noqa: PTH112
+            found = inside(source, frozenset())
+        elif os.path.lexists(source):
+            found = iter([source])
+        else:
+            found = among(map(Path, sorted(glob.iglob(str(source), recursive=True))), source, frozenset())  # noqa: PTH207
+        yield next(found, source)
+        yield from found
+
+
+def is_litter(path: Path) -> bool:
+    """Whether an operating system left this file or folder."""
+    return path.name.lower() in _LITTER or path.name.startswith("._")
+
+
+def could_be_picture(path: Path) -> bool:
+    """Whether a file is named like a picture, or opens as one."""
+    suffix = path.suffix.lower()
+    if suffix in _PICTURE_SUFFIXES or _TYPES.types_map[True].get(suffix, "").startswith("image/"):
+        return True
+    try:
+        page_count(path)
+    except PictureError:
+        return False
+    return True
+
+
+def why_no_file(path: Path) -> str | None:
+    """Why something that `picture_files` yielded is not a file; None if it is one."""
+    if os.path.isdir(path):  # noqa: PTH112
+        return f"{path}: " + ("no pictures in this folder" if os.access(path, os.R_OK) else "permission denied")
+    if not os.path.lexists(path) and glob.has_magic(str(path)):
+        return f"{path}: no picture has this name or matches this pattern"
+    return None
+
+
+def warn_passed_over(place: Path, names: list[str]) -> None:
+    """Say what was not taken for a picture."""
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    log.warning("%s: passed over %s%s", place, ", ".join(names[:_NAMES_SHOWN]), more)

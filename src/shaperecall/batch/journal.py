@@ -1,0 +1,72 @@
+"""Keep a batch's answers on disk as they come, so that a rerun does only what is left."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from shaperecall.batch.answers import Answer, Page
+from shaperecall.batch.job import Job
+from shaperecall.errors import ShapeRecallError
+
+_APPLICATION_ID = int.from_bytes(b"shrc")  # tells a journal from any other SQLite file
+
+
+class Journal:
+    """An answer is reused only for the same task, model, settings and release, and an unchanged file."""
+
+    def __init__(self, database: sqlite3.Connection, job: Job) -> None:
+        self._database, self._job = database, _fingerprint(job)
+        self._due: dict[tuple[str, int], str] = {}  # keys from before the work, in case a file changes during it
+
+    def recall(self, page: Page) -> Page:
+        """The kept answer for this page if there is one, or else the page."""
+        try:
+            stat = Path(page.file).stat()
+        except OSError:
+            return page
+        key = json.dumps([self._job, page.file, page.page, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
+        for (kept,) in self._database.execute("SELECT answer FROM answers WHERE key = ?", [key]):
+            answer = Answer(**json.loads(kept))
+            if answer.output is None or Path(answer.output).exists():
+                return answer
+        self._due[page.file, page.page] = key
+        return page
+
+    def keep(self, answer: Answer) -> None:
+        """Store a new answer, unless it is an error: those are tried again."""
+        key = self._due.pop((answer.file, answer.page), None)
+        if key is not None and answer.status != "error":
+            self._database.execute("REPLACE INTO answers VALUES (?, ?)", [key, json.dumps(asdict(answer))])
+
+
+@contextmanager
+def open_journal(path: Path, job: Job) -> Iterator[Journal]:
+    """Open or start a journal. Any other file of that name is refused, and left as it is."""
+    fresh = not path.exists() or path.stat().st_size == 0
+    try:
+        with closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False)) as database:
+            if fresh:
+                database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+                raise sqlite3.DatabaseError("it is some other file")
+            # One writer, and no wait for the disk on each answer: a power cut loses only the last few.
+            database.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                "CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT)"
+            )
+            yield Journal(database, job)
+    except sqlite3.Error as error:
+        raise ShapeRecallError(f"{path}: cannot be used as a journal ({error}); choose another name") from error
+
+
+def _fingerprint(job: Job) -> str:
+    settings = version("shaperecall"), job.task, job.query, job.expect, job.output, job.previews, job.home
+    digest = hashlib.sha256(repr((settings, job.model, job.model.classes_.tolist())).encode())
+    for name, array in sorted(job.model._state().items()):
+        digest.update(repr((name, array.shape)).encode() + array.tobytes())
+    return digest.hexdigest()[:32]

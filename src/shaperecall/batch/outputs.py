@@ -1,0 +1,80 @@
+"""Write results to files without ever replacing a file that shaperecall did not write."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from PIL import Image, PngImagePlugin
+
+from shaperecall.errors import ShapeRecallError
+
+# What each kind of output holds near its start.
+_MARKS = {
+    "picture": rb"tEXtSoftware\0shaperecall",
+    "report": rb'<meta name="generator" content="shaperecall">',
+    "results": rb'\A((\xef\xbb\xbf)?file,page,status,|\{"file": .*, "page": \d+, "status": |status +label +score )',
+    "model": rb"\Ashaperecall model ",
+}
+_HEAD_BYTES = 8192
+_STEM_LETTERS = 50  # of up to four bytes each, in a file name of at most 255
+_OUTPUT_NAME = re.compile(r".*\.(recognize|repair|find|inspect)-[0-9a-f]{12}\.png", re.DOTALL)
+
+
+def claim(path: str | os.PathLike[str], kind: Literal["picture", "report", "results", "model"]) -> Path:
+    """Make the folder for an output, and refuse if the name is taken by anything but an earlier one of this kind."""
+    path = Path(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            return path
+        if path.is_file():
+            with path.open("rb") as file:
+                head = file.read(_HEAD_BYTES)
+            if not head or re.search(_MARKS[kind], head):
+                return path
+    except OSError as error:
+        raise ShapeRecallError(f"{path}: cannot be written: {error.strerror}") from error
+    raise ShapeRecallError(f"{path}: exists, and is no shaperecall {kind} file; choose another name, or remove it")
+
+
+@contextmanager
+def replacing(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
+    """A new file that takes the place of the old one only when it is complete."""
+    draft = path.with_name(f".shaperecall-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open(mode, **options) as file:
+            yield file
+        draft.replace(path)
+    except OSError as error:
+        raise ShapeRecallError(f"{path}: cannot be written: {error.strerror or error}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def save_picture(picture: Image.Image, path: str | os.PathLike[str]) -> None:
+    """Write a PNG."""
+    if Path(path).suffix.lower() != ".png":
+        raise ShapeRecallError(f"{os.fspath(path)}: pictures are written as PNG, so the name must end in .png")
+    mark = PngImagePlugin.PngInfo()
+    mark.add_text("Software", "shaperecall")
+    with replacing(claim(path, "picture"), "wb") as file:
+        picture.save(file, "PNG", pnginfo=mark, compress_level=1)
+
+
+def output_name(file: Path, page: int | None, task: str) -> str:
+    """A name for one picture's output, which no other picture gets in this run or in any other."""
+    place = hashlib.sha256(os.fsencode(file.resolve())).hexdigest()[:12]
+    return f"{file.stem[:_STEM_LETTERS]}{'' if page is None else f'.page{page:04}'}.{task}-{place}.png"
+
+
+def is_output(file: Path, folder: Path | None) -> bool:
+    """Whether a batch that writes to this folder might write this file."""
+    if folder is None:
+        return False
+    target = Path(os.path.realpath(file)) if os.path.islink(file) else file  # noqa: PTH114 (never raises)
+    return bool(_OUTPUT_NAME.fullmatch(target.name)) and target.parent.resolve() == folder.resolve()

@@ -1,0 +1,155 @@
+"""The commands that make, show and test models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from shaperecall.cli import options as opt
+from shaperecall.cli.terminal import say, show_summary
+from shaperecall.errors import ShapeRecallError
+from shaperecall.text import counted, printable
+
+if TYPE_CHECKING:
+    from shaperecall.batch import Labelled
+
+_ROWS_SHOWN = 20
+
+
+def demo(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.png", help="The picture.")] = Path("demo.png"),
+    seed: Annotated[int, Option(min=0, help="Another seed gives other poses and damage.")] = 0,
+) -> None:
+    """See it work on damaged sample parts, with no download."""
+    from shaperecall import demonstration
+    from shaperecall.batch.outputs import claim, save_picture
+
+    claim(output, "picture")
+    shown = demonstration.run(seed=seed)
+    show_summary(shown.summary())
+    save_picture(shown.picture(), output)
+    print(f"\nWrote {printable(output)}. Next, teach it your own shapes: shaperecall learn FOLDER -o parts.shapes")
+
+
+def learn(
+    pictures: opt.Pictures,
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file.", show_default=False)],
+    add: Annotated[bool, Option("--add", help="Add to the model, if it exists.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Replace the model, if it exists.")] = False,
+    method: opt.Method = None,
+    label: Annotated[str | None, Option(metavar="NAME", help="One label for all the pictures.")] = None,
+    crop: Annotated[tuple[int, int, int, int] | None, Option(metavar="X0 Y0 X1 Y1", help="Learn this box.")] = None,
+    ignore: Annotated[Path | None, Option(metavar="MASK", help="A picture, white where anything may be.")] = None,
+    polarity: opt.Polarity = "auto",
+    mirror: opt.Mirror = None,
+    rotation: opt.Rotation = None,
+    angle_range: opt.AngleRange = None,
+    scale_range: opt.ScaleRange = None,
+    min_score: opt.MinScore = None,
+    tolerance: opt.Tolerance = None,
+) -> None:
+    """Teach shapes, and save them as a model.
+
+    A picture is labelled with its file's name. In a folder with subfolders, each subfolder is a label.
+    """
+    from shaperecall.batch import labelled
+    from shaperecall.teaching import teach
+
+    model = _model_to_teach(output, method, add=add, replace=replace)
+    model.set_params(**opt.given(mirror=mirror, rotation=rotation, min_score=min_score, tolerance=tolerance))
+    model.set_params(**opt.given(angle_range=angle_range, scale_range=scale_range))
+    lesson = labelled(pictures, label=label, crop=crop, ignore=ignore)
+    _advise(model, lesson, polarity)
+    teach(model, lesson, polarity=polarity).save(output)
+    taught = f"{counted(len(set(lesson.labels)), 'label')} from {counted(len(lesson.labels), 'picture')}"
+    print(f"Learned {taught}. {printable(output)} holds {counted(len(model.classes_), 'label')}.")
+
+
+def _model_to_teach(path: Path, method: str | None, *, add: bool, replace: bool) -> Any:
+    from shaperecall.batch.outputs import claim
+    from shaperecall.loading import load
+    from shaperecall.teaching import estimator
+
+    if add and replace:
+        raise ShapeRecallError("give --add or --replace, not both")
+    if not claim(path, "model").exists() or replace or path.stat().st_size == 0:
+        return estimator(method or "rigid")
+    if not add:
+        raise ShapeRecallError(f"{path}: this model exists; give --add to add to it, or --replace to start again")
+    return _of_method(load(path), path, method)
+
+
+def _of_method(model: Any, path: Path, method: str | None) -> Any:
+    from shaperecall.teaching import METHODS
+
+    if method is not None and METHODS[method] != type(model).__name__:
+        raise ShapeRecallError(f"{path}: it holds a {type(model).__name__}, which is not the {method} method")
+    return model
+
+
+def _advise(model: Any, lesson: "Labelled", polarity: str) -> None:
+    from shaperecall.batch.job import measures_pose
+    from shaperecall.teaching import members_differ
+
+    if measures_pose(model) and members_differ(lesson, polarity=polarity):
+        say("note: pictures with the same label plainly differ. The elastic method suits them: add --method elastic.")
+
+
+def show(
+    model: opt.Model,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE.png", help="The picture. By default, MODEL.png here.")
+    ] = None,
+) -> None:
+    """Show what a model has learned, as a table and a picture."""
+    from shaperecall.batch.outputs import save_picture
+    from shaperecall.loading import load
+    from shaperecall.report import contents
+
+    loaded = load(model)
+    show_summary(contents.summary(loaded))
+    if (picture := contents.picture(loaded)) is not None:
+        save_picture(picture, output := output or Path(f"{model.name}.png"))
+        print(f"\nWrote {printable(output)}.")
+
+
+def evaluate(
+    taught: Annotated[str, Argument(metavar="TAUGHT", help="A model, or a folder as for `learn`.", show_default=False)],
+    test: Annotated[str | None, Argument(metavar="[TEST]", help="A labelled folder to test on.")] = None,
+    method: opt.Method = None,
+    folds: Annotated[int, Option(min=2, metavar="N", help="For cross-validation.")] = 5,
+    seed: Annotated[int, Option(min=0, metavar="N", help="For the folds, poses and damage.")] = 0,
+    report: opt.Report = None,
+    polarity: opt.Polarity = "auto",
+    mirror: opt.Mirror = None,
+    rotation: opt.Rotation = None,
+    jobs: opt.Jobs = None,
+) -> None:
+    """Measure how well it will work on your shapes.
+
+    With TEST: accuracy on those pictures. Given a folder with several pictures a label: cross-validated accuracy.
+    Given a model, or one picture a label: how recognition falls as noise, cuts and clutter grow, and which shapes
+    are too alike.
+    """
+    from shaperecall.batch import labelled
+    from shaperecall.batch.outputs import claim
+    from shaperecall.evaluate import assess
+    from shaperecall.loading import load
+    from shaperecall.report.summaries import of_evaluation
+    from shaperecall.teaching import estimator
+
+    if report:
+        claim(report, "report")
+    if Path(taught).is_file():
+        model, lesson = _of_method(load(taught), Path(taught), method), None
+    else:
+        model, lesson = estimator(method or "rigid"), labelled(taught)
+        _advise(model, lesson, polarity)
+    model.set_params(**opt.given(mirror=mirror, rotation=rotation))
+    exam = None if test is None else labelled(test)
+    result = assess(model, lesson, exam, polarity=polarity, folds=folds, seed=seed, jobs=jobs)
+    show_summary(of_evaluation(result), most_rows=_ROWS_SHOWN)
+    if report:
+        from shaperecall.report.page import evaluation_report
+
+        evaluation_report(result, report)

@@ -1,0 +1,130 @@
+"""What the user sees besides the results: messages, progress, tables and the exit status."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from shaperecall.errors import ShapeRecallError
+from shaperecall.text import printable
+
+if TYPE_CHECKING:
+    from shaperecall.report.summaries import Summary
+
+FAILED, TROUBLE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+
+def prepare() -> None:
+    """Let any file name be printed, whatever the terminal's encoding."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def say(message: object) -> None:
+    """Write one line to stderr, which keeps stdout for results."""
+    sys.stderr.write(f"{printable(message)}\n")
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"note: {record.getMessage()}")
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command its notes, and turn what can go wrong into one line and an exit status."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        notes = _Notes()
+        logging.getLogger("shaperecall").addHandler(notes)
+        try:
+            with _compile_notice():
+                try:
+                    command(**options)
+                finally:
+                    sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush once more, aloud
+            raise typer.Exit(PIPE_CLOSED) from None
+        except KeyboardInterrupt:
+            raise typer.Exit(INTERRUPTED) from None
+        except typer.Exit:
+            raise
+        except Exception as error:  # a crash must not exit with 1, which says that a part failed
+            say(f"error: {_cause(error)}")
+            raise typer.Exit(TROUBLE) from None
+        finally:
+            logging.getLogger("shaperecall").removeHandler(notes)
+
+    return run
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) if isinstance(error, ShapeRecallError) else f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def _compile_notice() -> Iterator[None]:
+    from numba.core import event
+
+    class Notice(event.Listener):
+        said = False
+
+        def on_start(self, _: object) -> None:
+            if not self.said:
+                self.said = True
+                say("Compiling for this machine. This takes some seconds, and is kept for later runs.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield
+
+
+@contextmanager
+def progress(total: Callable[[], int]) -> Iterator[Callable[[], None]]:
+    """A bar on stderr if that is a terminal, and the call that advances it. Only then is ``total`` asked for."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), "files", TimeRemainingColumn()
+    console = Console(stderr=True, soft_wrap=True)
+    # Results bound for the same terminal go above the bar. Those bound for a pipe are left alone.
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task("", total=total())
+        yield lambda: bar.advance(task)
+
+
+def show_summary(summary: "Summary", *, most_rows: int | None = None) -> None:
+    """Print a headline and its tables."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    print(printable(summary.headline))
+    console = Console()
+    for table in summary.tables:
+        if table.rows:
+            shown = Table(box=box.SIMPLE_HEAD, show_edge=False)
+            for head in table.heads:
+                shown.add_column(head, overflow="fold")
+            for row in table.rows[:most_rows]:
+                shown.add_row(*(Text(printable(cell)) for cell in row))
+            with console.capture() as captured:  # Rich would answer a closed pipe with status 1
+                console.print(shown)
+            print(f"\n{table.title}\n{captured.get()}", end="")
+            if len(table.rows) > shown.row_count:
+                print(f" and {len(table.rows) - shown.row_count:,} more, which --report lists")

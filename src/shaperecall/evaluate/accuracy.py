@@ -1,0 +1,131 @@
+"""Accuracy on labelled pictures that the model was not taught."""
+
+from collections import Counter
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from shaperecall.batch.job import likeliest
+from shaperecall.batch.labelled import Labelled
+from shaperecall.batch.pools import cores
+from shaperecall.errors import ShapeRecallError
+from shaperecall.estimator import checked_labels
+from shaperecall.pictures.read import Picture, name_of, picture_list
+from shaperecall.teaching import teach
+
+
+@dataclass(frozen=True)
+class Case:
+    """One tested picture: its true label, and the model's answer (None for "not one of mine") with its score."""
+
+    name: str
+    label: Any
+    answer: Any
+    score: float
+    image: Picture = field(repr=False, compare=False)
+
+    @property
+    def right(self) -> bool:
+        """Whether the answer is the true label."""
+        return bool(self.answer == self.label)
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The outcome of a test: how it was done, in words, and every picture's case in input order."""
+
+    method: str
+    cases: list[Case] = field(repr=False)
+
+    @property
+    def accuracy(self) -> float:
+        """The share of the pictures named rightly."""
+        return sum(case.right for case in self.cases) / len(self.cases)
+
+    @property
+    def per_label(self) -> dict[Any, tuple[int, int]]:
+        """For each true label, how many of its pictures were named rightly, and of how many."""
+        right = Counter(case.label for case in self.cases if case.right)
+        return {label: (right[label], n) for label, n in sorted(Counter(case.label for case in self.cases).items())}
+
+    @property
+    def confusions(self) -> list[tuple[Any, Any, int]]:
+        """(true label, answer, count) for each kind of mistake, the commonest first."""
+        mistakes = Counter((case.label, case.answer) for case in self.cases if not case.right)
+        return [(label, answer, count) for (label, answer), count in mistakes.most_common()]
+
+    @property
+    def worst(self) -> list[Case]:
+        """All cases, worst first: the surest mistakes, down to the surest right answers."""
+        return sorted(self.cases, key=lambda case: case.score if case.right else -1 - case.score)
+
+
+def held_out(model: Any, images: Iterable[Picture], labels: Iterable[Any]) -> Accuracy:
+    """Test a taught model of any kind on other pictures."""
+    model._check_fitted()
+    listed = list(picture_list(images))
+    truths = checked_labels(labels, len(listed), known=model.classes_).tolist()
+    method = f"{len(listed):,} held-out pictures"
+    if strangers := sorted(set(truths) - set(model.classes_.tolist())):
+        if len(strangers) == len(set(truths)):
+            raise ShapeRecallError(
+                f"none of these labels was taught, such as {strangers[0]!r}; "
+                "put the test pictures in one subfolder for each label"
+            )
+        method += f"; labels that were never taught count as wrong: {', '.join(map(str, strangers))}"
+    return Accuracy(method, _cases(model, listed, truths, range(len(listed))))
+
+
+def cross_validate(
+    estimator: Any,
+    images: Iterable[Picture],
+    labels: Iterable[Any],
+    *,
+    ignore: list[Any] | None = None,
+    polarity: str = "auto",
+    folds: int = 5,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Accuracy:
+    """Test each picture once, on a copy of the estimator that was taught the other folds.
+
+    Each fold has its share of every label. A label with one picture is always taught, and never tested.
+    ``ignore`` and ``polarity`` are for teaching, as in `ShapeMemory.fit`. Up to ``jobs`` folds run at once.
+    """
+    from sklearn.base import clone
+    from sklearn.model_selection import StratifiedKFold
+
+    listed = list(picture_list(images))
+    truths = checked_labels(labels, len(listed)).tolist()
+    counts = Counter(truths)
+    testable = np.flatnonzero([counts[label] > 1 for label in truths])
+    if folds < 2 or len(testable) == 0:
+        raise ShapeRecallError("cross-validation needs two folds or more, and a label with two pictures or more")
+    folds = min(folds, *(count for count in counts.values() if count > 1))
+    lesson = Labelled(listed, truths, ignore or [None] * len(listed))
+
+    def test(fold: list[int]) -> dict[int, Case]:
+        rest = np.setdiff1d(np.arange(len(listed)), fold)
+        model = teach(clone(estimator), lesson.take(rest), polarity=polarity)
+        return dict(zip(fold, _cases(model, listed, truths, fold), strict=True))
+
+    splits = StratifiedKFold(folds, shuffle=True, random_state=seed).split(testable, [str(truths[n]) for n in testable])
+    with ThreadPoolExecutor(jobs or cores()) as pool:
+        tested = pool.map(test, [testable[fold].tolist() for _, fold in splits])
+        cases = {index: case for fold in tested for index, case in fold.items()}
+    method = f"{folds}-fold cross-validation on {len(cases):,} pictures"
+    if lone := len(listed) - len(cases):
+        method += f"; {lone} more, each the only one of its label, could not be tested"
+    return Accuracy(method, [cases[index] for index in sorted(cases)])
+
+
+def _cases(model: Any, images: list[Picture], truths: list[Any], which: Iterable[int]) -> list[Case]:
+    which = list(which)
+    answers = likeliest(model, [images[n] for n in which])
+    return [
+        Case(name_of(images[n], n), truths[n], answer, score, images[n])
+        for n, (answer, score) in zip(which, answers, strict=True)
+    ]

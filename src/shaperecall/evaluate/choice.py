@@ -1,0 +1,30 @@
+"""Choose the test that the pictures at hand allow."""
+
+from typing import Any
+
+from shaperecall.batch.labelled import Labelled
+from shaperecall.evaluate.accuracy import Accuracy, cross_validate, held_out
+from shaperecall.evaluate.robustness import Robustness, stress
+from shaperecall.teaching import teach
+
+
+def assess(
+    model: Any,
+    lesson: Labelled | None = None,
+    test: Labelled | None = None,
+    *,
+    polarity: str = "auto",
+    folds: int = 5,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Accuracy | Robustness:
+    """`held_out` if there is a test; else `cross_validate` with two pictures a label or more; else `stress`.
+
+    ``lesson`` is what the model has still to be taught, and ``polarity`` is that of its pictures.
+    """
+    if lesson is not None:
+        if test is None and len(lesson.labels) >= 2 * len(set(lesson.labels)):
+            options: dict[str, Any] = {"ignore": lesson.ignore, "polarity": polarity, "folds": folds, "seed": seed}
+            return cross_validate(model, lesson.images, lesson.labels, jobs=jobs, **options)
+        teach(model, lesson, polarity=polarity)
+    return stress(model, seed=seed, jobs=jobs) if test is None else held_out(model, test.images, test.labels)

@@ -1,0 +1,136 @@
+"""How a `ShapeMemory` bears damage, and which of its shapes are too alike, from the taught pictures alone."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall import synthetic
+from shaperecall.batch.answers import plain
+from shaperecall.batch.job import measures_pose
+from shaperecall.batch.pools import cores
+from shaperecall.errors import ShapeRecallError
+from shaperecall.evaluate.accuracy import Case
+
+# Each test's kind of `synthetic.damage`. A level is the share of the pixels flipped, or of the shape's area.
+KINDS = {"noise": "flipped", "cut": "cut", "clutter": "clutter"}
+LEVELS = (0.0, 0.1, 0.2, 0.3, 0.4)
+
+_RADII = 30, 150  # in pixels; shapes are tried at their taught size, brought within these
+_SIZE_PLAY = 0.8, 1.1
+_ROOM = 1.3  # the picture's side, over the shape's diameter
+_MARGIN = 4  # pixels of ground about a taught picture, which may be cropped tightly
+_FAILURES_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many pictures got the right label, a wrong one, and "not one of mine"."""
+
+    right: int
+    wrong: int
+    refused: int
+
+    @classmethod
+    def of(cls, cases: list[Case]) -> "Tally":
+        """Count the outcomes."""
+        right, refused = sum(case.right for case in cases), sum(case.answer is None for case in cases)
+        return cls(right, len(cases) - right - refused, refused)
+
+    @property
+    def share(self) -> float:
+        """The share that was right."""
+        return self.right / (self.right + self.wrong + self.refused)
+
+
+@dataclass(frozen=True)
+class Robustness:
+    """The outcome of `stress`.
+
+    Attributes
+    ----------
+    curves : dict
+        ``curves[kind][level]`` is a `Tally`, for the kinds "noise", "cut" and "clutter".
+    per_label : dict
+        A `Tally` for each label, over all kinds and levels.
+    alike : list of (label, other, score)
+        Pairs where a clean ``label`` would also be accepted as ``other``, the most alike first.
+    failures : list of Case
+        Up to 200 pictures that were not named rightly, the least damaged first.
+    """
+
+    curves: dict[str, dict[float, Tally]]
+    per_label: dict[Any, Tally]
+    alike: list[tuple[Any, Any, float]]
+    failures: list[Case] = field(repr=False)
+
+
+def stress(memory: Any, *, trials: int = 100, seed: int = 0, jobs: int | None = None) -> Robustness:
+    """Recognise the taught shapes in random poses that the memory allows, under growing damage.
+
+    Each kind and level gets ``trials`` pictures, or one for each taught picture if that is more.
+    """
+    if not measures_pose(memory):
+        raise ShapeRecallError(
+            f"only a ShapeMemory (the rigid method) can be tested without pictures; a {type(memory).__name__} "
+            "needs a labelled folder with several pictures of each label"
+        )
+    memory._check_fitted()
+    count = max(trials, len(memory.examples_))
+    plan = list(product(LEVELS, KINDS, range(count)))
+
+    def picture(number: int) -> NDArray[Any]:
+        level, kind, trial = plan[number]
+        rng = np.random.default_rng([seed, trial])  # the same poses at every level, so that only the damage differs
+        return _damaged(memory, memory.examples_[trial % len(memory.examples_)], KINDS[kind], level, rng)
+
+    def tried(number: int) -> Case:
+        level, kind, trial = plan[number]
+        label = plain(memory.examples_[trial % len(memory.examples_)].label)
+        match = memory.recognize(picture(number))
+        answer, score = (None, 0.0) if match is None else (plain(match.label), float(match.score))
+        return Case(f"{label} with {level:.0%} {kind}, trial {trial + 1}", label, answer, score, "")
+
+    with ThreadPoolExecutor(jobs or cores()) as pool:
+        cases = list(pool.map(tried, range(len(plan))))
+    curves: dict[str, dict[float, Tally]] = {kind: {} for kind in KINDS}
+    for start in range(0, len(plan), count):
+        level, kind, _ = plan[start]
+        curves[kind][level] = Tally.of(cases[start : start + count])
+    by_label: dict[Any, list[Case]] = {}
+    for case in cases:
+        by_label.setdefault(case.label, []).append(case)
+    failed = [number for number, case in enumerate(cases) if not case.right][:_FAILURES_KEPT]
+    return Robustness(
+        curves,
+        {label: Tally.of(own) for label, own in by_label.items()},
+        _alike(memory),
+        [replace(cases[number], image=picture(number)) for number in failed],  # drawn again, rather than all kept
+    )
+
+
+def _damaged(memory: Any, example: Any, kind: str, level: float, rng: np.random.Generator) -> NDArray[Any]:
+    usual = float(np.clip(example.radius, *_RADII) / example.radius)
+    low, high = np.clip(usual * np.array(_SIZE_PLAY), *(memory.scale_range or (0, math.inf)))
+    size = (math.ceil(2 * _ROOM * example.radius * high),) * 2
+    shape = np.pad(example.ink, _MARGIN)
+    pose = synthetic.random_pose(shape, size, scale_range=(low, high), mirror=memory.mirror, polarity="light", rng=rng)
+    if memory.angle_range is not None:
+        first, last = memory.angle_range
+        pose = replace(pose, angle=first + rng.random() * (last - first if last >= first else (last - first) % 360))
+    cover = synthetic.damage(synthetic.place(shape, pose, size, polarity="light"), kind, level, rng=rng)
+    return np.rint(255 - 255 * cover).astype(np.uint8)
+
+
+def _alike(memory: Any) -> list[tuple[Any, Any, float]]:
+    scores: dict[tuple[Any, Any], float] = {}
+    for example in memory.examples_:
+        for match in memory.rank(np.pad(example.ink, _MARGIN), polarity="light"):
+            if match.label != example.label and match.score >= memory.min_score:
+                pair = plain(example.label), plain(match.label)
+                scores[pair] = max(scores.get(pair, 0.0), float(match.score))
+    return sorted(((*pair, score) for pair, score in scores.items()), key=lambda alike: -alike[2])

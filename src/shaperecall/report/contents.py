@@ -1,0 +1,51 @@
+"""What a model has learned, as tables and as a picture."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from shaperecall.batch.job import measures_pose
+from shaperecall.report.canvas import canvas_of
+from shaperecall.report.sheet import sheet
+from shaperecall.report.summaries import Summary, Table
+from shaperecall.text import counted
+
+_MOST_DRAWN = 1000
+_IGNORED = (230, 159, 0)
+
+
+def summary(model: Any) -> Summary:
+    """The settings, and what was taught under each label."""
+    headline = f"{type(model).__name__} with {counted(len(model.classes_), 'label')}"
+    settings = Table("Settings", ["setting", "value"], [list(item) for item in model.get_params().items()])
+    if not measures_pose(model):
+        return Summary(headline, [Table("Labels", ["label"], [[label] for label in model.classes_]), settings])
+    rows = [
+        [
+            example.label,
+            number,
+            f"{2 * example.radius:.0f} px",
+            {0: "round", 1: "none"}.get(example.symmetry, f"{example.symmetry}-fold"),
+            "no" if example.ignore is None else "yes",
+        ]
+        for number, example in enumerate(model.examples_)
+    ]
+    return Summary(
+        headline, [Table("Shapes", ["label", "example", "across", "symmetry", "don't-care"], rows), settings]
+    )
+
+
+def picture(model: Any) -> Image.Image | None:
+    """The first thousand taught shapes as the model sees them, with don't-care areas tinted."""
+    if not measures_pose(model):
+        return None
+    return sheet((_drawn(example), example.label) for example in model.examples_[:_MOST_DRAWN])
+
+
+def _drawn(example: Any) -> NDArray[np.uint8]:
+    canvas = canvas_of(255 - example.ink)
+    if example.ignore is not None:
+        canvas[example.ignore] = canvas[example.ignore] // 2 + np.array(_IGNORED, np.uint8) // 2
+    return canvas
