@@ -243,7 +243,8 @@ def test_a_true_checksum_does_not_excuse_nonsense(path, contents, data, size):
         ({}, {"means": np.array([1, np.nan])}, "NaN"),
         ({}, {"codes": np.array([0, 2])}, "a code has no label"),
         ({}, {"classes_": None}, "no labels"),
-        ({}, {"classes_": np.array(["a", "a"])}, "labels"),
+        ({}, {"classes_": np.array(["a", "a"])}, "unique"),
+        ({}, {"classes_": np.array(["b", "a"])}, "sorted"),
         ({}, {"classes_": np.array([1j, 2j])}, "label 0"),
     ],
 )

@@ -63,7 +63,7 @@ class Classifier(Estimator, ABC):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels taught so far.
+        The labels taught so far, sorted.
     """
 
     classes_: NDArray[Any]
@@ -96,7 +96,7 @@ class Classifier(Estimator, ABC):
     def _from_stored(cls, stored: store.Stored) -> Self:
         stored.require(_CLASSES in stored.arrays, "it has no labels")
         classes = stored.arrays[_CLASSES]
-        stored.require(classes.ndim == 1 and 0 < len(classes) == len(np.unique(classes)), "labels missing or repeated")
+        stored.require(classes.size and np.array_equal(classes, np.unique(classes)), "labels are not sorted and unique")
         try:
             model = cls().set_params(**stored.settings)
             model.classes_ = checked_labels(classes, len(classes))
