@@ -76,8 +76,8 @@ class Demonstration:
     def _cells(self, trial: Trial) -> list[tuple[Image.Image | NDArray[np.uint8], str]]:
         seen = overlay(trial.picture, trial.repair and trial.repair.match, self.memory, captions=False)
         whole = np.zeros(trial.picture.shape, bool) if trial.repair is None else trial.repair.image
-        label, score, *_ = _said(trial.repair)
-        return [(trial.picture, trial.damage), (seen, f"recognised: {label} {score}"), (_evenly_lit(whole), "repaired")]
+        label = _said(trial.repair)[0]
+        return [(trial.picture, trial.damage), (seen, f"recognised: {label}"), (_evenly_lit(whole), "repaired")]
 
 
 def run(*, seed: int = 0) -> Demonstration:

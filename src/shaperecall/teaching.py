@@ -1,15 +1,20 @@
 """Teach any of the estimators from labelled pictures, and say when another one would suit them better."""
 
 from collections import defaultdict
-from importlib import import_module
 from itertools import islice
+from pkgutil import resolve_name
 from typing import Any
 
 from shaperecall.batch.job import measures_pose
 from shaperecall.batch.labelled import Labelled
 from shaperecall.errors import ShapeRecallError
 
-METHODS = {"rigid": "ShapeMemory", "elastic": "ElasticMemory", "arcs": "ArcNetwork", "creep": "RegionCreep"}
+METHODS = {
+    "rigid": "rigid.memory:ShapeMemory",
+    "elastic": "creep.elastic:ElasticMemory",
+    "arcs": "arcs.network:ArcNetwork",
+    "creep": "creep.region:RegionCreep",
+}
 
 # A small sample tells shapes that repeat from shapes that vary.
 _LABELS_SAMPLED, _MEMBERS_SAMPLED = 12, 4
@@ -19,7 +24,7 @@ def estimator(method: str = "rigid", **settings: Any) -> Any:
     """A new estimator for a key of `METHODS`."""
     if method not in METHODS:
         raise ShapeRecallError(f"expected a method from {', '.join(METHODS)}, but got {method!r}")
-    return getattr(import_module("shaperecall"), METHODS[method])().set_params(**settings)
+    return resolve_name(f"shaperecall.{METHODS[method]}")().set_params(**settings)
 
 
 def teach(model: Any, pictures: Labelled, *, polarity: str = "auto") -> Any:

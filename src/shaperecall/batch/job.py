@@ -84,9 +84,14 @@ class Job:
 
 
 def likeliest(model: Any, images: list[Any], **query: Any) -> list[tuple[Any, float]]:
-    """The best label for each picture, with its score or probability, from any of the estimators."""
-    scores = (model.predict_proba if hasattr(model, "predict_proba") else model.decision_function)(images, **query)
-    return [(plain(model.classes_[row.argmax()]), float(row.max())) for row in scores]
+    """The best label for each picture, with its score or probability, from any of the estimators.
+
+    The label is None only where a `ShapeMemory` sees nothing at all.
+    """
+    if measures_pose(model):
+        ranked = (model.rank(image, **query) for image in images)
+        return [(plain(matches[0].label), float(matches[0].score)) if matches else (None, 0.0) for matches in ranked]
+    return [(plain(model.classes_[row.argmax()]), float(row.max())) for row in model.predict_proba(images, **query)]
 
 
 def verdict(repair: Repair) -> Row:

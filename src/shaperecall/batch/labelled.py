@@ -100,9 +100,14 @@ def _labelled_files(source: Path) -> Iterator[tuple[Path, str]]:
 
 
 class _Named(np.ndarray[Any, Any]):
-    """Pixels that error messages can call by the name of their file."""
-
     filename: str | None = None
+
+
+def named(pixels: NDArray[Any], name: str) -> NDArray[Any]:
+    """The same pixels, which error messages will call by this name."""
+    view = pixels.view(_Named)
+    view.filename = name
+    return view
 
 
 def _pictures(path: Path, crop: Box | None) -> Iterator[Picture]:
@@ -112,9 +117,7 @@ def _pictures(path: Path, crop: Box | None) -> Iterator[Picture]:
         return
     for page in range(count):
         name = Page(str(path), page + 1, count).name
-        named = _cropped(read_page(path, page), crop, name).view(_Named)
-        named.filename = name
-        yield named
+        yield named(_cropped(read_page(path, page), crop, name), name)
 
 
 def _cropped(pixels: NDArray[Any], crop: Box | None, name: str) -> NDArray[Any]:

@@ -25,11 +25,19 @@ _STEM_LETTERS = 50  # of up to four bytes each, in a file name of at most 255
 _OUTPUT_NAME = re.compile(r".*\.(recognize|repair|find|inspect)-[0-9a-f]{12}\.png", re.DOTALL)
 
 
+def make_folder(folder: Path) -> None:
+    """Make a folder for outputs, if it is not there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ShapeRecallError(f"{folder}: cannot be made a folder: {error.strerror}") from error
+
+
 def claim(path: str | os.PathLike[str], kind: Literal["picture", "report", "results", "model"]) -> Path:
     """Make the folder for an output, and refuse if the name is taken by anything but an earlier one of this kind."""
     path = Path(path)
+    make_folder(path.parent)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             return path
         if path.is_file():

@@ -10,7 +10,7 @@ from shaperecall.batch.answers import Answer, Page, Task
 from shaperecall.batch.files import Sources, picture_files, source_list, why_no_file
 from shaperecall.batch.job import Job, measures_pose
 from shaperecall.batch.journal import open_journal
-from shaperecall.batch.outputs import is_output
+from shaperecall.batch.outputs import is_output, make_folder
 from shaperecall.batch.pools import Pool, cores, threads
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.loading import load
@@ -68,10 +68,9 @@ def run(
     job = Job(task, model, query, expect, folder, previews, Path.cwd())
     _check(job, jobs)
     if folder is not None:
-        sources = paths = list(source_list(sources))
-        if named := next((source for source in paths if is_output(source, folder)), None):
-            raise ShapeRecallError(f"{named}: an earlier output, which this run could overwrite; use another folder")
-        folder.mkdir(parents=True, exist_ok=True)
+        checked = (_no_output(source, folder) for source in source_list(sources))
+        sources = checked if isinstance(sources, Iterator) else list(checked)  # all before any work, where that can be
+        make_folder(folder)
     pool = threads(job, jobs or cores()) if scheduler is None else _cluster(job, scheduler)
     return _answers(job, _pages(sources, folder), pool, journal)
 
@@ -91,6 +90,12 @@ def _check(job: Job, jobs: int | None) -> None:
         raise ShapeRecallError(f"{kind} cannot {job.task}; teach a ShapeMemory (the rigid method) for that")
     if "region" in job.query or (job.task == "recognize" and job.output):
         raise ShapeRecallError(f"{kind} measures no pose, so it takes no region and draws no overlay")
+
+
+def _no_output(source: Path, folder: Path) -> Path:
+    if is_output(source, folder):
+        raise ShapeRecallError(f"{source}: an earlier output, which this run could overwrite; use another folder")
+    return source
 
 
 def _cluster(job: Job, address: str) -> AbstractContextManager[Pool]:

@@ -22,7 +22,7 @@ def writer(format: Format, stream: TextIO, labels: Iterable[Any] = ()) -> Callab
         return _table(stream, min(max(len(str(label)) for label in ["label", *labels]), _WIDEST_LABEL))
     if format == "jsonl":
         return lambda answer: stream.writelines(json.dumps(row) + "\n" for row in answer.rows)
-    table = csv.writer(stream, lineterminator="\n")
+    table = csv.writer(stream)
     table.writerow(COLUMNS)
     return lambda answer: table.writerows(map(_cell, row.values()) for row in answer.rows)
 
@@ -39,10 +39,13 @@ def _table(stream: TextIO, label_width: int) -> Callable[[Answer], None]:
         stream.write(f"{status:6}  {printable(label):{label_width}}  {' '.join(cells)}  {printable(rest)}\n")
 
     def write(answer: Answer) -> None:
+        written = f" -> {answer.output}" if answer.output else ""
         for row in answer.rows:
+            if row["angle"] is not None:
+                row["angle"] = round(row["angle"], 1) % 360
             numbers = ("" if row[name] is None else f"{row[name]:{form}}" for name, form in _NUMBERS.items())
             remarks = "; ".join(filter(None, ["mirrored" if row["mirrored"] else "", row["note"]]))
-            rest = answer.name + (f" -> {answer.output}" if answer.output else "") + (remarks and f"  ({remarks})")
+            rest, written = answer.name + written + (remarks and f"  ({remarks})"), ""
             line(row["status"], "" if row["label"] is None else str(row["label"]), numbers, rest)
 
     line("status", "label", _NUMBERS, "file")

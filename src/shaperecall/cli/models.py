@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from shaperecall.cli import options as opt
-from shaperecall.cli.terminal import say, show_summary
+from shaperecall.cli.terminal import busy, say, show_summary
 from shaperecall.errors import ShapeRecallError
 from shaperecall.text import counted, printable
 
@@ -25,7 +25,8 @@ def demo(
     from shaperecall.batch.outputs import claim, save_picture
 
     claim(output, "picture")
-    shown = demonstration.run(seed=seed)
+    with busy("Teaching and recognising"):
+        shown = demonstration.run(seed=seed)
     show_summary(shown.summary())
     save_picture(shown.picture(), output)
     print(f"\nWrote {printable(output)}. Next, teach it your own shapes: shaperecall learn FOLDER -o parts.shapes")
@@ -58,9 +59,10 @@ def learn(
     model = _model_to_teach(output, method, add=add, replace=replace)
     model.set_params(**opt.given(mirror=mirror, rotation=rotation, min_score=min_score, tolerance=tolerance))
     model.set_params(**opt.given(angle_range=angle_range, scale_range=scale_range))
-    lesson = labelled(pictures, label=label, crop=crop, ignore=ignore)
-    _advise(model, lesson, polarity)
-    teach(model, lesson, polarity=polarity).save(output)
+    with busy("Learning"):
+        lesson = labelled(pictures, label=label, crop=crop, ignore=ignore)
+        _advise(model, lesson, polarity)
+        teach(model, lesson, polarity=polarity).save(output)
     taught = f"{counted(len(set(lesson.labels)), 'label')} from {counted(len(lesson.labels), 'picture')}"
     print(f"Learned {taught}. {printable(output)} holds {counted(len(model.classes_), 'label')}.")
 
@@ -80,9 +82,9 @@ def _model_to_teach(path: Path, method: str | None, *, add: bool, replace: bool)
 
 
 def _of_method(model: Any, path: Path, method: str | None) -> Any:
-    from shaperecall.teaching import METHODS
+    from shaperecall.teaching import estimator
 
-    if method is not None and METHODS[method] != type(model).__name__:
+    if method is not None and type(estimator(method)) is not type(model):
         raise ShapeRecallError(f"{path}: it holds a {type(model).__name__}, which is not the {method} method")
     return model
 
@@ -147,7 +149,8 @@ def evaluate(
         _advise(model, lesson, polarity)
     model.set_params(**opt.given(mirror=mirror, rotation=rotation))
     exam = None if test is None else labelled(test)
-    result = assess(model, lesson, exam, polarity=polarity, folds=folds, seed=seed, jobs=jobs)
+    with busy("Testing"):
+        result = assess(model, lesson, exam, polarity=polarity, folds=folds, seed=seed, jobs=jobs)
     show_summary(of_evaluation(result), most_rows=_ROWS_SHOWN)
     if report:
         from shaperecall.report.page import evaluation_report

@@ -14,6 +14,7 @@ from shaperecall.batch.answers import Task
 from shaperecall.batch.outputs import claim, is_output
 from shaperecall.batch.tables import Format, writer
 from shaperecall.cli.terminal import FAILED, TROUBLE, progress, say
+from shaperecall.errors import ShapeRecallError
 from shaperecall.text import counted
 
 _FORMATS: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
@@ -32,6 +33,8 @@ def run_batch(
     **options: Any,
 ) -> None:
     """Do a command's batch. ``options`` go to `shaperecall.batch.run`."""
+    if results and report and results.resolve() == report.resolve():
+        raise ShapeRecallError(f"{report}: the results and the report cannot have the same name")
     journal = results and claim(results, "results").with_name(f".{results.name}.resume")
     format = format or _FORMATS.get(results.suffix.lower() if results else "", "table")
     answers = batch.run(task, model, pictures, output=overlay, previews=bool(report), journal=journal, **options)

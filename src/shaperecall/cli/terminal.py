@@ -1,11 +1,13 @@
 """What the user sees besides the results: messages, progress, tables and the exit status."""
 
+import atexit
+import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
@@ -21,9 +23,10 @@ FAILED, TROUBLE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 
 def prepare() -> None:
-    """Let any file name be printed, whatever the terminal's encoding."""
+    """Let any file name be printed, whatever the terminal's encoding, and let the process end quickly."""
+    atexit.register(gc.freeze)  # collecting Numba's objects on the way out takes a quarter of a short command
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors="backslashreplace", newline="")
 
 
 def say(message: object) -> None:
@@ -105,6 +108,15 @@ def progress(total: Callable[[], int]) -> Iterator[Callable[[], None]]:
     with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("", total=total())
         yield lambda: bar.advance(task)
+
+
+def busy(doing: str) -> AbstractContextManager[object]:
+    """A spinner on stderr if that is a terminal, for work that cannot tell how far it is."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True, soft_wrap=True).status(doing)
 
 
 def show_summary(summary: "Summary", *, most_rows: int | None = None) -> None:

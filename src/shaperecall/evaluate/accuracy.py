@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from shaperecall.batch.job import likeliest
-from shaperecall.batch.labelled import Labelled
+from shaperecall.batch.labelled import Labelled, named
 from shaperecall.batch.pools import cores
 from shaperecall.errors import ShapeRecallError
 from shaperecall.estimator import checked_labels
-from shaperecall.pictures.read import Picture, name_of, picture_list
+from shaperecall.pictures.read import Picture, name_of, picture_list, read
 from shaperecall.teaching import teach
+
+# Every fold needs every picture, and decoding is most of the work, so this much is kept decoded.
+_DECODED_BYTES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Accuracy:
         return sorted(self.cases, key=lambda case: case.score if case.right else -1 - case.score)
 
 
-def held_out(model: Any, images: Iterable[Picture], labels: Iterable[Any]) -> Accuracy:
+def held_out(model: Any, images: Iterable[Picture], labels: Iterable[Any], *, polarity: str = "auto") -> Accuracy:
     """Test a taught model of any kind on other pictures."""
     model._check_fitted()
     listed = list(picture_list(images))
@@ -76,7 +79,8 @@ def held_out(model: Any, images: Iterable[Picture], labels: Iterable[Any]) -> Ac
                 "put the test pictures in one subfolder for each label"
             )
         method += f"; labels that were never taught count as wrong: {', '.join(map(str, strangers))}"
-    return Accuracy(method, _cases(model, listed, truths, range(len(listed))))
+    answers = likeliest(model, listed, polarity=polarity)
+    return Accuracy(method, [_case(n, listed[n], truths[n], *answer) for n, answer in enumerate(answers)])
 
 
 def cross_validate(
@@ -93,7 +97,7 @@ def cross_validate(
     """Test each picture once, on a copy of the estimator that was taught the other folds.
 
     Each fold has its share of every label. A label with one picture is always taught, and never tested.
-    ``ignore`` and ``polarity`` are for teaching, as in `ShapeMemory.fit`. Up to ``jobs`` folds run at once.
+    ``ignore`` and ``polarity`` are as in `ShapeMemory.fit`. Up to ``jobs`` folds run at once.
     """
     from sklearn.base import clone
     from sklearn.model_selection import StratifiedKFold
@@ -105,12 +109,13 @@ def cross_validate(
     if folds < 2 or len(testable) == 0:
         raise ShapeRecallError("cross-validation needs two folds or more, and a label with two pictures or more")
     folds = min(folds, *(count for count in counts.values() if count > 1))
-    lesson = Labelled(listed, truths, ignore or [None] * len(listed))
+    lesson = Labelled(_decoded(listed), truths, ignore or [None] * len(listed))
 
     def test(fold: list[int]) -> dict[int, Case]:
         rest = np.setdiff1d(np.arange(len(listed)), fold)
         model = teach(clone(estimator), lesson.take(rest), polarity=polarity)
-        return dict(zip(fold, _cases(model, listed, truths, fold), strict=True))
+        answers = likeliest(model, lesson.take(fold).images, polarity=polarity)
+        return {n: _case(n, listed[n], truths[n], *answer) for n, answer in zip(fold, answers, strict=True)}
 
     splits = StratifiedKFold(folds, shuffle=True, random_state=seed).split(testable, [str(truths[n]) for n in testable])
     with ThreadPoolExecutor(jobs or cores()) as pool:
@@ -122,10 +127,14 @@ def cross_validate(
     return Accuracy(method, [cases[index] for index in sorted(cases)])
 
 
-def _cases(model: Any, images: list[Picture], truths: list[Any], which: Iterable[int]) -> list[Case]:
-    which = list(which)
-    answers = likeliest(model, [images[n] for n in which])
-    return [
-        Case(name_of(images[n], n), truths[n], answer, score, images[n])
-        for n, (answer, score) in zip(which, answers, strict=True)
-    ]
+def _decoded(images: list[Picture]) -> list[Picture]:
+    kept, room = list(images), _DECODED_BYTES
+    for index, image in enumerate(images):
+        if room > 0:
+            kept[index] = pixels = named(read(image, index), name_of(image, index))
+            room -= pixels.nbytes
+    return kept
+
+
+def _case(index: int, image: Picture, label: Any, answer: Any, score: float) -> Case:
+    return Case(name_of(image, index), label, answer, score, image)

@@ -20,11 +20,13 @@ def assess(
 ) -> Accuracy | Robustness:
     """`held_out` if there is a test; else `cross_validate` with two pictures a label or more; else `stress`.
 
-    ``lesson`` is what the model has still to be taught, and ``polarity`` is that of its pictures.
+    ``lesson`` is what the model has still to be taught.
     """
     if lesson is not None:
         if test is None and len(lesson.labels) >= 2 * len(set(lesson.labels)):
             options: dict[str, Any] = {"ignore": lesson.ignore, "polarity": polarity, "folds": folds, "seed": seed}
             return cross_validate(model, lesson.images, lesson.labels, jobs=jobs, **options)
         teach(model, lesson, polarity=polarity)
-    return stress(model, seed=seed, jobs=jobs) if test is None else held_out(model, test.images, test.labels)
+    if test is None:
+        return stress(model, seed=seed, jobs=jobs)
+    return held_out(model, test.images, test.labels, polarity=polarity)

@@ -69,7 +69,7 @@ class Robustness:
     failures: list[Case] = field(repr=False)
 
 
-def stress(memory: Any, *, trials: int = 100, seed: int = 0, jobs: int | None = None) -> Robustness:
+def stress(memory: Any, *, trials: int = 50, seed: int = 0, jobs: int | None = None) -> Robustness:
     """Recognise the taught shapes in random poses that the memory allows, under growing damage.
 
     Each kind and level gets ``trials`` pictures, or one for each taught picture if that is more.

@@ -1,5 +1,6 @@
 """What a model has learned, as tables and as a picture."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from shaperecall.report.summaries import Summary, Table
 from shaperecall.text import counted
 
 _MOST_DRAWN = 1000
+_DRAWN_PER_LABEL = 6
 _IGNORED = (230, 159, 0)
 
 
@@ -21,7 +23,9 @@ def summary(model: Any) -> Summary:
     headline = f"{type(model).__name__} with {counted(len(model.classes_), 'label')}"
     settings = Table("Settings", ["setting", "value"], [list(item) for item in model.get_params().items()])
     if not measures_pose(model):
-        return Summary(headline, [Table("Labels", ["label"], [[label] for label in model.classes_]), settings])
+        counts = Counter(getattr(model, "labels_", ()))
+        labels = [[label, counts.get(label, "not kept")] for label in model.classes_]
+        return Summary(headline, [Table("Labels", ["label", "pictures"], labels), settings])
     rows = [
         [
             example.label,
@@ -38,10 +42,17 @@ def summary(model: Any) -> Summary:
 
 
 def picture(model: Any) -> Image.Image | None:
-    """The first thousand taught shapes as the model sees them, with don't-care areas tinted."""
-    if not measures_pose(model):
+    """The taught shapes as the model sees them, with don't-care areas tinted; None if it keeps only weights.
+
+    Of a `ShapeMemory`, the first thousand are drawn. Of shapes that vary, a few of each label are.
+    """
+    if measures_pose(model):
+        return sheet((_drawn(example), example.label) for example in model.examples_[:_MOST_DRAWN])
+    if not hasattr(model, "examples_"):
         return None
-    return sheet((_drawn(example), example.label) for example in model.examples_[:_MOST_DRAWN])
+    chosen = [n for label in model.classes_ for n in np.flatnonzero(model.labels_ == label)[:_DRAWN_PER_LABEL]]
+    cells = ((255 - canvas_of(model.examples_[n]), model.labels_[n]) for n in chosen[:_MOST_DRAWN])
+    return sheet(cells, columns=2 * _DRAWN_PER_LABEL, cell=96)
 
 
 def _drawn(example: Any) -> NDArray[np.uint8]:

@@ -52,11 +52,11 @@ class _Deck:
         # With no "<" in it, no name can end the script element that holds the cards.
         self._spool.write(json.dumps(asdict(card)).replace("<", "\\u003c") + "\n")
 
-    def write(self, path: Path, title: str, summary: Summary) -> None:
+    def write(self, path: Path, title: str, summary: Summary, *, overlays: bool = True) -> None:
         templates = jinja2.Environment(loader=jinja2.PackageLoader("shaperecall.report"), autoescape=True)
         self._spool.seek(0)
         parts = templates.get_template("page.html").generate(
-            title=title, summary=summary, cards=self._spool, statuses=_STATUSES, failures=_FAILURES
+            title=title, summary=summary, cards=self._spool, overlays=overlays, statuses=_STATUSES, failures=_FAILURES
         )
         with replacing(path, "w", encoding="utf-8", errors="backslashreplace") as file:
             file.writelines(parts)
@@ -102,7 +102,7 @@ def evaluation_report(result: Accuracy | Robustness, path: FilePath, *, title: s
         deck = _Deck(spool)
         for case in cases:
             deck.add(_case_card(case))
-        deck.write(path, title, of_evaluation(result))
+        deck.write(path, title, of_evaluation(result), overlays=False)
 
 
 def _of_batch(pictures: Counter[str], shapes: Counter[tuple[str, str]], scores: Counter[tuple[str, int]]) -> Summary:
@@ -131,9 +131,8 @@ def _answer_card(answer: Answer) -> _Card:
 def _described(row: Row) -> str:
     line = str(row["label"])
     if "x" in row:
-        line += (
-            f" {row['score']:.2f} at ({row['x']:.0f}, {row['y']:.0f}), {row['angle']:.1f}°, scale {row['scale']:.2f}"
-        )
+        line += f" {row['score']:.2f} at ({row['x']:.0f}, {row['y']:.0f}),"
+        line += f" {round(row['angle']) % 360}°, scale {row['scale']:.2f}"
     return ": ".join(_filled([line, row.get("note", "")]))
 
 

@@ -1,0 +1,73 @@
+"""How quickly commands start, and how a batch scales with threads and with Dask workers. Needs a quiet machine."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from shaperecall import ShapeMemory, batch, samples, synthetic
+
+SCENES, SINGLES = 100, 1500
+
+
+def figures(data: Path | None) -> Iterator[tuple[str, str]]:
+    """Wall-clock figures by name, on files made from the samples; ``data`` is not needed."""
+    parts = samples.parts()
+    memory = ShapeMemory().fit(list(parts.values()), list(parts))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        memory.save(folder / "parts.shapes")
+        singles, scenes = write_pictures(parts, folder)
+        yield "`shaperecall --help`", f"{command_seconds('--help'):.2f} s"
+        seconds = command_seconds("recognize", str(folder / "parts.shapes"), str(singles[0]))
+        yield "`shaperecall recognize`, one picture, start to exit", f"{seconds:.2f} s"
+        yield from scaling("find, 640 x 480 files", "find", memory, scenes)
+        yield from scaling("recognize, 128 x 128 files", "recognize", memory, singles)
+
+
+def write_pictures(parts: dict, folder: Path) -> tuple[list[Path], list[Path]]:
+    """A few different files of each kind, each listed many times."""
+    singles, scenes = [], []
+    for seed, part in enumerate(parts.values()):
+        alone = synthetic.place(part, synthetic.random_pose(part, (128, 128), rng=seed), (128, 128))
+        for paths, cover in ((singles, alone), (scenes, synthetic.scene(parts, rng=seed)[0])):
+            paths.append(folder / f"{len(cover)}-{seed}.png")
+            Image.fromarray(synthetic.photograph(cover, rng=seed)).save(paths[-1])
+    return (singles * SINGLES)[:SINGLES], (scenes * SCENES)[:SCENES]
+
+
+def median_seconds(call: Callable[[], object], runs: int) -> float:
+    """After one run that fills the caches."""
+    times = []
+    for _ in range(1 + runs):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
+
+
+def command_seconds(*args: str) -> float:
+    command = [sys.executable, "-m", "shaperecall", *args]
+    return median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), runs=5)
+
+
+def scaling(name: str, task: str, memory: ShapeMemory, paths: list[Path]) -> Iterator[tuple[str, str]]:
+    from distributed import LocalCluster
+
+    def rate(**where: object) -> float:
+        return len(paths) / median_seconds(lambda: list(batch.run(task, memory, paths, **where)), runs=3)
+
+    def compared(one: float, two: float) -> str:
+        return f"{one:,.0f} and {two:,.0f} pictures a second ({two / one:.2f} times)"
+
+    yield f"{name}: 1 and 2 threads", compared(rate(jobs=1), rate(jobs=2))
+    rates = []
+    for workers in (1, 2):
+        with LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+            rates.append(rate(scheduler=cluster.scheduler_address))
+    yield f"{name}: 1 and 2 Dask workers", compared(*rates)

@@ -1,0 +1,40 @@
+import logging
+import os
+import shutil
+import signal
+from itertools import islice
+
+import pytest
+from distributed import LocalCluster
+
+from shaperecall import ShapeRecallError, batch
+from shaperecall.batch.job import Job
+
+
+def test_every_file_is_answered_once_though_a_worker_is_killed(memory, photo, monkeypatch):
+    for n, label in enumerate(("key", "bracket", "wingnut")):
+        photo(f"{n}.png", label)
+    files = [shutil.copy(f"{n % 3}.png", f"copy{n}.png") for n in range(200)] + ["missing.png"]
+    expected = list(batch.run("recognize", memory, files))
+    sent = []
+    monkeypatch.setattr(Job, "__getstate__", lambda job: sent.append(1) or vars(job), raising=False)
+
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL
+    ) as cluster:
+        victim = next(iter(cluster.workers.values()))
+        pid = victim.pid
+        answers = batch.run("recognize", memory, files, scheduler=cluster.scheduler_address)
+        got = list(islice(answers, 20))
+        os.kill(pid, signal.SIGKILL)
+        got += answers
+        assert victim.pid != pid
+        assert not [name for name in cluster.scheduler.worker_plugins if name.startswith("shaperecall")]
+
+    assert got == expected
+    assert len(sent) == 1
+
+
+def test_a_bad_address_is_named(memory):
+    with pytest.raises(ShapeRecallError, match="nonsense://"):
+        list(batch.run("find", memory, "a.png", scheduler="nonsense://127.0.0.1"))
