@@ -33,14 +33,18 @@ def frame_of(weights: NDArray[Any]) -> Frame:
 
     A blank picture has its frame in the middle, with a radius of 0.
     """
+    x, y, xx, xy, yy = spread_of(weights)
+    return Frame(x, y, math.sqrt(max(xx + yy, 0)), math.degrees(math.atan2(-2 * xy, xx - yy)) / 2 % 180)
+
+
+def spread_of(weights: NDArray[Any]) -> tuple[float, float, float, float, float]:
+    """The centre of gravity x, y, and the second moments xx, xy, yy about it."""
     # OpenCV would take an array of two columns for a list of points.
     moments = cv2.moments(weights if weights.shape[1] != 2 else np.pad(weights, ((0, 0), (0, 1))))
-    mass = moments["m00"]
-    if mass <= 0:
-        return Frame((weights.shape[1] - 1) / 2, (weights.shape[0] - 1) / 2, 0.0)
-    radius = math.sqrt(max(moments["mu20"] + moments["mu02"], 0) / mass)
-    axis = math.degrees(math.atan2(-2 * moments["mu11"], moments["mu20"] - moments["mu02"])) / 2
-    return Frame(moments["m10"] / mass, moments["m01"] / mass, radius, axis % 180)
+    if moments["m00"] <= 0:
+        return (weights.shape[1] - 1) / 2, (weights.shape[0] - 1) / 2, 0.0, 0.0, 0.0
+    x, y, xx, xy, yy = (moments[name] / moments["m00"] for name in ("m10", "m01", "mu20", "mu11", "mu02"))
+    return x, y, xx, xy, yy
 
 
 def sampled(weights: NDArray[Any], frame: Frame, points: NDArray[np.complex64], spacing: float) -> NDArray[np.float32]:

@@ -1,0 +1,154 @@
+"""The first stage of the two-stage network, as scikit-learn transformers."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from shaperecall.arcs.axes import Centres, centres_of, reach_by_bearing
+from shaperecall.arcs.features import CIRCLE, REACH, arc_features
+from shaperecall.arcs.frame import Frame, frame_of, sampled
+from shaperecall.arcs.learner import inks
+from shaperecall.arcs.settings import check_choice, check_count
+from shaperecall.arcs.specks import despeckled
+from shaperecall.arcs.thumbnails import Ink
+from shaperecall.errors import NotFittedError, PictureError
+from shaperecall.estimator import Estimator
+from shaperecall.pictures.read import Picture, picture_list
+from shaperecall.pictures.tones import Polarity
+from shaperecall.pictures.validity import validity
+
+SIDE = 64
+_APART = 0.02  # of the RMS radius; centres of moments that are any closer give no axis and no scale
+
+FrameKind = Literal["sturdy", "moments"]
+
+_STEPS = np.linspace(-1, 1, SIDE)
+_GRID = (_STEPS + 1j * _STEPS[:, None]).astype(np.complex64)
+
+
+class PoseNormalizer(Estimator):
+    """Move, turn and scale the shape in each picture into a circle of radius 30, in a picture of 64 x 64.
+
+    Parameters
+    ----------
+    frame : "sturdy" or "moments"
+        "moments" is the paper's frame: pixels are weighted by validity, and the two centres of moments give the axis
+        and the scale. "sturdy" takes specks away, scales by the RMS radius, and turns the direction of the greatest
+        moment to the right; it also serves symmetric shapes.
+
+    Attributes
+    ----------
+    reach_ : float
+        For the paper's frame: the radius of the circle, in distances between the two centres of moments.
+    """
+
+    reach_: float
+
+    def __init__(self, *, frame: FrameKind = "sturdy") -> None:
+        self.frame = frame
+
+    def fit(self, images: Iterable[Picture], labels: object = None, *, polarity: Polarity = "auto") -> Self:
+        """Find the one constant that brings these shapes into the circle."""
+        return self.fit_inks(inks(images, polarity))
+
+    def fit_inks(self, examples: Iterable[Ink]) -> Self:
+        """As `fit`, for pictures that are already ink."""
+        self._check_settings()
+        weights = (validity(example) for example in examples if self.frame == "moments")
+        lengths = ((frame_of(each).radius, centres_of(each).frame.radius) for each in weights)
+        self.reach_ = REACH * max((radius / d for radius, d in lengths if d > _APART * radius), default=1.0)
+        return self
+
+    def transform(self, images: Iterable[Picture], *, polarity: Polarity = "auto") -> NDArray[np.float32]:
+        """The normalised pictures, of shape (n, 64, 64), from 0 on the ground to 1 on the shape."""
+        normalised = [self.normalised(self.weights(seen)) for seen in inks(images, polarity)]
+        return np.array(normalised, np.float32).reshape(-1, SIDE, SIDE)
+
+    def fit_transform(
+        self, images: Iterable[Picture], labels: object = None, *, polarity: Polarity = "auto"
+    ) -> NDArray[np.float32]:
+        """`fit`, then `transform`."""
+        pictures = picture_list(images)
+        return self.fit(pictures, polarity=polarity).transform(pictures, polarity=polarity)
+
+    def centres(self, image: Picture, *, polarity: Polarity = "auto") -> Centres:
+        """The centre of gravity and both centres of moments of one picture."""
+        return centres_of(self.weights(next(inks([image], polarity))))
+
+    def circle(self, weights: NDArray[np.float32]) -> Frame:
+        """The frame of weighted pixels whose unit of length is the radius of the circle."""
+        if not hasattr(self, "reach_"):
+            raise NotFittedError("this PoseNormalizer has not seen any pictures; call fit first")
+        plain = frame_of(weights)
+        if self.frame == "sturdy":
+            bearings, moments = reach_by_bearing(weights, plain)
+            return plain._replace(radius=REACH * plain.radius, angle=float(bearings[moments.argmax()]))
+        papers = centres_of(weights).frame
+        if papers.radius > _APART * plain.radius:
+            return papers._replace(radius=self.reach_ * papers.radius)
+        return plain._replace(radius=REACH * plain.radius)
+
+    def normalised(self, weights: NDArray[np.float32], circle: Frame | None = None) -> NDArray[np.float32]:
+        """Weighted pixels as seen from their own `circle`, or from another."""
+        circle = circle or self.circle(weights)
+        return sampled(weights, circle._replace(radius=circle.radius * (SIDE - 1) / 2 / CIRCLE), _GRID, 2 / SIDE)
+
+    def weights(self, seen: Ink) -> NDArray[np.float32]:
+        """How much each pixel of ink counts."""
+        self._check_settings()
+        return validity(seen) if self.frame == "moments" else np.divide(despeckled(seen), 255, dtype=np.float32)
+
+    def _check_settings(self) -> None:
+        check_choice("frame", self.frame, ("sturdy", "moments"))
+
+
+class ArcFeatures(Estimator):
+    """Describe each normalised picture by how much of it lies on each arc of each ring.
+
+    Parameters
+    ----------
+    rings, arcs : int
+        How many rings fill the circle, and how many arcs make a ring.
+    equal_area : bool
+        Whether the rings have equal areas, as the paper suggests, instead of equal widths.
+    """
+
+    def __init__(self, *, rings: int = 15, arcs: int = 8, equal_area: bool = False) -> None:
+        self.rings = rings
+        self.arcs = arcs
+        self.equal_area = equal_area
+
+    def fit(self, images: object = None, labels: object = None) -> Self:
+        """Check the settings; there is nothing to learn."""
+        check_count("rings", self.rings, 1, SIDE)
+        check_count("arcs", self.arcs, 1, 360)
+        check_choice("equal_area", self.equal_area)
+        return self
+
+    def transform(self, images: ArrayLike) -> NDArray[np.float32]:
+        """Pixels on each arc, ring after ring from the centre, for pictures from `PoseNormalizer`."""
+        self.fit()
+        pictures = _normalised_pictures(images)
+        circle = Frame((SIDE - 1) / 2, (SIDE - 1) / 2, CIRCLE)
+        sums = [arc_features(picture, circle, reach=1, **self.get_params()) for picture in pictures]
+        return np.array(sums, np.float32).reshape(-1, self.rings * self.arcs)
+
+    def fit_transform(self, images: ArrayLike, labels: object = None) -> NDArray[np.float32]:
+        """The same as `transform`."""
+        return self.transform(images)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+def _normalised_pictures(images: ArrayLike) -> NDArray[np.float32]:
+    expected = f"expected finite pictures of shape (n, {SIDE}, {SIDE}), as PoseNormalizer gives"
+    try:
+        pictures = np.asarray(images, np.float32)
+    except (TypeError, ValueError) as error:
+        raise PictureError(f"{expected}, but got something else ({error})") from error
+    if pictures.shape[1:] != (SIDE, SIDE) or not np.isfinite(pictures).all():
+        raise PictureError(f"{expected}, but got shape {pictures.shape}")
+    return pictures

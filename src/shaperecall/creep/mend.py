@@ -1,0 +1,87 @@
+"""Mend a picture from the areas of examples that resemble it, and say what changed."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from shaperecall.arcs.thumbnails import Ink, Matrix, enlargement, shrunk
+from shaperecall.creep.canvas import warped
+from shaperecall.results import Defect, Patch, Repair
+
+_MARGIN = 1 / 6  # of the shape's length, on each side: room for what is missing
+_LONGEST = 40  # side at which areas are blended
+_AREA = 5
+_SHIFT = 2
+_LEAST_NOISE = 0.01  # keeps the odds finite for a picture that was taught
+_NEGLIGIBLE = -30  # log-odds; smaller numbers add nothing, and are slow to multiply
+_DOUBT = 0.45  # the weight of a large picture's own pixels: below a half, so that sure examples overrule them
+_TRUST = 1.4  # interpolation greys the examples' edges, so a wrong pixel costs less than 1; this makes up for it
+
+
+def mended(seen: Ink, clean: Ink, to_picture: Matrix, examples: Sequence[tuple[Ink, Matrix]]) -> Ink:
+    """The shape as the examples' areas would draw it.
+
+    ``seen`` is the picture's ink, ``clean`` the same without specks, and ``to_picture`` the map from its canvas. Each
+    example comes with the map from that canvas to itself. Areas are blended at about the canvas's resolution; along
+    the edges, which that blurs, a larger picture keeps its own detail.
+    """
+    left, top, width, height = cv2.boundingRect(clean)
+    margin = math.ceil(_MARGIN * max(width, height))
+    window = np.s_[max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin]
+    small = shrunk(seen[window], _LONGEST)
+    to_window = enlargement(small, window[1].start, window[0].start, *seen[window].shape[::-1])
+    to_canvas = np.linalg.inv(to_picture) @ to_window @ [[1, 0, -_SHIFT], [0, 1, -_SHIFT], [0, 0, 1]]
+    framed = (small.shape[0] + 2 * _SHIFT, small.shape[1] + 2 * _SHIFT)
+    drawn = np.array([warped(ink, to_example @ to_canvas, framed) for ink, to_example in examples])
+    blend = blended(_stretched(small), drawn / np.float32(255))
+    enlarged = cv2.resize(np.rint(255 * blend).astype(np.uint8), clean[window].shape[::-1])
+    doubt = _DOUBT * (1 - len(small) / len(enlarged))
+    whole = np.zeros_like(clean)
+    whole[window] = cv2.addWeighted(enlarged, 1 - doubt, clean[window], doubt, 0)
+    return whole
+
+
+def _stretched(small: Ink) -> NDArray[np.float32]:
+    """From 0 on the ground to 1 on the ink. Averaging leaves a noisy picture's ground and ink both grey."""
+    cut = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[0]
+    ground, ink = (float(np.median(side)) if side.size else 0.0 for side in (small[small <= cut], small[small > cut]))
+    return np.clip((small - np.float32(ground)) / max(ink - ground, 1), 0, 1)
+
+
+def blended(seen: NDArray[np.float32], examples: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each pixel's chance of ink. Every area over it votes for its counterparts by how likely they make it.
+
+    The examples are larger than the picture by the distance that an area may shift, on every side.
+    """
+    shifted = sliding_window_view(examples, seen.shape, axis=(1, 2)).reshape(-1, *seen.shape)
+    misfit = _area_sums((shifted - seen) ** 2)
+    least = misfit.min(axis=0)
+    noise = min(max(float(least.mean()) / _AREA**2, _LEAST_NOISE), 0.5)
+    votes = np.exp(np.maximum(_TRUST * math.log((1 - noise) / noise) * (least - misfit), _NEGLIGIBLE))
+    votes = _area_sums(votes / votes.sum(axis=0))
+    return np.asarray((votes * shifted).sum(axis=0) / votes.sum(axis=0))
+
+
+def _area_sums(pictures: NDArray[np.float32]) -> NDArray[np.float32]:
+    """For each pixel of each picture, the sum over the area about it."""
+    reach = _AREA // 2
+    down, across = (np.tri(n, n, reach, np.float32) - np.tri(n, n, -reach - 1, np.float32) for n in pictures.shape[1:])
+    return np.asarray(down @ (pictures.reshape(-1, len(across)) @ across).reshape(pictures.shape))
+
+
+def repair_of(label: Any, seen: NDArray[np.bool_], whole: NDArray[np.bool_]) -> Repair:
+    """The repair that turns what was seen into the whole shape; each region that changed is a defect."""
+    missing, extra = whole & ~seen, seen & ~whole
+    defects = sorted(_regions("missing", missing) + _regions("extra", extra), key=lambda defect: -defect.area)
+    return Repair(label, None, tuple(defects), Patch((seen.shape[0], seen.shape[1]), 0, 0, whole, missing, extra))
+
+
+def _regions(kind: Literal["missing", "extra"], mask: NDArray[np.bool_]) -> list[Defect]:
+    _, _, sizes, centres = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    areas = sizes[1:, cv2.CC_STAT_AREA].tolist()
+    return [Defect(kind, x, y, float(area)) for (x, y), area in zip(centres[1:].tolist(), areas, strict=True)]
