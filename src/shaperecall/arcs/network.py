@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall import store
-from shaperecall.arcs.axes import reach_by_bearing
-from shaperecall.arcs.frame import Frame, frame_of
 from shaperecall.arcs.learner import Learner, inks
 from shaperecall.arcs.settings import check_count
 from shaperecall.arcs.stages import ArcFeatures, FrameKind, PoseNormalizer
@@ -21,8 +19,6 @@ from shaperecall.pictures.validity import BLOCK, validity
 
 _LESSONS = 6000  # about how many views the perceptron is trained on, so that time grows slowly with the examples
 _MOST_VIEWS = 96  # of one example
-_RIVAL = 0.7  # a bearing whose moment is this share of the greatest may come first in another picture
-_SLIP = 0.03  # how far a noisy picture's centre and scale are off, in radii of the circle
 _UPDATES = 2000
 _BATCH = 128
 
@@ -33,8 +29,8 @@ class ArcNetwork(Learner):
     Parameters
     ----------
     frame : "sturdy" or "moments"
-        "moments" is the paper's frame, and each picture is one lesson. With "sturdy", the perceptron also sees each
-        picture along every axis that nearly won, and a little off centre, so that no one axis is trusted.
+        As in `PoseNormalizer`. The perceptron also sees each picture in the frames that noise might give it, so no
+        one axis is trusted.
     rings, arcs, equal_area
         As in `ArcFeatures`.
     hidden : int
@@ -98,7 +94,8 @@ class ArcNetwork(Learner):
         normalizer, features = self._stages()
         normalizer.fit_inks(framed)
         views = min(_LESSONS // len(examples) + 1, _MOST_VIEWS)
-        lessons = np.array([_lessons(example, normalizer, features, views) for example in framed])
+        weights = (validity(each) if self.frame == "moments" else each * np.float32(1 / 255) for each in framed)
+        lessons = np.array([features.transform(normalizer.normalised(each, views)) for each in weights])
         targets = np.unique(labels[order], return_inverse=True)[1].repeat(lessons.shape[1])
         self.weights_ = _trained(_inputs(lessons.reshape(len(targets), -1)), targets, self.hidden, self.random_state)
         self.normalizer_, self.features_ = normalizer, features
@@ -107,7 +104,7 @@ class ArcNetwork(Learner):
         first, second = self.weights_
         for seen in inks(images, polarity):
             picture = self.normalizer_.normalised(self.normalizer_.weights(seen))
-            (inputs,) = _inputs(self.features_.transform([picture])).astype(float)
+            (inputs,) = _inputs(self.features_.transform(picture)).astype(float)
             hidden = (1 + np.tanh((inputs @ first[:-1] + first[-1]) / 2)) / 2  # the sigmoid
             outputs = hidden @ second[:-1] + second[-1]
             odds = np.exp(outputs - outputs.max())
@@ -130,22 +127,6 @@ class ArcNetwork(Learner):
             stored.array("first", np.float32, (self.rings * self.arcs + 1, self.hidden)),
             stored.array("second", np.float32, (self.hidden + 1, len(self.classes_))),
         ]
-
-
-def _lessons(example: Ink, normalizer: PoseNormalizer, features: ArcFeatures, views: int) -> NDArray[np.float32]:
-    """The features of one clean example: in its frame, and for the sturdy frame in others that it might be given."""
-    weights = validity(example) if normalizer.frame == "moments" else np.divide(example, 255, dtype=np.float32)
-    circles = [normalizer.circle(weights)]
-    if normalizer.frame == "sturdy":
-        x, y, radius, _ = circles[0]
-        bearings, moments = reach_by_bearing(weights, frame_of(weights))
-        rng = np.random.default_rng(0)
-        rivals = rng.choice(bearings[moments >= _RIVAL * moments.max()], views - 1)
-        slips = rng.normal(0, _SLIP * radius, (views - 1, 3)) * (0.5, 0.5, 1)
-        circles += [
-            Frame(x + dx, y + dy, radius + dr, at) for (dx, dy, dr), at in zip(slips.tolist(), rivals, strict=True)
-        ]
-    return features.transform([normalizer.normalised(weights, circle) for circle in circles])
 
 
 def _inputs(features: NDArray[np.float32]) -> NDArray[np.float32]:

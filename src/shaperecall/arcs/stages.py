@@ -1,6 +1,7 @@
 """The first stage of the two-stage network, as scikit-learn transformers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
 from typing import Literal, Self
 
 import numpy as np
@@ -20,7 +21,9 @@ from shaperecall.pictures.tones import Polarity
 from shaperecall.pictures.validity import validity
 
 SIDE = 64
-_APART = 0.02  # of the RMS radius; centres of moments that are any closer give no axis and no scale
+_APART = 0.05  # of the RMS radius; centres of moments that are any closer give no axis and no scale
+_SLIP = 0.04  # of the RMS radius: about how far noise moves a centre or changes that radius
+_RIVAL = 0.8  # a bearing whose moment is this share of the greatest may come first in another picture
 
 FrameKind = Literal["sturdy", "moments"]
 
@@ -63,7 +66,7 @@ class PoseNormalizer(Estimator):
 
     def transform(self, images: Iterable[Picture], *, polarity: Polarity = "auto") -> NDArray[np.float32]:
         """The normalised pictures, of shape (n, 64, 64), from 0 on the ground to 1 on the shape."""
-        normalised = [self.normalised(self.weights(seen)) for seen in inks(images, polarity)]
+        normalised = [self.normalised(self.weights(seen))[0] for seen in inks(images, polarity)]
         return np.array(normalised, np.float32).reshape(-1, SIDE, SIDE)
 
     def fit_transform(
@@ -77,23 +80,13 @@ class PoseNormalizer(Estimator):
         """The centre of gravity and both centres of moments of one picture."""
         return centres_of(self.weights(next(inks([image], polarity))))
 
-    def circle(self, weights: NDArray[np.float32]) -> Frame:
-        """The frame of weighted pixels whose unit of length is the radius of the circle."""
+    def normalised(self, weights: NDArray[np.float32], views: int = 1) -> list[NDArray[np.float32]]:
+        """Weighted pixels as seen from their own frame, and then from others that noise might have given them."""
         if not hasattr(self, "reach_"):
             raise NotFittedError("this PoseNormalizer has not seen any pictures; call fit first")
-        plain = frame_of(weights)
-        if self.frame == "sturdy":
-            bearings, moments = reach_by_bearing(weights, plain)
-            return plain._replace(radius=REACH * plain.radius, angle=float(bearings[moments.argmax()]))
-        papers = centres_of(weights).frame
-        if papers.radius > _APART * plain.radius:
-            return papers._replace(radius=self.reach_ * papers.radius)
-        return plain._replace(radius=REACH * plain.radius)
-
-    def normalised(self, weights: NDArray[np.float32], circle: Frame | None = None) -> NDArray[np.float32]:
-        """Weighted pixels as seen from their own `circle`, or from another."""
-        circle = circle or self.circle(weights)
-        return sampled(weights, circle._replace(radius=circle.radius * (SIDE - 1) / 2 / CIRCLE), _GRID, 2 / SIDE)
+        circles = _moment_circles(weights, self.reach_) if self.frame == "moments" else _sturdy_circles(weights)
+        squares = (each._replace(radius=each.radius * (SIDE - 1) / 2 / CIRCLE) for each in islice(circles, views))
+        return [sampled(weights, square, _GRID, 2 / SIDE) for square in squares]
 
     def weights(self, seen: Ink) -> NDArray[np.float32]:
         """How much each pixel of ink counts."""
@@ -131,7 +124,8 @@ class ArcFeatures(Estimator):
         """Pixels on each arc, ring after ring from the centre, for pictures from `PoseNormalizer`."""
         self.fit()
         pictures = _normalised_pictures(images)
-        circle = Frame((SIDE - 1) / 2, (SIDE - 1) / 2, CIRCLE)
+        # The axis runs through the middle of the first arc. On its border, a square would fill all eight alike.
+        circle = Frame((SIDE - 1) / 2, (SIDE - 1) / 2, CIRCLE, -180 / self.arcs)
         sums = [arc_features(picture, circle, reach=1, **self.get_params()) for picture in pictures]
         return np.array(sums, np.float32).reshape(-1, self.rings * self.arcs)
 
@@ -141,6 +135,29 @@ class ArcFeatures(Estimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
+
+
+def _sturdy_circles(weights: NDArray[np.float32]) -> Iterator[Frame]:
+    """The frame whose unit is the circle's radius; then others a little off, along each axis that nearly won."""
+    x, y, radius, _ = plain = frame_of(weights)
+    bearings, moments = reach_by_bearing(weights, plain)
+    yield Frame(x, y, REACH * radius, float(bearings[moments.argmax()]))
+    rivals, rng = bearings[moments >= _RIVAL * moments.max()], np.random.default_rng(0)
+    while True:
+        dx, dy, longer = rng.normal(0, _SLIP * radius, 3).tolist()
+        yield Frame(x + dx, y + dy, REACH * (radius + longer), float(rng.choice(rivals)))
+
+
+def _moment_circles(weights: NDArray[np.float32], reach: float) -> Iterator[Frame]:
+    """The paper's frame, scaled so that its unit is the circle's radius; then the same with P a little off."""
+    plain, exact, rng = frame_of(weights), centres_of(weights), np.random.default_rng(0)
+    papers = exact.frame
+    for end in cycle((0, 180)):  # the principal axis has two
+        if papers.radius > _APART * plain.radius:
+            yield papers._replace(radius=reach * papers.radius)
+        else:
+            yield plain._replace(radius=REACH * plain.radius, angle=plain.angle + end)
+        papers = exact._replace(first=exact.first + complex(*rng.normal(0, _SLIP * plain.radius, 2))).frame
 
 
 def _normalised_pictures(images: ArrayLike) -> NDArray[np.float32]:
