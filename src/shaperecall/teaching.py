@@ -52,7 +52,7 @@ def members_differ(pictures: Labelled, *, polarity: str = "auto") -> bool:
     groups = list(islice((group for group in members.values() if len(group) > 1), _LABELS_SAMPLED))
     if not groups:
         return False
-    memory = teach(estimator(), pictures.take(group[0] for group in groups), polarity=polarity)
+    memory = teach(estimator(mirror=True), pictures.take(group[0] for group in groups), polarity=polarity)
     others = pictures.take(index for group in groups for index in group[1 : 1 + _MEMBERS_SAMPLED])
     matches = (memory.recognize(image, polarity=polarity) for image in others.images)
     right = sum(match is not None and match.label == label for match, label in zip(matches, others.labels, strict=True))

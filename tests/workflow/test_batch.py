@@ -39,6 +39,12 @@ def test_files_folders_globs_and_pages_come_in_order(memory, photo):
     ]
 
 
+def test_a_pattern_yields_each_file_once(photo):
+    for name in ("in/a.png", "in/more/b.png"):
+        photo(name, "key")
+    assert list(batch.picture_files("in/**")) == [Path("in/a.png"), Path("in/more/b.png")]
+
+
 def test_folders_as_people_keep_them(photo, caplog):
     pictures = [".hidden.png", "UPPER.PNG", "[old] é x.png", "no-extension", "really-png.jpg", "wrong.txt"]
     for name in [*pictures, ".cache/thumb.png"]:
@@ -161,3 +167,9 @@ def test_labels_come_from_names_and_subfolders(photo, caplog):
     assert found.labels == ["café", "café", "key"]
     assert [mask is not None for mask in found.ignore] == [False, False, True]
     assert f"in{os.sep}empty: no pictures" in caplog.text
+    assert "files' names" not in caplog.text
+    assert batch.labelled("in/**/?.png").labels == ["1", "2"]
+    assert "files' names" in caplog.text
+    Path("in/key.png").unlink()
+    with pytest.raises(ShapeRecallError, match="don't-care mask"):
+        batch.labelled("in")

@@ -111,6 +111,7 @@ def test_learn_from_a_crop_and_add_with_a_mask(cli, photo):
         ("find m taught -o m", "no shaperecall results"),
         ("find m taught --report blank.png", "no shaperecall report"),
         ("find m taught --report same --results same", "same"),
+        ("find m taught -o old.csv --scheduler nonsense://127.0.0.1", "no Dask scheduler"),
         ("find m taught --overlay blank.png", "blank.png"),
         ("evaluate m --report m", "no shaperecall report"),
         ("show m -o blank.png", "no shaperecall picture"),
@@ -120,6 +121,7 @@ def test_learn_from_a_crop_and_add_with_a_mask(cli, photo):
 def test_mistakes_get_one_line_and_lose_nothing(cli, model, taught, photo, command, cause):
     photo("blank.png")
     Path("m").write_bytes(model.read_bytes())
+    Path("old.csv").write_text("file,page,status,label\na.png,1,found,key\n")
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
     ran = cli(*command.split())
     (line,) = [line for line in ran.err.splitlines() if not line.startswith("Compiling")]

@@ -4,10 +4,9 @@ import shutil
 import signal
 from itertools import islice
 
-import pytest
 from distributed import LocalCluster
 
-from shaperecall import ShapeRecallError, batch
+from shaperecall import batch
 from shaperecall.batch.job import Job
 
 
@@ -33,8 +32,3 @@ def test_every_file_is_answered_once_though_a_worker_is_killed(memory, photo, mo
 
     assert got == expected
     assert len(sent) == 1
-
-
-def test_a_bad_address_is_named(memory):
-    with pytest.raises(ShapeRecallError, match="nonsense://"):
-        list(batch.run("find", memory, "a.png", scheduler="nonsense://127.0.0.1"))

@@ -71,7 +71,7 @@ def picture_files(
             else:
                 passed_over.append(path.name)
         if passed_over and not quiet:
-            warn_passed_over(place, passed_over)
+            _warn_passed_over(place, passed_over)
 
     def inside(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
         if folder.resolve() in above:  # a link back to a folder that is being read
@@ -89,9 +89,15 @@ def picture_files(
         elif os.path.lexists(source):
             found = iter([source])
         else:
-            found = among(map(Path, sorted(glob.iglob(str(source), recursive=True))), source, frozenset())  # noqa: PTH207
+            found = among(_matches(source), source, frozenset())
         yield next(found, source)
         yield from found
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """Less those inside a folder that matches too, which would otherwise come twice."""
+    matches = set(map(Path, glob.iglob(str(pattern), recursive=True)))  # noqa: PTH207 (Path.glob takes no absolute one)
+    return sorted(path for path in matches if matches.isdisjoint(path.parents))
 
 
 def is_litter(path: Path) -> bool:
@@ -120,7 +126,6 @@ def why_no_file(path: Path) -> str | None:
     return None
 
 
-def warn_passed_over(place: Path, names: list[str]) -> None:
-    """Say what was not taken for a picture."""
+def _warn_passed_over(place: Path, names: list[str]) -> None:
     more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
     log.warning("%s: passed over %s%s", place, ", ".join(names[:_NAMES_SHOWN]), more)

@@ -68,9 +68,12 @@ def labelled(
     PictureError
         If anything that could be a picture cannot be opened, or there is no picture.
     """
-    found = Labelled()
+    found, homes = Labelled(), set()
     for source in source_list(sources):
-        for path, own_label in _labelled_files(source):
+        for path, subfolder in _files(source):
+            own_label = subfolder or path.stem
+            if label is None and subfolder is None:
+                homes.add(path.parent)
             mask = _mask(ignore or _mask_beside(path), crop)
             for image in _pictures(path, crop):
                 found.images.append(image)
@@ -78,22 +81,26 @@ def labelled(
                 found.ignore.append(mask)
     if not found.images:
         raise PictureError("expected at least one picture that is not a don't-care mask, but got none")
+    if len(homes) > 1:
+        log.warning("labels were taken from the files' names; to label by folder, name the one folder above them")
     return found
 
 
-def _labelled_files(source: Path) -> Iterator[tuple[Path, str]]:
-    subfolders = set()
-    for path in picture_files(source):
+def _files(source: Path) -> Iterator[tuple[Path, str | None]]:
+    """Each picture that is no mask, with the subfolder of the source that it is in."""
+    paths, subfolders = list(picture_files(source)), set()
+    masks = set(map(_mask_beside, paths))
+    for path in paths:
         if cause := why_no_file(path):
             raise PictureError(cause)
         if path.stem.lower().endswith(_MASK):
-            if path.name != f"{path.stem[: -len(_MASK)]}{_MASK}.png":
-                raise PictureError(f"{path}: a don't-care mask must be a PNG whose name ends in {_MASK}.png")
+            if path not in masks and path != source:
+                raise PictureError(f"{path}: a don't-care mask must be named NAME{_MASK}.png, beside a picture NAME")
         elif source.is_dir() and path.parent != source:
             subfolders.add(label := path.relative_to(source).parts[0])
             yield path, label
         else:
-            yield path, path.stem
+            yield path, None
     for folder in sorted(source.iterdir()) if source.is_dir() else ():
         if folder.is_dir() and not (folder.name in subfolders or folder.name.startswith(".") or is_litter(folder)):
             log.warning("%s: no pictures in this folder, so there is no such label", folder)

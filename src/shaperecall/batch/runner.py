@@ -6,9 +6,11 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+
 from shaperecall.batch.answers import Answer, Page, Task
 from shaperecall.batch.files import Sources, picture_files, source_list, why_no_file
-from shaperecall.batch.job import Job, measures_pose
+from shaperecall.batch.job import Job, likeliest, measures_pose
 from shaperecall.batch.journal import open_journal
 from shaperecall.batch.outputs import is_output, make_folder
 from shaperecall.batch.pools import Pool, cores, threads
@@ -82,7 +84,8 @@ def _check(job: Job, jobs: int | None) -> None:
         raise ShapeRecallError(f"jobs must be 1 or more, but is {jobs}")
     if job.expect is not None and (job.task != "inspect" or job.expect < 1):
         raise ShapeRecallError(f"expect is for inspect, and must be 1 or more; got {job.expect} for {job.task}")
-    job.model._check_fitted()
+    # A blank picture shows up bad settings now, and not as an error for every file.
+    likeliest(job.model, [np.zeros((16, 16), bool)], polarity=job.query.get("polarity", "auto"))
     if measures_pose(job.model):
         return
     kind = type(job.model).__name__
@@ -120,8 +123,9 @@ def _answers(
     job: Job, pages: Iterator[Page], pool: AbstractContextManager[Pool], journal: FilePath | None
 ) -> Generator[Answer, None, None]:
     with ExitStack() as stack:
+        workers = stack.enter_context(pool)
         kept = None if journal is None else stack.enter_context(open_journal(Path(journal), job))
-        for answer in stack.enter_context(pool).answers(pages if kept is None else map(kept.recall, pages)):
+        for answer in workers.answers(pages if kept is None else map(kept.recall, pages)):
             if kept is not None:
                 kept.keep(answer)
             yield answer

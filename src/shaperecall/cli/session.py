@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -52,9 +53,11 @@ def run_batch(
 
                 takers.append(stack.enter_context(batch_report(report, title=f"shaperecall {task}")))
             advance = stack.enter_context(progress(count_files))
+            # Earlier results are replaced only once the batch has shown that it can start.
+            first = list(islice(stack.enter_context(closing(answers)), 1))
             stream = stack.enter_context(_stream(results))
             takers.append(writer(format, stream, model.classes_))
-            for answer in stack.enter_context(closing(answers)):
+            for answer in chain(first, answers):
                 for take in takers:
                     take(answer)
                 stream.flush()
