@@ -29,16 +29,12 @@ def estimator(method: str = "rigid", **settings: Any) -> Any:
 
 def teach(model: Any, pictures: Labelled, *, polarity: str = "auto") -> Any:
     """Teach a new model, or add to a taught one, and return it."""
-    kind, options = type(model).__name__, dict[str, Any](polarity=polarity)
+    options: dict[str, Any] = {"polarity": polarity}
     if any(mask is not None for mask in pictures.ignore):
         if not measures_pose(model):
-            raise ShapeRecallError(f"{kind} takes no don't-care masks; only a ShapeMemory does")
+            raise ShapeRecallError(f"{type(model).__name__} takes no don't-care masks; only a ShapeMemory does")
         options["ignore"] = pictures.ignore
-    if not hasattr(model, "classes_"):
-        return model.fit(pictures.images, pictures.labels, **options)
-    if not hasattr(model, "partial_fit"):
-        raise ShapeRecallError(f"{kind} cannot be added to; teach it again from all the pictures")
-    return model.partial_fit(pictures.images, pictures.labels, **options)
+    return (model.partial_fit if hasattr(model, "classes_") else model.fit)(pictures.images, pictures.labels, **options)
 
 
 def members_differ(pictures: Labelled, *, polarity: str = "auto") -> bool:

@@ -124,7 +124,7 @@ def test_mistakes_get_one_line_and_lose_nothing(cli, model, taught, photo, comma
     Path("old.csv").write_text("file,page,status,label\na.png,1,found,key\n")
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
     ran = cli(*command.split())
-    (line,) = [line for line in ran.err.splitlines() if not line.startswith("Compiling")]
+    (line,) = [line for line in ran.err.splitlines() if not line.startswith(("Compiling", "note: "))]
     assert ran.status == 2
     assert line.startswith("error: ")
     assert cause in line

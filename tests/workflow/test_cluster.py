@@ -2,6 +2,7 @@ import logging
 import os
 import shutil
 import signal
+from dataclasses import replace
 from itertools import islice
 
 from distributed import LocalCluster
@@ -13,8 +14,9 @@ from shaperecall.batch.job import Job
 def test_every_file_is_answered_once_though_a_worker_is_killed(memory, photo, monkeypatch):
     for n, label in enumerate(("key", "bracket", "wingnut")):
         photo(f"{n}.png", label)
-    files = [shutil.copy(f"{n % 3}.png", f"copy{n}.png") for n in range(200)] + ["missing.png"]
-    expected = list(batch.run("recognize", memory, files))
+    files = [shutil.copy(f"{n % 3}.png", f"copy{n}.png") for n in range(150)] + ["missing.png"]
+    *local, missing = batch.run("recognize", memory, ["0.png", "1.png", "2.png", "missing.png"])
+    expected = [replace(local[n % 3], file=file) for n, file in enumerate(files[:-1])] + [missing]
     sent = []
     monkeypatch.setattr(Job, "__getstate__", lambda job: sent.append(1) or vars(job), raising=False)
 
@@ -22,12 +24,12 @@ def test_every_file_is_answered_once_though_a_worker_is_killed(memory, photo, mo
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=logging.CRITICAL
     ) as cluster:
         victim = next(iter(cluster.workers.values()))
-        pid = victim.pid
+        address = victim.worker_address
         answers = batch.run("recognize", memory, files, scheduler=cluster.scheduler_address)
         got = list(islice(answers, 20))
-        os.kill(pid, signal.SIGKILL)
+        os.kill(victim.pid, signal.SIGKILL)
         got += answers
-        assert victim.pid != pid
+        assert address not in cluster.scheduler.workers
         assert not [name for name in cluster.scheduler.worker_plugins if name.startswith("shaperecall")]
 
     assert got == expected

@@ -10,7 +10,7 @@ import numpy as np
 
 from shaperecall.batch.answers import Answer, Page, Task
 from shaperecall.batch.files import Sources, picture_files, source_list, why_no_file
-from shaperecall.batch.job import Job, likeliest, measures_pose
+from shaperecall.batch.job import Job, measures_pose
 from shaperecall.batch.journal import open_journal
 from shaperecall.batch.outputs import is_output, make_folder
 from shaperecall.batch.pools import Pool, cores, threads
@@ -84,9 +84,10 @@ def _check(job: Job, jobs: int | None) -> None:
         raise ShapeRecallError(f"jobs must be 1 or more, but is {jobs}")
     if job.expect is not None and (job.task != "inspect" or job.expect < 1):
         raise ShapeRecallError(f"expect is for inspect, and must be 1 or more; got {job.expect} for {job.task}")
-    # A blank picture shows up bad settings now, and not as an error for every file.
-    likeliest(job.model, [np.zeros((16, 16), bool)], polarity=job.query.get("polarity", "auto"))
+    job.model._check_fitted()
     if measures_pose(job.model):
+        # A blank picture shows up bad settings now, and not as an error for every file.
+        job.model.rank(np.zeros((16, 16), bool), polarity=job.query.get("polarity", "auto"))
         return
     kind = type(job.model).__name__
     if job.task != "recognize" and not hasattr(job.model, job.task):

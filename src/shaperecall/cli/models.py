@@ -110,9 +110,9 @@ def show(
 
     loaded = load(model)
     show_summary(contents.summary(loaded))
-    if (picture := contents.picture(loaded)) is not None:
-        save_picture(picture, output := output or Path(f"{model.name}.png"))
-        print(f"\nWrote {printable(output)}.")
+    output = output or Path(f"{model.name}.png")
+    save_picture(contents.picture(loaded), output)
+    print(f"\nWrote {printable(output)}.")
 
 
 def evaluate(

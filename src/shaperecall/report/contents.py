@@ -23,8 +23,7 @@ def summary(model: Any) -> Summary:
     headline = f"{type(model).__name__} with {counted(len(model.classes_), 'label')}"
     settings = Table("Settings", ["setting", "value"], [list(item) for item in model.get_params().items()])
     if not measures_pose(model):
-        counts = Counter(getattr(model, "labels_", ()))
-        labels = [[label, counts.get(label, "not kept")] for label in model.classes_]
+        labels = [list(item) for item in sorted(Counter(model.labels_.tolist()).items())]
         return Summary(headline, [Table("Labels", ["label", "pictures"], labels), settings])
     rows = [
         [
@@ -41,15 +40,13 @@ def summary(model: Any) -> Summary:
     )
 
 
-def picture(model: Any) -> Image.Image | None:
-    """The taught shapes as the model sees them, with don't-care areas tinted; None if it keeps only weights.
+def picture(model: Any) -> Image.Image:
+    """The taught shapes as the model sees them, with don't-care areas tinted.
 
     Of a `ShapeMemory`, the first thousand are drawn. Of shapes that vary, a few of each label are.
     """
     if measures_pose(model):
         return sheet((_drawn(example), example.label) for example in model.examples_[:_MOST_DRAWN])
-    if not hasattr(model, "examples_"):
-        return None
     chosen = [n for label in model.classes_ for n in np.flatnonzero(model.labels_ == label)[:_DRAWN_PER_LABEL]]
     cells = ((255 - canvas_of(model.examples_[n]), model.labels_[n]) for n in chosen[:_MOST_DRAWN])
     return sheet(cells, columns=2 * _DRAWN_PER_LABEL, cell=96)
