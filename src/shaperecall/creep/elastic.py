@@ -22,7 +22,7 @@ from shaperecall.pictures.read import Picture, read
 from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Repair
 
-_VOTERS = 32  # examples that are matched area by area; more change next to no answer
+_VOTERS = 24  # examples that are matched area by area; more change next to no answer
 _ROUNDS = 2  # of repair: damage shifts the frame, so the first result is framed anew
 _BATCH = 32  # queries that share one pass over the index
 _WIDTH = 2.0  # of the vote's Gaussian kernel, in mean squared distances from the query
