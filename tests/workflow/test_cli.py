@@ -136,6 +136,8 @@ def test_other_methods_learn_show_and_recognize_but_do_not_find(cli, letters, me
     assert cli("learn", letters, "-o", "m", "--method", method).status == 0
     rows = cli("recognize", "m", letters, "--format", "jsonl").rows
     assert [row["label"] for row in rows] == sr.load("m").predict([row["file"] for row in rows]).tolist()
+    Image.new("L", (64, 64), 255).save("blank.png")
+    assert cli("recognize", "m", "blank.png", "--format", "jsonl").rows[0]["status"] == "none"
     assert "3 labels" in cli("show", "m").out
     assert "cannot find" in cli("find", "m", letters).err
 

@@ -101,8 +101,8 @@ def _matches(pattern: Path) -> list[Path]:
 
 
 def is_litter(path: Path) -> bool:
-    """Whether an operating system left this file or folder."""
-    return path.name.lower() in _LITTER or path.name.startswith("._")
+    """Whether an operating system left this file or folder, or it is one of our own drafts and journals."""
+    return path.name.lower() in _LITTER or path.name.startswith(("._", ".shaperecall-"))
 
 
 def could_be_picture(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """The work on one picture, which is the same on a thread and on a cluster."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +54,7 @@ class Job:
     def _answer(self, page: Page, path: Path) -> Answer:
         pixels = read_page(path, page.page - 1)
         if self.task == "recognize" and not measures_pose(self.model):
-            label, score = likeliest(self.model, [pixels], **self.query)[0]
-            shapes: list[Row] = [{"status": "found", "label": label, "score": score}]
-            small = preview(pixels, []) if self.previews else None
-            return Answer(page.file, page.page, page.pages, status="found", shapes=shapes, preview=small)
+            return self._classified(page, pixels)
         seen = getattr(self.model, self.task)(pixels, **self.query)
         results = seen if isinstance(seen, list) else [] if seen is None else [seen]
         shapes = [row_of(result) for result in results]
@@ -72,6 +70,16 @@ class Job:
         return Answer(
             page.file, page.page, page.pages, status=status, shapes=shapes, note=note, output=output, preview=small
         )
+
+    def _classified(self, page: Page, pixels: NDArray[Any]) -> Answer:
+        """From an estimator that cannot say no, and so is not asked about a blank picture."""
+        answer = partial(
+            Answer, page.file, page.page, page.pages, preview=preview(pixels, []) if self.previews else None
+        )
+        if pixels.min() == pixels.max():
+            return answer(status="none", shapes=[], note="the picture is blank")
+        ((label, score),) = likeliest(self.model, [pixels], **self.query)
+        return answer(status="found", shapes=[{"status": "found", "label": label, "score": score}])
 
     def _write(self, page: Page, path: Path, pixels: NDArray[Any], results: list[Any]) -> str | None:
         """Write the overlay or the repaired shape if one is wanted, and say where."""

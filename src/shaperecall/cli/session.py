@@ -36,7 +36,7 @@ def run_batch(
     """Do a command's batch. ``options`` go to `shaperecall.batch.run`."""
     if results and report and results.resolve() == report.resolve():
         raise ShapeRecallError(f"{report}: the results and the report cannot have the same name")
-    journal = results and claim(results, "results").with_name(f".{results.name}.resume")
+    journal = results and claim(results, "results").with_name(f".shaperecall-{results.name}.resume")
     format = format or _FORMATS.get(results.suffix.lower() if results else "", "table")
     answers = batch.run(task, model, pictures, output=overlay, previews=bool(report), journal=journal, **options)
     statuses: Counter[str] = Counter()
