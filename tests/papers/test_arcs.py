@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 
 from shaperecall import samples, synthetic
@@ -146,6 +147,17 @@ def test_one_picture_each_serves_symmetric_shapes_at_any_pose_through_noise():
     names, rng = ["fan", "gear", "link", "nut", "washer"], np.random.default_rng(0)
     network = ArcNetwork(hidden=32).fit([PARTS[name] for name in names], names)
     assert network.predict([posed(name, rng, 128, 0.1) for name in names * 3]).tolist() == names * 3
+
+
+def test_ctrl_c_leaves_no_half_trained_network(monkeypatch):
+    def interrupted(*args):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPClassifier, "_backprop", interrupted)
+    network = ArcNetwork()
+    with pytest.raises(KeyboardInterrupt):
+        network.fit([PARTS["key"]], ["key"])
+    assert not hasattr(network, "classes_")
 
 
 def test_the_stages_compose_in_a_pipeline():

@@ -153,5 +153,16 @@ def test_repair_closes_lost_lines_and_spares_a_whole_shape(memory):
     assert (memory.repair(whole).image != whole).sum() < 0.01 * whole.sum()
 
 
+def test_hairlines_in_a_large_picture_are_named_and_kept():
+    def outline(corners, width):
+        points = 400 + 380 * np.exp(2j * np.pi * np.arange(corners) / corners)
+        points = np.column_stack([points.real * width, points.imag]).astype(np.int32)
+        return cv2.polylines(np.zeros((800, 800), np.uint8), [points], True, 1) > 0
+
+    repair = ElasticMemory().fit([outline(3, 1), outline(5, 1)], [3, 5]).repair(outline(3, 0.9))
+    assert repair.label == 3
+    assert (repair.extra | repair.missing).sum() < 0.05 * outline(3, 0.9).sum()
+
+
 def test_a_blank_picture_has_no_repair(memory):
     assert memory.repair(np.zeros((20, 20), bool)) is None

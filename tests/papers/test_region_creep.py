@@ -125,8 +125,9 @@ def test_fired_rules_remove_only_what_all_forbid():
 
 
 def test_sets_that_are_present_together_bring_each_other_back():
-    rules = Rules(np.array([dots(0, 10), dots(4, 10), dots(6)]), 1, 4)
+    rules = Rules(np.array([dots(0, 10), dots(0, 4, 10), dots(10), dots(6)]), 1, 4)
     assert np.array_equal(rules.applied(dots(0))[0], dots(0, 10))
+    assert np.array_equal(rules.applied(dots(4))[0], dots(4))
 
 
 def test_rules_reach_across_the_picture_where_creep_cannot():

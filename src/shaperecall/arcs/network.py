@@ -1,4 +1,4 @@
-"""The two-stage network of Ravichandran and Yegnanarayana (1991): normalise, sum over arcs, classify."""
+"""The two-stage network of Ravichandran and Yegnanarayana: normalise, sum over arcs, classify."""
 
 import warnings
 from collections.abc import Iterable, Iterator
@@ -147,7 +147,12 @@ def _trained(
         (hidden,), "logistic", batch_size=batch, learning_rate_init=0.01, max_iter=epochs, random_state=seed
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        perceptron.fit(inputs, targets)
+        # scikit-learn turns Ctrl-C into a warning, and would hand back a half-trained network.
+        warnings.filterwarnings("error", "Training interrupted")
+        try:
+            perceptron.fit(inputs, targets)
+        except UserWarning as warning:
+            raise (warning.__context__ or warning) from None
     first, second = (
         np.vstack(layer, dtype=np.float32) for layer in zip(perceptron.coefs_, perceptron.intercepts_, strict=True)
     )

@@ -14,9 +14,10 @@ Ink: TypeAlias = NDArray[np.uint8]
 
 
 def thumbnail(ink: Ink) -> Ink:
-    """The ink, cropped and no larger than `THUMBNAIL`."""
+    """The ink, cropped and no larger than `THUMBNAIL`, at full strength however thin its lines have become."""
     left, top, width, height = cv2.boundingRect(ink)
-    return shrunk(ink[top : top + max(height, 1), left : left + max(width, 1)], THUMBNAIL).copy()
+    small = shrunk(ink[top : top + max(height, 1), left : left + max(width, 1)], THUMBNAIL)
+    return np.asarray(cv2.convertScaleAbs(small, alpha=255 / max(int(small.max()), 1)))
 
 
 def shrunk(ink: Ink, longest: int) -> Ink:

@@ -90,7 +90,7 @@ def _edges(canvas: NDArray[np.uint8], edges: NDArray[np.float32]) -> None:
 def elastic_distances(query: NDArray[np.uint8], canvases: NDArray[np.uint8]) -> NDArray[np.float64]:
     """For each canvas, how much of the query's edges is left when each area meets its best counterpart there.
 
-    This is the image distortion model of Keysers, Deselaers, Gollan and Ney. Equal pictures are 0 apart, and a
+    This is the image distortion model of Keysers and others. Equal pictures are 0 apart, and a
     picture is about 1 from a blank one.
     """
     distances = np.empty(len(canvases))

@@ -119,9 +119,8 @@ class ElasticMemory(Learner):
         clean = despeckled(seen)
         if not clean.any():
             return None
-        whole = clean
+        guess = clean
         for _ in range(_ROUNDS):
-            guess = despeckled(whole)
             small = thumbnail(guess)
             to_picture = enlargement(small, *cv2.boundingRect(guess)) @ placement(small, index.rotation)
             (found,) = self._shortlists(index, [small], _VOTERS)
@@ -130,7 +129,8 @@ class ElasticMemory(Learner):
                 for n, to_stored in zip(found.examples, np.linalg.inv(found.views), strict=True)
             ]
             whole = mended(seen, clean, to_picture, donors)
-            if not whole.any():
+            guess = despeckled(whole)
+            if not guess.any():
                 break
         return repair_of(self.classes_[self._vote(index, found).argmax()].item(), seen > 127, whole > 127)
 

@@ -37,8 +37,10 @@ def mended(seen: Ink, clean: Ink, to_picture: Matrix, examples: Sequence[tuple[I
     to_window = enlargement(small, window[1].start, window[0].start, *seen[window].shape[::-1])
     to_canvas = np.linalg.inv(to_picture) @ to_window @ [[1, 0, -_SHIFT], [0, 1, -_SHIFT], [0, 0, 1]]
     framed = (small.shape[0] + 2 * _SHIFT, small.shape[1] + 2 * _SHIFT)
-    drawn = np.array([warped(ink, to_example @ to_canvas, framed) for ink, to_example in examples])
-    blend = blended(_stretched(small), drawn / np.float32(255))
+    drawn = np.array([_stretched(warped(ink, to_example @ to_canvas, framed)) for ink, to_example in examples])
+    blend = blended(_stretched(small), drawn)
+    if _levels(shrunk(clean[window], _LONGEST))[1] < 128:
+        blend = np.minimum(blend, 0.5)  # lines too thin to show at this size can be kept or removed, but not drawn
     enlarged = cv2.resize(np.rint(255 * blend).astype(np.uint8), clean[window].shape[::-1])
     doubt = _DOUBT * (1 - len(small) / len(enlarged))
     whole = np.zeros_like(clean)
@@ -47,10 +49,15 @@ def mended(seen: Ink, clean: Ink, to_picture: Matrix, examples: Sequence[tuple[I
 
 
 def _stretched(small: Ink) -> NDArray[np.float32]:
-    """From 0 on the ground to 1 on the ink. Averaging leaves a noisy picture's ground and ink both grey."""
-    cut = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[0]
-    ground, ink = (float(np.median(side)) if side.size else 0.0 for side in (small[small <= cut], small[small > cut]))
+    """From 0 on the ground to 1 on the ink. Averaging leaves noisy ground, noisy ink and thin lines all grey."""
+    ground, ink = _levels(small)
     return np.clip((small - np.float32(ground)) / max(ink - ground, 1), 0, 1)
+
+
+def _levels(small: Ink) -> list[float]:
+    """The usual value on the ground, and on the ink."""
+    cut = cv2.threshold(small, 0, 1, cv2.THRESH_OTSU)[0]
+    return [float(np.median(side)) if side.size else 0.0 for side in (small[small <= cut], small[small > cut])]
 
 
 def blended(seen: NDArray[np.float32], examples: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -25,7 +25,7 @@ class Rule:
     absent : frozenset
         Corners of what the other picture has instead.
     together : frozenset
-        The ``present`` sets of other rules that always come with this one's.
+        The ``present`` sets of other rules that always came with this one's, in two pictures or more.
     """
 
     present: Pixels
@@ -67,15 +67,22 @@ class Rules:
         rules = []
         for present, absent, firing in zip(present_sets, absent_sets, holders_of_set, strict=True):
             never = ~(holders[absent] & firing).any(axis=1)
-            somewhere = np.flatnonzero(firing)
-            likely = np.flatnonzero(~(firing[somewhere[:8]] & ~holders_of_set[:, somewhere[:8]]).any(axis=1))
-            always = likely[~(firing & ~holders_of_set[likely]).any(axis=1)]
-            together = frozenset().union(*(present_sets[n] for n in always)) - present
+            together = frozenset().union(*(present_sets[n] for n in _implied(firing, holders_of_set))) - present
             rules.append(Rule(present, self._pixels(absent[never]), together))
         return rules
 
     def _pixels(self, places: NDArray[np.intp]) -> Pixels:
         return frozenset((place % self._width, place // self._width) for place in places.tolist())
+
+
+def _implied(firing: NDArray[np.uint8], holders_of_set: NDArray[np.uint8]) -> list[int]:
+    """The sets that are in every picture where a rule fires. Pictures are bits."""
+    if np.bitwise_count(firing).sum() < 2:  # one picture alone would tie all of its sets to each other
+        return []
+    witnesses, always = np.flatnonzero(firing), np.arange(len(holders_of_set))
+    for some in (witnesses[:8], witnesses):  # a few pictures rule out nearly every set
+        always = always[~(firing[some] & ~holders_of_set[np.ix_(always, some)]).any(axis=1)]
+    return list(always)
 
 
 def corners(picture: NDArray[np.bool_], other: NDArray[np.bool_], area: int) -> NDArray[np.intp]:
