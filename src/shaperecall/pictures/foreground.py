@@ -14,7 +14,7 @@ from shaperecall.pictures.tones import Polarity, tones
 # The least smoothing, which takes the stairs out of a binary edge, and the most, in pixels.
 SHARPEST, SMOOTHEST = 0.6, 3.0
 # Smooth until the cut lies this many deviations of the noise from both ground and ink.
-CLEARANCE = 4.0
+CLEARANCE = 3.4
 # Fewer pixels than this are a speck, and say nothing about the tone of the ink.
 SPECK = 8
 # The faintest line or second shade of ink that counts, as a share of the contrast.

@@ -73,7 +73,7 @@ def _darknesses(flat: NDArray[np.float32], grey: NDArray[np.uint8]) -> list[bool
     inset = int(FRAME * min(light.shape) + 1) * (min(light.shape) > 2)
     inside = _border(light[inset : len(light) - inset, inset : light.shape[1] - inset]).mean()
     if max(light_border, 1 - light_border) < SURROUNDS:
-        dark = _cropped_ink_is_dark(sampled(grey) > 127, light_border)
+        dark = _cropped_ink_is_dark(grey)
     elif abs(light_border - inside) > 0.5:
         dark = True  # a thin frame: a margin or a stroke? Ink is dark, as on paper
     else:
@@ -81,12 +81,15 @@ def _darknesses(flat: NDArray[np.float32], grey: NDArray[np.uint8]) -> list[bool
     return [dark, not dark]
 
 
-def _cropped_ink_is_dark(light: NDArray[np.bool_], light_border: float) -> bool:
-    """A tightly cropped shape is one piece that touches all four sides; its ground lies in the corners."""
+def _cropped_ink_is_dark(grey: NDArray[np.uint8]) -> bool:
+    """A tightly cropped shape is one piece that reaches all four sides. If both tones do, ink is the rarer one."""
+    if np.mean(_border(grey) > 127) > 1 - PLAIN:  # a hair of paper is left
+        return True
+    light = sampled(grey) > 127
 
     def spans(tone: NDArray[np.bool_]) -> bool:
-        boxes = cv2.connectedComponentsWithStats(tone.view(np.uint8))[2][1:]
-        return bool((boxes[:, [cv2.CC_STAT_HEIGHT, cv2.CC_STAT_WIDTH]] == tone.shape).all(1).any())
+        boxes = cv2.connectedComponentsWithStats(tone.view(np.uint8))[2][1:, [cv2.CC_STAT_HEIGHT, cv2.CC_STAT_WIDTH]]
+        return bool((boxes >= np.multiply(tone.shape, 1 - FRAME)).all(1).any())
 
     dark_spans, light_spans = spans(~light), spans(light)
-    return dark_spans if dark_spans != light_spans else light_border >= 0.5
+    return dark_spans if dark_spans != light_spans else bool(light.mean() >= 0.5)

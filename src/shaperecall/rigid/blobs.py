@@ -1,13 +1,13 @@
 """Propose poses from the arc features of all the ink in a view, which survive broken and ragged outlines."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.arcs.features import arc_features
 from shaperecall.arcs.frame import frame_of
-from shaperecall.rigid.fits import FIT
+from shaperecall.rigid.fits import FIT, Records
 
 RINGS, ARCS, HARMONICS = 8, 32, 10
 ANGLES = 64
@@ -24,7 +24,7 @@ class Blob(NamedTuple):
     spectrum: NDArray[np.complex64]
 
 
-def blob_of(ink: NDArray[np.uint8]) -> Blob:
+def blob_of(ink: NDArray[Any]) -> Blob:
     frame = frame_of(ink)._replace(angle=0.0)
     spectrum = arc_features(ink, frame, rings=RINGS, arcs=ARCS) @ _WAVES * _EVEN
     return Blob(complex(frame.x, frame.y), frame.radius, spectrum / (np.linalg.norm(spectrum) + 1e-9))
@@ -39,15 +39,27 @@ class Blobs:
         self.spectra = np.array([blob.spectrum for blob in blobs]).conj()
         self.powers = np.abs(self.spectra).reshape(len(blobs), -1)
 
-    def proposed(self, blob: Blob, most: int) -> NDArray[np.void]:
-        """The ``most`` likest shapes and angles. A turn is a circular shift, so one correlation tries them all."""
+    def proposed(self, blob: Blob, most: int) -> Records:
+        """The ``most`` likest shapes and angles."""
         near = np.argsort(-(self.powers @ np.abs(blob.spectrum).ravel()))[: 4 * most]
-        likeness = ((self.spectra[near] * blob.spectrum).sum(1) @ _TURNS).real
+        likeness = self._likeness(blob, near)
         around = np.concatenate([likeness[:, -1:], likeness, likeness[:, :1]], axis=1)
         peaks = np.flatnonzero((likeness >= around[:, :-2]) & (likeness >= around[:, 2:]))
         rows, angles = np.divmod(peaks[np.argsort(-likeness.ravel()[peaks])[:most]], ANGLES)
-        fits = np.zeros(len(rows), FIT)
-        fits["shape"] = shapes = near[rows]
+        return self._fits(blob, near[rows], angles)
+
+    def each(self, blob: Blob) -> Records:
+        """Every shape, at its likest angle."""
+        shapes = np.arange(len(self.radii))
+        return self._fits(blob, shapes, self._likeness(blob, shapes).argmax(1))
+
+    def _likeness(self, blob: Blob, shapes: NDArray[np.intp]) -> NDArray[np.float32]:
+        """For each shape and angle. A turn is a circular shift of the arcs, so one correlation tries them all."""
+        return np.asarray(((self.spectra[shapes] * blob.spectrum).sum(1) @ _TURNS).real)
+
+    def _fits(self, blob: Blob, shapes: NDArray[np.intp], angles: NDArray[np.intp]) -> Records:
+        fits = np.zeros(len(shapes), FIT)
+        fits["shape"] = shapes
         fits["turn"] = turns = blob.radius / self.radii[shapes] * _TURNS[1, angles].conj()
         fits["centre"] = blob.centre - turns * self.centres[shapes]
         return fits

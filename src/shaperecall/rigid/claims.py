@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import kernel
 from shaperecall.pictures.outlines import length
 from shaperecall.rigid.edges import SPACING, Edges, in_sight, level_for, nearest, separation
+from shaperecall.rigid.fits import Records, spread_point
 
 # A fit is a hit of its own only if this share of the outline that it matches is unclaimed.
 FRESH = 0.6
@@ -13,7 +14,7 @@ FRESH = 0.6
 
 @kernel
 def claim(
-    fits: NDArray[np.void], shapes: NDArray[np.void], points: NDArray[np.void], edges: Edges, claimed: NDArray[np.bool_]
+    fits: Records, shapes: Records, points: Records, edges: Edges, claimed: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
     """Let each fit in turn claim the outline that it explains, if enough is left; which fits did."""
     hits = np.zeros(len(fits), np.bool_)
@@ -24,7 +25,7 @@ def claim(
         spread = int(shape.perimeter * radius / count / (2 * SPACING * edges.step)) + 1
         level, matched, found, fresh = level_for(edges, 4 * fit.tolerance), np.empty(count, np.int64), 0, 0
         for k in range(count):
-            point = points[shape.first + int((k + 0.5) * (shape.count / count))]
+            point = spread_point(points, shape, k, count)
             normal = fit.turn * point.normal * (1 / radius)
             place = fit.centre + fit.turn * point.place + fit.offset * normal
             n = nearest(edges, level, place, normal) if in_sight(edges, place) else -1
@@ -43,7 +44,7 @@ def claim(
 
 
 @kernel
-def unclaimed(fragments: NDArray[np.void], edges: Edges, claimed: NDArray[np.bool_]) -> NDArray[np.void]:
+def unclaimed(fragments: Records, edges: Edges, claimed: NDArray[np.bool_]) -> Records:
     """The fragments that lie within the picture, and mostly on unclaimed outline."""
     kept, total = np.empty(len(fragments), fragments.dtype), 0
     for index in range(len(fragments)):

@@ -119,3 +119,10 @@ def separation(edges: Edges, n: int, place: complex, normal: complex) -> tuple[f
     theirs, gap = edges.normals[np.uint64(n)], edges.points[np.uint64(n)] - place
     mean = 0.5 * (theirs + normal)
     return gap.real * mean.real + gap.imag * mean.imag, theirs.real * normal.real + theirs.imag * normal.imag
+
+
+@inlined
+def is_straight(edges: Edges, n: int) -> bool:
+    """Whether the outline faces the same way four points before and after point n."""
+    before, after = edges.normals[max(n - 4, 0)], edges.normals[min(n + 4, len(edges.normals) - 1)]
+    return bool(before.real * after.real + before.imag * after.imag > 0.98)

@@ -14,6 +14,7 @@ from shaperecall.pictures.foreground import CUT, SHARPEST, Foreground, ink
 from shaperecall.pictures.tones import Polarity, tones
 from shaperecall.rigid.shapes import Shape
 from shaperecall.rigid.symmetry import Turns, turns_of
+from shaperecall.store import Stored
 
 # A piece of ink this small beside the whole shape's length is dust; twice this if it also lies outside the shape.
 DUST = 0.03
@@ -69,8 +70,9 @@ class Example:
         return self.turns.symmetry
 
 
-def example_from(label: Any, pixels: NDArray[Any], polarity: Polarity, ignore: NDArray[np.bool_] | None) -> Example:
+def example_from(label: Any, pixels: NDArray[Any], polarity: Polarity, mask: NDArray[Any] | None) -> Example:
     """Teach a picture, without its noise and dust."""
+    ignore = None if mask is None else np.atleast_3d(mask).max(2) > mask.max() / 2
     if ignore is not None and ignore.shape != pixels.shape[:2]:
         raise PictureError(f"the don't-care mask has the shape {ignore.shape}, but the picture has {pixels.shape[:2]}")
     foreground = Foreground(tones(pixels, polarity))
@@ -86,9 +88,7 @@ def example_from(label: Any, pixels: NDArray[Any], polarity: Polarity, ignore: N
     reach = math.ceil(2 * foreground.blur)
     solid = cv2.erode(kept & (cover > CUT), _NEIGHBOURS, iterations=reach, borderValue=(0,))
     cover = np.where(solid, 255, cover * cv2.dilate(kept, _NEIGHBOURS, iterations=reach)).astype(np.uint8)
-    example = Example(label, cover, ignore)
-    example.shape  # noqa: B018 - refuses a shape that is too small, while the picture's name is at hand
-    return example
+    return _checked(Example(label, cover, ignore))
 
 
 def _without_dust(pieces: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -104,3 +104,36 @@ def _without_dust(pieces: NDArray[np.uint8]) -> NDArray[np.uint8]:
         apart = -cv2.pointPolygonTest(hull, centres[n].tolist(), True)
         large[n] = apart < 2 * DUST * across
     return large.view(np.uint8)[numbers]
+
+
+def packed(examples: list[Example], classes: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """The arrays that a model file keeps: each picture's label and size, and all pixels end to end."""
+    masks = [example.ignore.ravel() for example in examples if example.ignore is not None]
+    return {
+        "labels": np.searchsorted(classes, [example.label for example in examples]).astype(np.int64),
+        "sizes": np.array([example.ink.shape for example in examples], np.int64),
+        "ink": np.concatenate([example.ink.ravel() for example in examples]),
+        "masked": np.array([example.ignore is not None for example in examples]),
+        "ignore": np.concatenate([*masks, np.zeros(0, bool)]),
+    }
+
+
+def unpacked(stored: Stored, classes: NDArray[Any]) -> list[Example]:
+    """The examples that were `packed`, checked."""
+    labels = stored.array("labels", np.int64, (None,))
+    stored.require(np.array_equal(np.unique(labels), np.arange(len(classes))), "pictures and labels do not pair up")
+    sizes = stored.array("sizes", np.int64, (len(labels), 2))
+    stored.require((sizes > 0).all() and (sizes < 1 << 24).all(), "a picture has an impossible size")
+    areas, masked = sizes.prod(1), stored.array("masked", bool, (len(labels),))
+    inks = np.split(stored.array("ink", np.uint8, (sum(areas.tolist()),)), np.cumsum(areas)[:-1])
+    masks = np.split(stored.array("ignore", bool, (int(areas @ masked),)), np.cumsum(areas * masked)[:-1])
+    return [
+        _checked(Example(label, ink.reshape(size), mask.reshape(size) if mask.size else None))
+        for label, size, ink, mask in zip(classes[labels].tolist(), sizes, inks, masks, strict=True)
+    ]
+
+
+def _checked(example: Example) -> Example:
+    """Prepare the shape now, so that a picture without one is refused while its name is at hand."""
+    example.shape  # noqa: B018
+    return example

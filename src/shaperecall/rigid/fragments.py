@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import kernel
 from shaperecall.pictures.outlines import Chains, Points, length, respaced
-from shaperecall.rigid.fits import joined
+from shaperecall.rigid.fits import Records, joined
 
 POINTS, TERMS = 16, 6
 # Each rung of fragments is this much longer than the last.
@@ -41,7 +41,7 @@ _LINE = _BASIS[1:] @ np.arange(POINTS)
 _LINE = _LINE * np.sign(_LINE[0]) / np.linalg.norm(_LINE)
 
 
-def fragments(chains: Chains, shortest: float, stride: int) -> NDArray[np.void]:
+def fragments(chains: Chains, shortest: float, stride: int) -> Records:
     """Fragments that start at every ``stride``-th point, from the longest down to the ``shortest`` length."""
     spacing, rungs = shortest / POINTS, []
     points, ends = respaced(*chains, spacing / RUNG, 0.25, POINTS)
@@ -55,7 +55,7 @@ def fragments(chains: Chains, shortest: float, stride: int) -> NDArray[np.void]:
 @kernel
 def _coded(
     points: Points, ends: NDArray[np.int64], stride: int, basis: NDArray[np.float32], line: NDArray[np.float64]
-) -> NDArray[np.void]:
+) -> Records:
     coded, total = np.empty(len(points) // stride + len(ends), FRAGMENT), 0
     terms, stretch = np.empty(TERMS + 1, np.complex128), np.empty((2, POINTS), np.float32)
     for chain in range(len(ends) - 1):

@@ -8,7 +8,7 @@ import numpy as np
 
 from shaperecall.rigid.blobs import Blob, Blobs, blob_of
 from shaperecall.rigid.examples import Example
-from shaperecall.rigid.fits import SHAPE, joined
+from shaperecall.rigid.fits import SHAPE, Records, joined
 from shaperecall.rigid.fragments import FRAGMENT, RUNG, fragments
 from shaperecall.rigid.shapes import POINT, Shape
 from shaperecall.rigid.tree import planted
@@ -17,6 +17,8 @@ from shaperecall.rigid.tree import planted
 LEAST_RADIUS = 7.0
 # The shortest taught fragment, in radii, and how many lengths are taught for each that a picture is cut into.
 SHORTEST, LENGTHS = 0.45, 3
+# A mirror image must fit clearly better to win, so that a shape that is its own mirror image is not flagged as one.
+MIRRORED = 0.93
 
 
 class Library:
@@ -24,7 +26,7 @@ class Library:
 
     def __init__(self, examples: Sequence[Example], mirror: bool) -> None:
         order = sorted(range(len(examples)), key=lambda n: (zlib.crc32(examples[n].ink), examples[n].label))
-        self.examples = examples
+        self.examples, self.mirror = examples, mirror
         self.sources = [(n, mirrored) for mirrored in (False, True)[: 1 + mirror] for n in order]
         self.members = [examples[n].mirror_image if mirrored else examples[n].shape for n, mirrored in self.sources]
         self.points = joined([shape.points for shape in self.members], POINT)
@@ -34,15 +36,17 @@ class Library:
         table["first"] = np.cumsum(table["count"]) - table["count"]
         table["perimeter"] = table["count"] * [shape.spacing for shape in self.members]
         table["radius"] = [shape.radius for shape in self.members]
-        table["stroke"] = [np.quantile(np.minimum(s.points["thickness"], s.points["gap"]), 0.25) for s in self.members]
+        table["prior"] = [MIRRORED if mirrored else 1 for _, mirrored in self.sources]
         table["least"], table["most"], table["leeway"], table["period"] = LEAST_RADIUS, math.inf, math.pi, math.tau
         self.blobs = Blobs([_blob(shape) for shape in self.members])
         parts = [_fragments(shape) for shape in self.members]
         owners = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
         self.tree = planted(joined(parts, FRAGMENT), owners)
 
-    def limited(self, angle_range: tuple[float, float] | None, scale_range: tuple[float, float] | None) -> np.ndarray:
+    def limited(self, angle_range: tuple[float, float] | None, scale_range: tuple[float, float] | None) -> Records:
         """The table of shapes, with the ranges of poses to look in."""
+        if angle_range is None and scale_range is None:
+            return self.shapes
         table = self.shapes.copy()
         if scale_range is not None:
             table["least"] = np.maximum(table["radius"] * scale_range[0], LEAST_RADIUS)
@@ -55,13 +59,18 @@ class Library:
             table["period"] = [math.tau / symmetry if symmetry else 0 for symmetry in symmetries]
         return table
 
+    def rivals(self, shape: int) -> list[complex]:
+        """The turns that nearly bring a shape onto itself."""
+        number, mirrored = self.sources[shape]
+        return [turn.conjugate() if mirrored else turn for turn in self.examples[number].turns.rivals]
+
 
 def _blob(shape: Shape) -> Blob:
     blob = blob_of(shape.ink)
     return Blob((blob.centre - shape.centre) / shape.radius, blob.radius / shape.radius, blob.spectrum)
 
 
-def _fragments(shape: Shape) -> np.ndarray:
+def _fragments(shape: Shape) -> Records:
     rungs = [
         fragments(chains, SHORTEST * RUNG ** (min(view, 1) + phase / LENGTHS), 1)
         for view, chains in enumerate(shape.outlines())

@@ -1,6 +1,5 @@
-"""`ShapeMemory`: teach, ask and store. The search itself is in `search`."""
+"""`ShapeMemory`: teach it, ask it, store it."""
 
-import cmath
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Real
@@ -13,108 +12,250 @@ from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.estimator import Classifier, checked_labels
 from shaperecall.pictures.foreground import Foreground
 from shaperecall.pictures.read import Picture, name_of, picture_list, read
-from shaperecall.pictures.tones import Polarity, readings, tones
-from shaperecall.pose import Pose
+from shaperecall.pictures.tones import Polarity, readings
 from shaperecall.results import Match, Repair
-from shaperecall.rigid.examples import Example, example_from
+from shaperecall.rigid.examples import Example, example_from, packed, unpacked
 from shaperecall.rigid.library import Library
-from shaperecall.rigid.repair import Comparison
-from shaperecall.rigid.search import Search
+from shaperecall.rigid.query import Query
+from shaperecall.rigid.repair import Box, Comparison, around, likeliest
 from shaperecall.store import Stored
+
+Region = Sequence[float] | None
 
 
 class ShapeMemory(Classifier):
-    def __init__(self, *, mirror=False, angle_range=None, scale_range=None, min_score=0.5, tolerance=None):
+    """A memory of shapes that are the same each time, such as parts, symbols and silhouettes.
+
+    Parameters
+    ----------
+    mirror : bool
+        Whether to match mirror images too.
+    angle_range : (float, float) or None
+        The angles to look for, in degrees. It may wrap, as in (-20, 20) or (340, 20).
+    scale_range : (float, float) or None
+        The sizes to look for, relative to the taught picture. By default, any that is large enough to see.
+    min_score : float
+        The least score that `recognize` and `find` accept.
+    tolerance : float or None
+        How many pixels an edge may stray before it is a defect. By default 1.5, and more in a noisy picture or
+        one that is much larger than the taught one.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    examples_ : list of Example
+        The taught pictures, in the order of teaching.
+
+    Notes
+    -----
+    Wherever it is taken, ``polarity`` says whether shapes are "dark" or "light"; with "auto", the ground is what
+    surrounds them. A ``region``, (x0, y0, x1, y1) in pixels, is the only part of the picture that is searched.
+
+    Examples
+    --------
+    >>> from shaperecall import ShapeMemory, samples
+    >>> parts = samples.parts()
+    >>> ShapeMemory().fit(list(parts.values()), list(parts)).recognize(parts["key"][::-1, ::-1]).label
+    'key'
+    """
+
+    examples_: list[Example]
+    _library: Library | None = None
+
+    def __init__(
+        self,
+        *,
+        mirror: bool = False,
+        angle_range: tuple[float, float] | None = None,
+        scale_range: tuple[float, float] | None = None,
+        min_score: float = 0.5,
+        tolerance: float | None = None,
+    ) -> None:
         self.mirror = mirror
         self.angle_range = angle_range
         self.scale_range = scale_range
         self.min_score = min_score
         self.tolerance = tolerance
 
-    def fit(self, images, labels, *, polarity="auto", ignore=None):
-        self.examples_ = []
-        return self.partial_fit(images, labels, polarity=polarity, ignore=ignore)
+    def fit(
+        self,
+        images: Iterable[Picture],
+        labels: Iterable[Any],
+        *,
+        polarity: Polarity = "auto",
+        ignore: Sequence[Picture | None] | None = None,
+    ) -> Self:
+        """Learn one shape from each picture, in place of all that was known. A label may have several pictures.
 
-    def partial_fit(self, images, labels, *, polarity="auto", ignore=None):
-        images = picture_list(images)
-        labels = checked_labels(labels, len(images))
-        new = []
-        for n, (image, label) in enumerate(zip(images, labels.tolist())):
-            pixels = read(image)
-            mask = None if ignore is None or ignore[n] is None else read(ignore[n]) > 0
-            try:
-                new.append(example_from(label, pixels, polarity, mask))
-            except PictureError as error:
-                raise PictureError(f"{name_of(image, n)}: {error}") from None
-        return self._hold([*getattr(self, "examples_", []), *new])
-
-    def forget(self, label):
-        return self._hold([e for e in self.examples_ if e.label != label])
-
-    def _hold(self, examples):
-        self.examples_ = examples
-        self.classes_ = np.unique([e.label for e in examples])
-        self._library = Library(examples, self.mirror)
+        ``ignore`` has a mask or None for each picture. Where a mask is true or white, nothing counts for or against.
+        """
+        self._hold(self._learned(images, labels, polarity, ignore, None))
+        self._indexed()
         return self
 
-    def _search(self, image, polarity, region, one):
+    def partial_fit(
+        self,
+        images: Iterable[Picture],
+        labels: Iterable[Any],
+        classes: object = None,
+        *,
+        polarity: Polarity = "auto",
+        ignore: Sequence[Picture | None] | None = None,
+    ) -> Self:
+        """Learn more shapes, as `fit` does. New labels are welcome, so scikit-learn's ``classes`` is not needed."""
+        new = self._learned(images, labels, polarity, ignore, getattr(self, "classes_", None))
+        return self._hold([*getattr(self, "examples_", []), *new])
+
+    def forget(self, label: Any) -> Self:
+        """Drop every picture of a label."""
         self._check_fitted()
-        search = Search(self._library, self._library.limited(self.angle_range, self.scale_range), Foreground(tones(read(image), polarity)))
-        return search, search.run(one)
+        kept = [example for example in self.examples_ if example.label != label]
+        if len(kept) == len(self.examples_):
+            raise ShapeRecallError(f"cannot forget {label!r}, which is not among the {len(self.classes_)} labels")
+        return self._hold(kept)
 
-    def _match(self, fit):
-        n, mirrored = self._library.sources[fit["shape"]]
-        example, shape = self.examples_[n], self._library.members[fit["shape"]]
-        centre, turn = complex(fit["centre"]), complex(fit["turn"])
-        hull = centre + turn * shape.hull
-        angle = -math.degrees(cmath.phase(turn)) % (360 / example.symmetry) if example.symmetry else 0.0
-        pose = Pose(centre.real, centre.imag, angle, abs(turn) / shape.radius, mirrored, example.origin)
-        box = tuple(float(v) for v in (hull.real.min(), hull.imag.min(), hull.real.max(), hull.imag.max()))
-        return Match(example.label, n, float(fit["score"]), pose, box, float(fit["coverage"]), float(fit["clutter"]), float(fit["error"]), float(fit["offset"]), example.symmetry)
+    def recognize(self, image: Picture, *, polarity: Polarity = "auto", region: Region = None) -> Match | None:
+        """The one shape in a picture, or None if it is not one that was taught."""
+        match = self._query(image, polarity, region, one=True).best()
+        return match if match and match.score >= self.min_score else None
 
-    def rank(self, image, *, polarity="auto", region=None):
-        search, fits = self._search(image, polarity, region, True)
-        best = {}
-        for fit in search.polished(fits[np.sort(np.unique(fits["shape"], return_index=True)[1])]):
-            match = self._match(fit)
-            best.setdefault(match.label, match)
-        return list(best.values())
+    def rank(self, image: Picture, *, polarity: Polarity = "auto", region: Region = None) -> list[Match]:
+        """The best match of each label, accepted or not, highest score first. Empty for a blank picture."""
+        return self._query(image, polarity, region, one=True).ranked()
 
-    def recognize(self, image, *, polarity="auto", region=None):
-        ranked = self.rank(image, polarity=polarity)
-        return ranked[0] if ranked and ranked[0].score >= self.min_score else None
+    def find(self, image: Picture, *, polarity: Polarity = "auto", region: Region = None) -> list[Match]:
+        """Every taught shape in a scene, one hit each, highest score first."""
+        return self._query(image, polarity, region, one=False).found()
 
-    def find(self, image, *, polarity="auto", region=None):
-        search, fits = self._search(image, polarity, region, False)
-        return [self._match(fit) for fit in search.polished(search.hits(fits, self.min_score))]
+    def inspect(self, image: Picture, *, polarity: Polarity = "auto", region: Region = None) -> list[Repair]:
+        """`find`, then `repair` each hit."""
+        query = self._query(image, polarity, region, one=False)
+        return query.repairs(query.found(), self.tolerance)
 
-    def inspect(self, image, *, polarity="auto", region=None):
-        found = self.find(image, polarity=polarity)
-        fg = Foreground(tones(read(image), polarity))
-        return [Comparison(self.examples_, m, fg, (0, 0), fg.tones.shape).repair(self.tolerance, [o for o in found if o is not m]) for m in found]
+    def repair(self, image: Picture, match: Match | None = None, *, polarity: Polarity = "auto") -> Repair | None:
+        """Give a shape back whole, with its defects. Without a match, `recognize` first; None if that fails.
 
-    def repair(self, image, match=None, *, polarity="auto"):
-        match = match or self.recognize(image, polarity=polarity)
-        fg = Foreground(tones(read(image), polarity))
-        return match and Comparison(self.examples_, match, fg, (0, 0), fg.tones.shape).repair(self.tolerance)
+        Only the match's surroundings count, and a neighbour that is itself a hit is not a defect.
+        """
+        self._check_fitted()
+        self._check_settings()
+        pixels = read(image)
+        match = match or self.recognize(pixels, polarity=polarity)
+        if match is None:
+            return None
+        if not isinstance(match, Match) or [e.label for e in self.examples_[match.example :][:1]] != [match.label]:
+            raise ShapeRecallError("expected a Match that this memory gave since it was last changed")
+        size = pixels.shape[:2]
+        x0, y0, x1, y1 = region = around(match, 2.0, size)
+        views = (Foreground(np.ascontiguousarray(tone[y0:y1, x0:x1])) for tone in readings(pixels, polarity))
+        comparison = likeliest(Comparison(self.examples_, match, view, (x0, y0), size) for view in views)
+        repair = comparison.repair(self.tolerance)
+        if not any(defect.kind == "extra" for defect in repair.defects):
+            return repair
+        others = [hit for hit in self.find(pixels, polarity=polarity, region=region) if not comparison.is_same(hit)]
+        return comparison.repair(self.tolerance, others) if others else repair
 
-    def decision_function(self, images):
-        rows = [{m.label: m.score for m in self.rank(image)} for image in picture_list(images)]
-        return np.array([[row.get(label, 0) for label in self.classes_] for row in rows])
+    def predict(self, images: Iterable[Picture]) -> NDArray[Any]:
+        """The likeliest taught label for each picture, however poor the match."""
+        self._check_fitted()
+        queries = (self._query(image, "auto", None, one=True) for image in picture_list(images))
+        matches = (query.best() or next(iter(query.ranked()), None) for query in queries)
+        return np.array([match.label if match else self.classes_[0] for match in matches], self.classes_.dtype)
 
-    def predict(self, images):
-        return np.array([r[0].label if (r := self.rank(image)) else self.classes_[0] for image in picture_list(images)])
+    def decision_function(self, images: Iterable[Picture]) -> NDArray[np.float64]:
+        """The `rank` score of each picture (rows) for each of ``classes_`` (columns)."""
+        self._check_fitted()
+        rows = ({match.label: match.score for match in self.rank(image)} for image in picture_list(images))
+        scores = [[row.get(label, 0.0) for label in self.classes_.tolist()] for row in rows]
+        return np.array(scores).reshape(-1, len(self.classes_))
 
-    def _state(self):
-        examples = self.examples_
-        return {
-            "labels": np.searchsorted(self.classes_, [e.label for e in examples]).astype(np.int64),
-            "sizes": np.array([e.ink.shape for e in examples], np.int64),
-            "ink": np.concatenate([e.ink.ravel() for e in examples]),
+    def _learned(
+        self,
+        images: Iterable[Picture],
+        labels: Iterable[Any],
+        polarity: Polarity,
+        ignore: Sequence[Picture | None] | None,
+        known: NDArray[Any] | None,
+    ) -> list[Example]:
+        self._check_settings()
+        pictures = picture_list(images)
+        if not len(pictures):
+            raise ShapeRecallError("expected at least one picture to teach")
+        masks = [None] * len(pictures) if ignore is None else ignore
+        if len(masks) != len(pictures):
+            raise ShapeRecallError(
+                f"ignore needs a mask or None for each of {len(pictures)} pictures, not {len(masks)}"
+            )
+        examples = []
+        for n, label in enumerate(checked_labels(labels, len(pictures), known=known).tolist()):
+            pixels, mask = read(pictures[n]), masks[n]
+            try:
+                examples.append(example_from(label, pixels, polarity, None if mask is None else read(mask)))
+            except PictureError as error:
+                raise PictureError(f"{name_of(pictures[n], n)}: {error}") from None
+        return examples
+
+    def _hold(self, examples: list[Example]) -> Self:
+        self.examples_, self._library = examples, None
+        self.classes_ = np.unique([example.label for example in examples])
+        return self
+
+    def _indexed(self) -> Library:
+        """The index is built when first needed, so that teaching in many small steps stays cheap."""
+        library = self._library
+        if library is None or library.mirror != self.mirror:
+            library = self._library = Library(self.examples_, bool(self.mirror))
+        return library
+
+    def _query(self, image: Picture, polarity: Polarity, region: Region, *, one: bool) -> Query:
+        self._check_fitted()
+        self._check_settings()
+        library, pixels = self._indexed(), read(image)
+        shapes = library.limited(self.angle_range, self.scale_range)
+        return Query(library, shapes, pixels, polarity, _box(region, pixels.shape), self.min_score, one=one)
+
+    def _check_settings(self) -> None:
+        angles, scales, score, tolerance = self.angle_range, self.scale_range, self.min_score, self.tolerance
+        rules = {
+            "mirror": (isinstance(self.mirror, bool | np.bool_), "True or False"),
+            "angle_range": (angles is None or _are_numbers(angles, 2), "None or two angles in degrees"),
+            "scale_range": (
+                scales is None or (_are_numbers(scales, 2) and 0 < scales[0] <= scales[1]),
+                "None or (least, most), with 0 < least <= most",
+            ),
+            "min_score": (_are_numbers([score], 1) and 0 <= score <= 1, "a number from 0 to 1"),
+            "tolerance": (
+                tolerance is None or (_are_numbers([tolerance], 1) and tolerance >= 0),
+                "None or a number of pixels, 0 or more",
+            ),
         }
+        for name, (holds, expected) in rules.items():
+            if not holds:
+                raise ShapeRecallError(f"{name} must be {expected}, not {getattr(self, name)!r}")
 
-    def _restore(self, stored):
-        labels = self.classes_[stored.array("labels", np.int64, (None,))].tolist()
-        sizes = stored.array("sizes", np.int64, (len(labels), 2))
-        inks = np.split(stored.array("ink", np.uint8, (int(sizes.prod(1).sum()),)), np.cumsum(sizes.prod(1))[:-1])
-        self._hold([Example(label, ink.reshape(size)) for label, ink, size in zip(labels, inks, sizes)])
+    def _state(self) -> dict[str, NDArray[Any]]:
+        self._check_settings()
+        return packed(self.examples_, self.classes_)
+
+    def _restore(self, stored: Stored) -> None:
+        self._check_settings()
+        self.examples_ = unpacked(stored, self.classes_)
+
+
+def _are_numbers(values: Any, count: int) -> bool:
+    is_list = isinstance(values, Sequence | np.ndarray) and len(values) == count
+    return is_list and all(isinstance(value, float | int | Real) and math.isfinite(value) for value in values)
+
+
+def _box(region: Region, size: tuple[int, ...]) -> Box:
+    """A region in whole pixels, within the picture."""
+    if region is None:
+        return 0, 0, size[1], size[0]
+    if not _are_numbers(region, 4):
+        raise ShapeRecallError(f"region must be four numbers, (x0, y0, x1, y1), not {region!r}")
+    x0, y0 = max(math.floor(region[0]), 0), max(math.floor(region[1]), 0)
+    x1, y1 = min(math.ceil(region[2]), size[1]), min(math.ceil(region[3]), size[0])
+    if x0 >= x1 or y0 >= y1:
+        raise ShapeRecallError(f"the region {tuple(region)} holds none of a picture of {size[1]} x {size[0]} pixels")
+    return x0, y0, x1, y1

@@ -6,15 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
+from shaperecall.pictures.foreground import View
 from shaperecall.pictures.outlines import length
 from shaperecall.rigid.edges import Edges, in_sight, level_for, nearest, separation
-from shaperecall.rigid.tree import allowed
+from shaperecall.rigid.fits import Record, Records, allowed, spread_point
+from shaperecall.rigid.shapes import boldness
 
 # Each step of a schedule: how many points, how far to look for their edges (in radii), how firmly the edge offset is
 # held at zero, and the share of the points that must find an edge for the pose to go on.
-ROUGH = np.array([(24, 0.16, 9, 0.3), (24, 0.09, 9, 0.3), (40, 0.06, 0.3, 0.3), (40, 0.035, 0.1, 0.28)])
-FINE = np.array([(96, 0.04, 0.05, 0.2), (96, 0.025, 0.02, 0.2), (128, 0.015, 0.01, 0.2)])
-EXACT = np.array([(1024, 0.01, 0.002, 0), (4096, 0.005, 0.002, 0)])
+ROUGH = np.array([(20, 0.16, 9, 0.3), (24, 0.09, 9, 0.3), (40, 0.06, 0.3, 0.3), (40, 0.035, 0.1, 0.28)])
+FINE = np.array([(64, 0.04, 0.05, 0.25), (96, 0.025, 0.02, 0.22), (96, 0.015, 0.01, 0.2)])
+EXACT = np.array([(256, 0.01, 0.002, 0), (4096, 0.005, 0.0002, 0)])
+# Edges may lie this many pixels, and this share of the radius, outside or inside the taught ones.
+OFFSET, OFFSET_SHARE = 3.0, 0.012
 
 
 @inlined
@@ -33,76 +37,85 @@ def _solve(system: NDArray[np.float64]) -> None:
 
 @inlined
 def _stepped(
-    fit: np.void,
-    shape: np.void,
-    points: NDArray[np.void],
+    fit: Record,
+    shape: Record,
+    points: Records,
     edges: Edges,
-    jitter: float,
+    view: View,
     stage: NDArray[np.float64],
+    least: float,
+    pairs: NDArray[np.float64],
     system: NDArray[np.float64],
 ) -> bool:
-    """Take one step, unless too few points find an edge."""
+    """Take one step, unless too few points find an edge, or they make less than the ``least`` length."""
     centre, radius, offset = fit.centre, length(fit.turn), fit.offset
     unit, count = fit.turn * (1 / radius), min(int(stage[0]), shape.count)
-    reach = max(stage[1] * radius, edges.step + 2.5 * jitter)
-    level, visible, support = level_for(edges, reach), 0, 0.0
-    for i in range(5):
-        for j in range(6):
-            system[i, j] = 0.1 * (i == j)  # holds still what the outline leaves free, such as a disc's angle
+    reach = max(stage[1] * radius, view.step + 2.5 * view.jitter)
+    level, visible, support, found = level_for(edges, reach), 0.0, 0.0, 0
     for k in range(count):
-        point = points[np.uint64(shape.first + int((k + 0.5) * (shape.count / count)))]
+        point = spread_point(points, shape, k, count)
         arm, normal = unit * point.place, unit * point.normal
         place = centre + complex(radius * arm.real + offset * normal.real, radius * arm.imag + offset * normal.imag)
         if not in_sight(edges, place):
             continue
-        visible += 1
+        visible += boldness(point, radius, view.blur)
         n = nearest(edges, level, place, normal)
-        if n < 0:
-            continue
-        distance, cosine = separation(edges, n, place, normal)
-        if cosine < 0.7 or abs(distance) >= reach:
-            continue
-        weight, lever = (1 - (distance / reach) ** 2) ** 2, normal * arm.conjugate()
-        support += weight
-        row = (normal.real, normal.imag, lever.real, lever.imag, 1.0, distance)
-        for i in range(5):
-            for j in range(i, 6):
-                system[i, j] += weight * row[i] * row[j]
-    fit.promise = support / max(visible, count / 2)
-    if fit.promise <= stage[3]:
+        if n >= 0:
+            distance, cosine = separation(edges, n, place, normal)
+            root = max(1 - (distance / reach) ** 2, 0.0) * (cosine > 0.7)  # of Tukey's weight
+            lever = normal * arm.conjugate()
+            pair = pairs[found]
+            pair[0], pair[1], pair[2] = root * normal.real, root * normal.imag, root * lever.real
+            pair[3], pair[4], pair[5] = root * lever.imag, root, root * distance
+            support += root * root
+            found += root > 0
+    fit.promise = support / max(visible, count / 2.5)
+    if fit.promise <= stage[3] or support / count * shape.perimeter * radius < least:
         return False
+    for i in range(5):
+        a = b = c = d = e = f = 0.0
+        for k in range(found):
+            x = pairs[k, i]
+            a, b, c = a + x * pairs[k, 0], b + x * pairs[k, 1], c + x * pairs[k, 2]
+            d, e, f = d + x * pairs[k, 3], e + x * pairs[k, 4], f + x * pairs[k, 5]
+        system[i, 0], system[i, 1], system[i, 2], system[i, 3], system[i, 4], system[i, 5] = a, b, c, d, e, f
+        system[i, i] += 0.1  # holds still what the outline leaves free, such as a disc's angle
     system[4, 4] += stage[2] * support
     system[4, 5] -= stage[2] * support * offset
     _solve(system)
     fit.centre += complex(system[0, 5], system[1, 5])
     fit.turn += unit * complex(system[2, 5], system[3, 5])
     fit.offset += system[4, 5]
-    return True
+    return bool(abs(fit.offset) < OFFSET * view.step + OFFSET_SHARE * radius and length(fit.turn) > 1)
 
 
 @kernel
 def refined(
-    fits: NDArray[np.void],
-    shapes: NDArray[np.void],
-    points: NDArray[np.void],
+    fits: Records,
+    shapes: Records,
+    points: Records,
     edges: Edges,
-    jitter: float,
+    view: View,
     schedule: NDArray[np.float64],
-) -> NDArray[np.void]:
-    """The fits that last through the schedule, at their better poses."""
-    kept, total, system = np.empty(len(fits), fits.dtype), 0, np.empty((5, 6))
+    least: float,
+) -> Records:
+    """The fits that last through the schedule while matching the ``least`` length of outline, at their better poses."""
+    kept, total = np.empty(len(fits), fits.dtype), 0
+    pairs, system = np.empty((int(schedule[-1, 0]), 6)), np.empty((5, 6))
     for index in range(len(fits)):
         kept[total] = fits[index]
         fit, stage = kept[total], 0
         shape = shapes[fit.shape]
-        while stage < len(schedule) and _stepped(fit, shape, points, edges, jitter, schedule[stage], system):
+        while stage < len(schedule) and _stepped(
+            fit, shape, points, edges, view, schedule[stage], least, pairs, system
+        ):
             stage += 1
-        total += stage == len(schedule) and allowed(shape, fit.turn, 0.01)
+        total += stage == len(schedule) and allowed(shape, fit.turn, 0.02)
     return kept[:total]
 
 
 @kernel
-def distinct(fits: NDArray[np.void], tried: NDArray[np.int64], grain: float) -> NDArray[np.void]:
+def distinct(fits: Records, tried: NDArray[np.int64], grain: float) -> Records:
     """The fits whose pose, rounded to ``grain`` radii, is not yet in the hash table ``tried``, and now is."""
     kept, total = np.empty(len(fits), fits.dtype), 0
     for index in range(len(fits)):

@@ -1,7 +1,7 @@
 """Draw a taught shape at its pose, and compare it with the picture."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 from typing import Any, Literal
 
@@ -17,6 +17,8 @@ from shaperecall.rigid.examples import Example
 TOLERANCE = 1.5
 # A match's surroundings reach this share of its size beyond its box.
 SURROUNDINGS = 0.25
+# A defect differs by this share of the contrast somewhere, so that a faint hair on either side of the cut is none.
+CLEAR = 0.4
 
 Box = tuple[int, int, int, int]
 
@@ -44,8 +46,13 @@ class Comparison:
         x0, y0, x1, y1 = around(match, SURROUNDINGS, size)
         height, width = foreground.smooth.shape
         self.x, self.y = max(x0, corner[0]), max(y0, corner[1])
-        window = np.s_[self.y - corner[1] : min(y1 - corner[1], height), self.x - corner[0] : min(x1 - corner[0], width)]
-        self.seen = (foreground.smooth[window].astype(np.float32) - foreground.ground) / (foreground.ink - foreground.ground)
+        window = np.s_[
+            self.y - corner[1] : min(y1 - corner[1], height), self.x - corner[0] : min(x1 - corner[0], width)
+        ]
+        self.window = self.x, self.y, x1, y1
+        self.seen = (foreground.smooth[window].astype(np.float32) - foreground.ground) / (
+            foreground.ink - foreground.ground
+        )
         self.drawn = self._drawn(examples[match.example].ink, match) / 255
         self.expected = self._like_seen(foreground.blur)
 
@@ -53,6 +60,7 @@ class Comparison:
         """What differs by more than the tolerance, but for the ink of neighbours and what is not cared about."""
         if tolerance is None:
             tolerance = math.hypot(TOLERANCE * max(1, self.match.pose.scale / 1.3), 3 * self.jitter)
+        tolerance = min(tolerance, max(self.seen.shape))
         disc = _disc(tolerance)
         cared = np.ones(self.seen.shape, bool)
         if (ignore := self.examples[self.match.example].ignore) is not None:
@@ -67,6 +75,12 @@ class Comparison:
         defects = tuple(sorted(chips + burrs, key=lambda defect: -defect.area))
         return Repair(self.match.label, self.match, defects, Patch(self.size, self.x, self.y, whole, missing, extra))
 
+    def is_same(self, other: Match) -> bool:
+        """Whether another match is this one again, or lies on the same ink under another name."""
+        mine, theirs = self.drawn > 0.5, self._drawn(self.examples[other.example].ink, other) > 127
+        near = np.abs(np.subtract(other.box, self.match.box)).max() < 0.1 * math.dist(other.box[:2], other.box[2:])
+        return bool(near or (mine & theirs).sum() > 0.7 * max(mine.sum(), theirs.sum()))
+
     def _drawn(self, taught: NDArray[np.uint8], match: Match) -> NDArray[np.float32]:
         """A taught picture or mask at a match's pose, in the window."""
         x, y, width, height = cv2.boundingRect(taught)
@@ -74,7 +88,11 @@ class Comparison:
         matrix = match.pose.matrix
         matrix[:, 2] += matrix[:, :2] @ (x - 2, y - 2) - (self.x, self.y)
         if match.pose.scale < 0.7:  # average, so that no stroke falls between the pixels
-            smaller = cv2.resize(picture, [math.ceil(side * match.pose.scale) for side in picture.shape[::-1]], interpolation=cv2.INTER_AREA)
+            smaller = cv2.resize(
+                picture,
+                [math.ceil(side * match.pose.scale) for side in picture.shape[::-1]],
+                interpolation=cv2.INTER_AREA,
+            )
             ratios = np.divide(picture.shape, smaller.shape)[::-1]
             matrix[:, 2] += matrix[:, :2] @ (ratios - 1) / 2
             matrix[:, :2] *= ratios
@@ -114,16 +132,23 @@ class Comparison:
         within: NDArray[np.bool_],
     ) -> tuple[NDArray[np.bool_], list[Defect]]:
         """Where one has ink and the other not, in regions that no shift of an edge within the disc accounts for."""
-        differs = (more - less > 0.5) & within
-        beyond = differs & ((more - cv2.dilate(less, disc) > 0.5) | (cv2.erode(more, disc) - less > 0.5))
+        differs = (more > 0.5) & (less <= 0.5) & within
+        beyond = differs & (more - less > CLEAR) & ((cv2.dilate(less, disc) <= 0.5) | (cv2.erode(more, disc) > 0.5))
         if not beyond.any():
             return beyond, []
         _, regions, boxes, centres = cv2.connectedComponentsWithStats(differs.view(np.uint8))
         numbers = np.unique(regions[beyond])
         return np.isin(regions, numbers), [
-            Defect(kind, float(self.x + centres[n, 0]), float(self.y + centres[n, 1]), float(boxes[n, cv2.CC_STAT_AREA]))
+            Defect(
+                kind, float(self.x + centres[n, 0]), float(self.y + centres[n, 1]), float(boxes[n, cv2.CC_STAT_AREA])
+            )
             for n in numbers
         ]
+
+
+def likeliest(comparisons: Iterable[Comparison]) -> Comparison:
+    """Of the ways to read a picture, the one that has the most ink where the shape lies."""
+    return max(comparisons, key=lambda comparison: float((comparison.drawn * comparison.seen).sum()))
 
 
 def _disc(radius: float) -> NDArray[np.uint8]:

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import kernel
+from shaperecall.compiled import inlined, kernel
 from shaperecall.errors import PictureError
 from shaperecall.pictures.foreground import CUT, Foreground, View, inked
 from shaperecall.pictures.outlines import Chains, Points, length, respaced, trace
+from shaperecall.rigid.fits import Record, Records
 
 # A shape must be this many pixels long to be taught.
 SMALLEST = 12
@@ -108,10 +109,16 @@ class Shape:
         return field
 
 
+@inlined
+def boldness(point: Record, radius: float, blur: float) -> float:
+    """How surely an outline point shows at this size: a part or gap that is thinner than the blur may melt away."""
+    return float(min(1.0, max(0.2, min(point.thickness, point.gap) * radius / (2.5 * blur) - 0.3)))
+
+
 @kernel
 def _described(
     points: Points, ends: NDArray[np.int64], image: NDArray[np.uint8], centre: complex, radius: float
-) -> NDArray[np.void]:
+) -> Records:
     """Each point of some closed, evenly spaced outlines, with what the search needs to know of it."""
     described = np.empty(len(points) - len(ends) + 1, POINT)
     for chain in range(len(ends) - 1):

@@ -6,12 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import inlined, kernel
+from shaperecall.compiled import kernel
 from shaperecall.pictures.outlines import length
-from shaperecall.rigid.fits import FIT
+from shaperecall.rigid.fits import FIT, Records, allowed
 from shaperecall.rigid.fragments import CODE_STEPS
 
 LEAF = 32
+# Codes farther apart than this are not alike.
+REACH = 0.25
+# A match whose squared distance is this many times the best one's is not worth trying.
+BEHIND = 3.0
+# Branches are passed over as if this many times farther (squared) than they are: neighbouring fragments make up
+# for the matches that this loses.
+HASTE = 6.0
 ENTRY = np.dtype([("place", np.complex64), ("inverse", np.complex64), ("shape", np.int32)], align=True)
 
 
@@ -20,10 +27,10 @@ class Tree(NamedTuple):
 
     splits: NDArray[np.int8]
     codes: NDArray[np.int8]  # leaf, dimension, entry
-    entries: NDArray[np.void]  # leaf, entry
+    entries: Records  # leaf, entry
 
 
-def planted(fragments: NDArray[np.void], shapes: NDArray[np.int32]) -> Tree:
+def planted(fragments: Records, shapes: NDArray[np.int32]) -> Tree:
     """Halve the fragments at the median of their widest dimension, until the leaves are small."""
     leaves = 1 << max(0, math.ceil(math.log2(max(len(fragments), 1) / LEAF)))
     codes = np.ascontiguousarray(fragments["code"])
@@ -48,7 +55,11 @@ def _split(codes: NDArray[np.int8], order: NDArray[np.int32], splits: NDArray[np
         for axis in range(codes.shape[1]):
             total = squares = count = 0
             for n in range(0, size, 1 + size // 24):
-                total, squares, count = total + codes[members[n], axis], squares + codes[members[n], axis] ** 2, count + 1
+                total, squares, count = (
+                    total + codes[members[n], axis],
+                    squares + codes[members[n], axis] ** 2,
+                    count + 1,
+                )
             if squares - total * total / count > widest:
                 widest, dimension = squares - total * total / count, axis
         starts[:] = 0
@@ -65,33 +76,21 @@ def _split(codes: NDArray[np.int8], order: NDArray[np.int32], splits: NDArray[np
         splits[node, 0], splits[node, 1] = dimension, codes[members[size // 2], dimension]
 
 
-@inlined
-def allowed(shape: np.void, turn: complex, slack: float) -> bool:
-    """Whether the pose lies within the ranges to look in, widened by ``slack`` radians and that share of the size."""
-    if not shape.least * (1 - slack) <= length(turn) <= shape.most * (1 + slack):
-        return False
-    if 2 * shape.leeway >= shape.period:
-        return True
-    off = (-math.atan2(turn.imag, turn.real) - shape.heading) % shape.period
-    return bool(min(off, shape.period - off) <= shape.leeway + slack)
-
-
 @kernel
 def proposed(
     splits: NDArray[np.int8],
     codes: NDArray[np.int8],
-    entries: NDArray[np.void],
-    shapes: NDArray[np.void],
-    fragments: NDArray[np.void],
+    entries: Records,
+    shapes: Records,
+    fragments: Records,
     most: int,
-    reach: float,
-) -> NDArray[np.void]:
-    """For each fragment, the ``most`` distinct poses that put a like one, with a code within ``reach``, on it."""
+) -> Records:
+    """For each fragment, the ``most`` distinct poses that put a like one, with a code within REACH, on it."""
     fits, total = np.zeros(len(fragments) * most, FIT), 0
     nodes, bounds = np.empty(64, np.int64), np.empty(64, np.float64)
     distances = np.empty(codes.shape[2], np.float32)
     for fragment in fragments:
-        found, limit, waiting = 0, (reach * CODE_STEPS) ** 2, 1
+        found, limit, waiting = 0, (REACH * CODE_STEPS) ** 2, 1
         nodes[0], bounds[0] = 1, 0.0
         while waiting:
             waiting -= 1
@@ -120,7 +119,9 @@ def proposed(
                 centre, slot, worst = fragment.place - turn * entry.place, total + found, total
                 for k in range(total, total + found):
                     fit = fits[k]
-                    if fit.shape == entry.shape and length(fit.centre - centre) + length(fit.turn - turn) < 0.5 * length(turn):
+                    if fit.shape == entry.shape and length(fit.centre - centre) + length(
+                        fit.turn - turn
+                    ) < 0.5 * length(turn):
                         slot = k
                     if fit.promise > fits[worst].promise:
                         worst = k
@@ -132,7 +133,7 @@ def proposed(
                     continue
                 fit = fits[slot]
                 fit.shape, fit.centre, fit.turn, fit.promise = entry.shape, centre, turn, distances[n]
-                limit = min(limit, 3 * distances[n] + 60)
+                limit = min(limit, BEHIND * (distances[n] + 20))
                 if found == most:
                     top = 0.0
                     for k in range(total, total + found):
@@ -140,6 +141,3 @@ def proposed(
                     limit = min(limit, top)
         total += found
     return fits[:total]
-
-
-HASTE = 6.0

@@ -1,4 +1,4 @@
-"""Weigh the evidence for a refined pose."""
+"""Weigh a refined pose: its evidence ranks it against rivals, and its score says whether to believe it."""
 
 import math
 
@@ -6,107 +6,130 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
-from shaperecall.pictures.foreground import inked
+from shaperecall.pictures.foreground import View, inked
 from shaperecall.pictures.outlines import length
-from shaperecall.rigid.edges import Edges, in_sight, level_for, nearest, separation
-from shaperecall.rigid.shapes import FIELD_REACH, FIELD_SIDE, FIELD_STEPS, NO_SAY
+from shaperecall.rigid.edges import SPACING, Edges, in_sight, is_straight, level_for, nearest, separation
+from shaperecall.rigid.fits import Record, Records, spread_point
+from shaperecall.rigid.shapes import FIELD_REACH, FIELD_SIDE, FIELD_STEPS, NO_SAY, boldness
+
+# The outline is judged at this many points, and the area along this many lines each way.
+POINTS, LINES = 160, 12
+# An edge within this many tolerances is a match. Up to twice as far it is a near miss: the mark of a look-alike,
+# whose outline drifts away, where damage breaks off at once.
+MATCH = 3.0
+
+# The weights below were fitted, by logistic regression, to true and false matches on damaged silhouettes.
+# Evidence is the length of closely matched outline, less these shares of it where the picture's edge is straight (and
+# so fits anything), for each break in the match, and of the missing area over the radius; plus this much for bends.
+STRAIGHT, BREAK, MISSING, BENDS = 0.68, 0.3, 0.45, 0.3
+# The log odds of a true match: per log of evidence and of its fineness, for sharpness and for the share in sight,
+# against ink where ground should be and the reverse; and their offset.
+ODDS = (5.2, 5.4, 31.8, 13.0, -13.0, -6.0, -74.6)
+# A shape of a larger radius than this, in pixels, has more outline but is no surer for it.
+AMPLE = 50.0
+# A match is believed only if this much of its outline is seen, or it explains this much of the picture's.
+SEEN, EXPLAINS = 0.5, 0.3
+
+
+@inlined
+def _tolerance(view: View, radius: float, taught_radius: float) -> float:
+    """How far a true edge strays: by the pixels of both pictures, noise and blur, and a little with size."""
+    pixels = (0.17 * view.step) ** 2 + (0.15 * radius / taught_radius) ** 2
+    return math.sqrt(pixels + view.jitter**2 + (0.1 * view.blur) ** 2 + (0.002 * radius) ** 2)
+
+
+@inlined
+def _outline(fit: Record, shape: Record, points: Records, edges: Edges, view: View) -> tuple[float, float, float]:
+    """Measure a fit along its outline. Gives how sharp the match is, the share in sight, and that with ink in front."""
+    radius, tolerance = length(fit.turn), fit.tolerance
+    unit, count = fit.turn * (1 / radius), min(shape.count, POINTS, int(shape.perimeter * radius / view.step) + 8)
+    reach, spacing = 2 * MATCH * tolerance + 0.02 * radius, shape.perimeter * radius / count
+    level, fineness = level_for(edges, reach), 1 / math.sqrt(tolerance * radius)
+    visible = total = matched = squares = close = about = fronted = evidence = before = 0.0
+    for k in range(count):
+        point = spread_point(points, shape, k, count)
+        normal, taught = unit * point.normal, fit.centre + fit.turn * point.place
+        place = taught + fit.offset * normal
+        if not in_sight(edges, place):
+            continue
+        weight, nearly = boldness(point, radius, view.blur), 0.0
+        n = nearest(edges, level, place, normal)
+        distance, cosine = separation(edges, n, place, normal) if n >= 0 else (0.0, 0.0)
+        if (
+            cosine > 0.75
+            and abs(distance) < reach
+            and length(edges.points[n] - place) < abs(distance) + SPACING * view.step
+        ):
+            square = (distance / tolerance) ** 2
+            nearly = math.exp(-square / (2 * MATCH**2))
+            closeness = nearly**4
+            if square < MATCH**2:
+                weight = max(weight, closeness)
+                matched += weight
+                squares += weight * distance**2
+            close += weight * closeness
+            about += weight * (nearly + 0.5 * (square >= MATCH**2))
+            bends = BENDS * math.sqrt(abs(point.bend) + 0.1) * fineness
+            evidence += weight * closeness * (1 - STRAIGHT * is_straight(edges, n) + bends)
+        evidence -= BREAK * weight * abs(nearly - before)
+        before += weight * (nearly - before)
+        ahead = taught + (0.3 + 0.2 * (k % 3)) * point.gap * radius * normal
+        fronted += weight * inked(view.image, ahead * (1 / view.step))
+        total += weight
+        visible += 1
+    total += 1e-9
+    fit.coverage, fit.seen = matched / total * visible / count, matched * spacing
+    fit.error, fit.evidence = math.sqrt(squares / (matched + 1e-9)), evidence * spacing
+    return close / (about + 0.01 * total), visible / count, fronted / total
+
+
+@inlined
+def _area(fit: Record, shape: Record, field: NDArray[np.int8], edges: Edges, view: View) -> float:
+    """Measure a fit along a lattice of lines across it. Gives the share of its area that is missing."""
+    radius = length(fit.turn)
+    to_field = fit.turn.conjugate() * ((FIELD_SIDE - 1) / (2 * FIELD_REACH * radius * radius))
+    rim = (2 * fit.tolerance + abs(fit.offset) + 0.5) / radius * FIELD_STEPS + 2
+    thinned = max(-fit.offset, 0.0) / radius * FIELD_STEPS
+    pace, gap = max(view.step, radius / 32), 2 * radius / LINES
+    inside = missing = crossings = 0
+    for line in range(2 * LINES):
+        way, across = 1j if line & 1 else 1 + 0j, (line // 2 + 0.5) * gap - radius
+        half, before = math.sqrt(radius * radius - across * across), -1
+        for k in range(int(2 * half / pace)):
+            arm = way * complex(k * pace - half, across)
+            cell, place = arm * to_field, fit.centre + arm
+            depth = field[np.uint64(int(cell.imag + FIELD_SIDE / 2)), np.uint64(int(cell.real + FIELD_SIDE / 2))]
+            ink = -1
+            if depth != NO_SAY and in_sight(edges, place):
+                ink = int(inked(view.image, place * (1 / view.step)))
+                inside += depth > thinned
+                missing += (depth > thinned) & (ink == 0)
+                crossings += (abs(depth) > rim) & (before == 1 - ink)
+            before = ink
+    fit.clutter = crossings * gap * math.pi / 4 / (shape.perimeter * radius)  # Crofton's formula for a length
+    fit.evidence -= MISSING * missing * gap * pace / 2 / radius
+    return missing / (inside + 1)
 
 
 @kernel
-def weigh(fits, shapes, points, fields, edges, image, blur, jitter):
-    step = edges.step
-    for fit in fits:
-        shape = shapes[fit.shape]
-        centre, turn, offset = fit.centre, fit.turn, fit.offset
-        radius = length(turn)
-        unit, count = turn * (1 / radius), min(shape.count, 200, int(shape.perimeter * radius / step) + 8)
-        tol = math.sqrt((0.17*step)**2 + jitter ** 2 + (0.1*blur)**2 + (0.15 * radius / shape.radius) ** 2 + (0.002 * radius) ** 2)
-        reach = 6 * tol + 0.02 * radius
-        level = level_for(edges, reach)
-        ds = shape.perimeter * radius / count
-        vis = total = tight = cov = near = lost = covered = info = allinfo = sq = loose = switches = run = longest = 0.0
-        state = 0.0
-        for k in range(count):
-            point = points[shape.first + int((k + 0.5) * (shape.count / count))]
-            normal = unit * point.normal
-            place = centre + turn * point.place + offset * normal
-            if not in_sight(edges, place):
-                continue
-            vis += 1
-            width = min(point.thickness * radius + 2 * offset, point.gap * radius - 2 * offset)
-            w = min(1.0, max(0.0, width / (2.5 * blur) - 0.5))
-            detail = math.sqrt(abs(point.bend) + 0.1)
-            n = nearest(edges, level, place, normal)
-            d, cosine = separation(edges, n, place, normal) if n >= 0 else (0.0, 0.0)
-            c = lo = 0.0
-            if cosine > 0.75 and abs(d) < reach and length(edges.points[n] - place) < abs(d) + 1.5 * step:
-                r = d / tol
-                c = math.exp(-r * r / 4.5)
-                lo = math.exp(-r * r / 18)
-                if abs(r) < 3:
-                    w = max(w, c)
-                    cov += w
-                    sq += w * r * r
-                    run += detail
-                    longest = max(longest, run)
-                else:
-                    near += w
-                    run *= 1 - 0.5 * w
-            else:
-                run *= 1 - 0.5 * w
-                if inked(image, place * (1 / step)):
-                    covered += w
-                else:
-                    lost += w
-            switches += abs(lo - state) * w
-            state += (lo - state) * w
-            total += w
-            tight += c * w
-            loose += lo * w
-            info += c * w * detail
-            allinfo += w * detail
-        # area
-        field = fields[fit.shape]
-        inverse = turn.conjugate() * ((FIELD_SIDE - 1) / (2 * FIELD_REACH * radius * radius))
-        margin = (2 * tol + abs(offset) + 0.5) / radius * FIELD_STEPS + 2
-        deep = gone = bare = filled = crossings = inside = shared = 0.0
-        lines, pace = 12, max(step, radius / 40)
-        for way in (1 + 0j, 1j):
-            for line in range(lines):
-                across = (2 * (line + 0.5) / lines - 1) * radius
-                half = math.sqrt(radius * radius - across * across)
-                before = -1
-                for k in range(int(2 * half / pace)):
-                    rel = way * complex(k * pace - half, across)
-                    cell = rel * inverse
-                    depth = field[int(cell.imag + FIELD_SIDE / 2), int(cell.real + FIELD_SIDE / 2)]
-                    place = centre + rel
-                    if depth == NO_SAY or not in_sight(edges, place):
-                        before = -1
-                        continue
-                    ink = int(inked(image, place * (1 / step)))
-                    if depth > 0:
-                        inside += 1
-                        shared += ink
-                    if depth > margin:
-                        deep += 1
-                        gone += 1 - ink
-                    elif depth < -margin:
-                        bare += 1
-                        filled += ink
-                    if abs(depth) > margin and before == 1 - ink:
-                        crossings += 1
-                    before = ink
-        gap = 2 * radius / lines
-        total = max(total, 1e-9)
-        fit.tolerance, fit.coverage, fit.seen = tol, cov / total, cov * ds
-        fit.error = math.sqrt(sq / max(cov, 1e-9)) * tol
-        fit.clutter = crossings * gap * math.pi / 4 / (shape.perimeter * radius)
-        f = fit.f
-        f[0], f[1], f[2], f[3], f[4], f[5] = total * ds, tight / total, loose / total, near / total, lost / total, covered / total
-        k = ds / math.sqrt(tol * radius)
-        f[6], f[7], f[8], f[9], f[10] = info * k, allinfo * k, longest * k, switches / total, vis / count
-        a = gap * pace / 2
-        f[11], f[12], f[13], f[14], f[15] = inside * a, shared * a, gone * a, bare * a, filled * a
-        fit.evidence = total * ds * (tight - 0.3 * near - 0.15*(lost+covered)) / total
-        fit.score = min(1.0, max(0.0, 1.2 * (tight - near) / total)) * min(1.0, f[6] / 40)
+def weigh(
+    fits: Records, shapes: Records, points: Records, fields: NDArray[np.int8], edges: Edges, view: View, least: float
+) -> None:
+    """Fill in what is measured of each fit. One whose outline gives less than the ``least`` evidence scores 0."""
+    for index in range(len(fits)):
+        fit = fits[index]
+        shape, radius = shapes[fit.shape], length(fit.turn)
+        fit.tolerance, fit.score = _tolerance(view, radius, shape.radius), 0.0
+        sharpness, visible, fronted = _outline(fit, shape, points, edges, view)
+        if fit.evidence < least:
+            continue
+        missing = _area(fit, shape, fields[fit.shape], edges, view)
+        evidence = max(fit.evidence, 0.01)
+        fit.evidence *= shape.prior
+        odds = ODDS[0] * math.log(evidence * min(1 / view.step, AMPLE / radius))
+        odds += ODDS[1] * math.log(evidence / math.sqrt(fit.tolerance * radius))
+        odds += ODDS[2] * sharpness + ODDS[3] * visible + ODDS[4] * fronted + ODDS[5] * missing + ODDS[6]
+        seen = fit.coverage / math.sqrt(visible + 1e-9)
+        explains = fit.seen / (len(edges.points) * SPACING * view.step + 1)
+        enough = max(seen / SEEN * 0.5, min(explains / EXPLAINS * 0.5, 0.5 + seen / 2))
+        fit.score = min(1 / (1 + math.exp(-odds / 4)), enough)
