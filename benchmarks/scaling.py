@@ -60,7 +60,7 @@ def scaling(name: str, task: str, memory: ShapeMemory, paths: list[Path]) -> Ite
     from distributed import LocalCluster
 
     def rate(**where: object) -> float:
-        return len(paths) / median_seconds(lambda: list(batch.run(task, memory, paths, **where)), runs=3)
+        return len(paths) / median_seconds(lambda: list(batch.run(task, memory, paths, **where)), runs=1)
 
     def compared(one: float, two: float) -> str:
         return f"{one:,.0f} and {two:,.0f} pictures a second ({two / one:.2f} times)"

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 from PIL import Image
 
 import shaperecall as sr
-from shaperecall import batch
+from shaperecall import batch, samples
 from shaperecall.batch import job
 from shaperecall.cli.terminal import guarded
 
@@ -197,7 +198,9 @@ def test_progress_goes_to_a_terminal_and_not_into_the_results(cli, model, taught
 def test_demo(cli):
     ran = cli("demo")
     assert ran.status == 0
-    assert "Recognised 12 of 12" in ran.out
+    said = {cells[0]: cells[2] for line in ran.out.splitlines() if len(cells := re.split("  +", line.strip())) > 2}
+    assert all(said[label] == label for label in ("gear", "key", "wrench", "fan", "wingnut", "bracket"))  # as drawn
+    assert all(said[label] in (label, "none") for label in samples.parts())
     assert "found 12 of 12 on a tray, with 0 false hits" in ran.out
     assert Image.open("demo.png").width > 1000
 

@@ -28,9 +28,9 @@ def test_cross_validation_never_tests_on_what_it_taught(photo):
             self.taught = {image.filename for image in images}
             return super().fit(images, labels, **options)
 
-        def rank(self, image, **options):
+        def recognize(self, image, **options):
             seen.append(image.filename in self.taught)
-            return super().rank(image, **options)
+            return super().recognize(image, **options)
 
     result = evaluate.cross_validate(Watched(), images, ["a", "a", "b", "b", "lone"])
     assert seen == [False] * 4

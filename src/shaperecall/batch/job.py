@@ -97,8 +97,8 @@ def likeliest(model: Any, images: list[Any], **query: Any) -> list[tuple[Any, fl
     The label is None only where a `ShapeMemory` sees nothing at all.
     """
     if measures_pose(model):
-        ranked = (model.rank(image, **query) for image in images)
-        return [(plain(matches[0].label), float(matches[0].score)) if matches else (None, 0.0) for matches in ranked]
+        best = (model.recognize(image, **query) or next(iter(model.rank(image, **query)), None) for image in images)
+        return [(plain(match.label), float(match.score)) if match else (None, 0.0) for match in best]
     return [(plain(model.classes_[row.argmax()]), float(row.max())) for row in model.predict_proba(images, **query)]
 
 
