@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from shaperecall.arcs.network import ArcFeatures, ArcNetwork, PoseNormalizer
+    from shaperecall.arcs.network import ArcNetwork
+    from shaperecall.arcs.stages import ArcFeatures, PoseNormalizer
     from shaperecall.creep.elastic import ElasticMemory
     from shaperecall.creep.region import RegionCreep
     from shaperecall.errors import ModelError, NotFittedError, PictureError, ShapeRecallError
@@ -35,7 +36,7 @@ __all__ = [
 
 # Names are imported on first use, so that `shaperecall --help` does not wait for Numba.
 _HOMES = {
-    "ArcFeatures": "arcs.network",
+    "ArcFeatures": "arcs.stages",
     "ArcNetwork": "arcs.network",
     "Defect": "results",
     "ElasticMemory": "creep.elastic",
@@ -44,7 +45,7 @@ _HOMES = {
     "NotFittedError": "errors",
     "PictureError": "errors",
     "Pose": "pose",
-    "PoseNormalizer": "arcs.network",
+    "PoseNormalizer": "arcs.stages",
     "RegionCreep": "creep.region",
     "Repair": "results",
     "ShapeMemory": "rigid.memory",

@@ -164,21 +164,29 @@ def _stands_out(smooth: NDArray[np.uint8], y: int, x: int, dy: int, dx: int, sig
 def _stretched(smooth: NDArray[np.uint8], ground: float, ink: float, rise: float) -> NDArray[np.uint8]:
     """Ground to 0 and ink to 255, framed. Thin lines and gaps that blur took across the cut are put back."""
     height, width = smooth.shape
-    image = np.zeros((height + 2, width + 2), np.uint8)
+    image = np.empty((height + 2, width + 2), np.uint8)
+    image[0] = image[-1] = image[:, 0] = image[:, -1] = 0
+    words = np.zeros(width // 8 + 1, np.uint64)
+    greys = words.view(np.uint8)  # which pixels of a row are neither ink nor ground; eight are passed at once
     gain, lift = np.float32(255 / (ink - ground)), np.float32(0.5 - 255 * ground / (ink - ground))
-    faint = np.uint8(min(rise, 255))
+    faint = np.int32(min(rise, 255))
     for y in range(height):
         row, out = smooth[y], image[y + 1, 1:]
         for x in range(width):
-            out[x] = np.int32(min(max(row[x] * gain + lift, np.float32(0)), np.float32(255)))
+            tone = min(max(np.int32(row[x] * gain + lift), np.int32(0)), np.int32(255))
+            out[x], greys[x] = tone, (tone > faint) & (tone < 255 - faint)
         if rise > CUT or not 2 <= y < height - 2:
             continue
-        for x in range(2, width - 2):
-            if faint < out[x] < 255 - faint:
+        for word in range(len(words)):
+            for x in range(max(8 * word, 2), min(8 * word + 8, width - 2) if words[word] else 0):
                 for sign in (1, -1):
-                    if sign * (out[x] - CUT) < 32 and (
-                        _stands_out(smooth, y, x, 0, 1, sign, rise / gain)
-                        or _stands_out(smooth, y, x, 1, 0, sign, rise / gain)
+                    if (
+                        greys[x]
+                        and sign * (out[x] - CUT) < 32
+                        and (
+                            _stands_out(smooth, y, x, 0, 1, sign, rise / gain)
+                            or _stands_out(smooth, y, x, 1, 0, sign, rise / gain)
+                        )
                     ):
                         out[x] = CUT + sign * 96
                         break

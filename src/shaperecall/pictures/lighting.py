@@ -57,7 +57,7 @@ def evened(
     under = cv2.resize(light, samples.shape[::-1])
     depth = sign * (samples - under)
     inked = depth >= depth.max() / 2
-    if depth.max() <= 0 or np.ptp(light) <= depth.max() / 32:  # too little to move an edge
+    if depth.max() <= 0 or np.ptp(light) <= depth.max() / 16:  # too little to move an edge
         return ~grey if dark else grey
     contrast, level = float(depth[inked].mean()), max(float(under[inked].mean()), 1)
     # Contrast grows with the light that falls on a part, but not with glare that is added on top.

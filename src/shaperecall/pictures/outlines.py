@@ -23,7 +23,7 @@ class Chains(NamedTuple):
 
 def trace(view: View, shortest: int) -> Chains:
     """Every outline of ``shortest`` points or more, holes too."""
-    return Chains(*_trace(view.image, view.step, shortest))
+    return Chains(*_trace(view.image, np.zeros(view.image.size // 8 + 1, np.uint8), view.step, shortest))
 
 
 @helper
@@ -35,7 +35,7 @@ def _grown(items: NDArray[Any], needed: int) -> NDArray[Any]:
 
 
 @inlined
-def _follow(image: NDArray[np.uint8], seen: NDArray[np.bool_], x: int, y: int, step: float, points: Points) -> int:
+def _follow(image: NDArray[np.uint8], seen: NDArray[np.uint8], x: int, y: int, step: float, points: Points) -> int:
     """March around one outline from the left edge of ink pixel (x, y); the number of points, stored if they fit."""
     ink_x, ink_y, out_x, out_y, count = x, y, -1, 0, 0
     while True:
@@ -47,7 +47,8 @@ def _follow(image: NDArray[np.uint8], seen: NDArray[np.bool_], x: int, y: int, s
         if out_x == -1:
             if count > 1 and ink_x == x and ink_y == y:
                 return count
-            seen[ink_y, ink_x] = True
+            pixel = ink_y * image.shape[1] + ink_x
+            seen[pixel >> 3] |= 1 << (pixel & 7)
         on_x, on_y = -out_y, out_x
         if image[ink_y + on_y + out_y, ink_x + on_x + out_x] > CUT:
             ink_x, ink_y, out_x, out_y = ink_x + on_x + out_x, ink_y + on_y + out_y, -on_x, -on_y
@@ -58,8 +59,10 @@ def _follow(image: NDArray[np.uint8], seen: NDArray[np.bool_], x: int, y: int, s
 
 
 @kernel
-def _trace(image: NDArray[np.uint8], step: float, shortest: int) -> tuple[Points, NDArray[np.int64]]:
-    seen = np.zeros(image.shape, np.bool_)
+def _trace(
+    image: NDArray[np.uint8], seen: NDArray[np.uint8], step: float, shortest: int
+) -> tuple[Points, NDArray[np.int64]]:
+    """``seen`` has a bit for each pixel, set once the outline along its left side has been followed."""
     points, ends, chains = np.empty(4096, np.complex64), np.zeros(64, np.int64), np.int64(0)
     words = np.zeros(image.shape[1] // 8 + 1, np.uint64)
     starts = words.view(np.uint8)  # where ink begins along a row, so that eight blank pixels are passed at once
@@ -72,7 +75,8 @@ def _trace(image: NDArray[np.uint8], step: float, shortest: int) -> tuple[Points
                 x += 8
                 continue
             x += 1
-            if not starts[x - 1] or seen[y, x]:
+            pixel = y * len(row) + x
+            if not starts[x - 1] or seen[pixel >> 3] >> (pixel & 7) & 1:
                 continue
             start = ends[chains]
             count = _follow(image, seen, x, y, step, points[start:])

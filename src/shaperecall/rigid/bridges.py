@@ -9,6 +9,8 @@ from shaperecall.rigid.edges import SPACING, Edges, in_sight, nearest, separatio
 
 # The longest bridge, in steps between outline points.
 SPAN = 10
+# A chain with fewer bridges than one to this many points has long stretches that are whole without them.
+RARE = 40
 
 
 @inlined
@@ -57,11 +59,12 @@ def bridged(edges: Edges) -> tuple[Points, NDArray[np.int64]]:
         start = jump
         while before[start] >= 0 and before[start] != jump:
             start = before[start]
-        n, at = start, new_ends[kept]
+        n, at, crossed = start, new_ends[kept], 0
         while n >= 0:
-            chains[at], jumps[n] = points[n], False
+            chains[at], crossed, jumps[n] = points[n], crossed + jumps[n], False
             at += 1
             n = after[n] if n != start or at == new_ends[kept] + 1 else -1
-        kept += 1
-        new_ends[kept] = at
+        if crossed * RARE >= at - new_ends[kept]:
+            kept += 1
+            new_ends[kept] = at
     return chains[: new_ends[kept]], new_ends[: kept + 1]

@@ -12,11 +12,14 @@ from shaperecall.rigid.edges import Edges, in_sight, level_for, nearest, separat
 from shaperecall.rigid.fits import Record, Records, allowed, spread_point
 from shaperecall.rigid.shapes import boldness
 
+Schedule = NDArray[np.float64]
+
 # Each step of a schedule: how many points, how far to look for their edges (in radii), how firmly the edge offset is
 # held at zero, and the share of the points that must find an edge for the pose to go on.
-ROUGH = np.array([(20, 0.16, 9, 0.3), (24, 0.09, 9, 0.3), (40, 0.06, 0.3, 0.3), (40, 0.035, 0.1, 0.28)])
-FINE = np.array([(64, 0.04, 0.05, 0.25), (96, 0.025, 0.02, 0.22), (96, 0.015, 0.01, 0.2)])
-EXACT = np.array([(256, 0.01, 0.002, 0), (4096, 0.005, 0.0002, 0)])
+QUICK = np.array([(16, 0.14, 9, 0.36), (24, 0.07, 3, 0.38), (40, 0.035, 0.2, 0.36)])
+PATIENT = np.array([(20, 0.16, 9, 0.3), (24, 0.09, 9, 0.3), (40, 0.06, 0.3, 0.33), (40, 0.035, 0.1, 0.32)])
+FINE = np.array([(48, 0.035, 0.05, 0.3), (64, 0.02, 0.02, 0.27), (80, 0.012, 0.01, 0.22)])
+EXACT = np.array([(160, 0.01, 0.01, 0), (4096, 0.005, 0.01, 0)])
 # Edges may lie this many pixels, and this share of the radius, outside or inside the taught ones.
 OFFSET, OFFSET_SHARE = 3.0, 0.012
 
@@ -96,7 +99,7 @@ def refined(
     points: Records,
     edges: Edges,
     view: View,
-    schedule: NDArray[np.float64],
+    schedule: Schedule,
     least: float,
 ) -> Records:
     """The fits that last through the schedule while matching the ``least`` length of outline, at their better poses."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import dropwhile
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +17,11 @@ from shaperecall.rigid.edges import SPACING, edges_of
 from shaperecall.rigid.fits import FIT, Records, joined
 from shaperecall.rigid.fragments import fragments
 from shaperecall.rigid.library import Library
-from shaperecall.rigid.refine import EXACT, FINE, ROUGH, distinct, refined
+from shaperecall.rigid.refine import EXACT, FINE, PATIENT, QUICK, Schedule, distinct, refined
 from shaperecall.rigid.tree import proposed
 from shaperecall.rigid.weigh import weigh
 
-# A fit with this score claims its outline at once, which spares the search that part of the picture.
+# A hit that is this likely claims its outline at once, which spares the search that part of the picture.
 SURE = 0.72
 # The shortest fragment, in pixels; less outline than this is not worth a search.
 SHORTEST = 22.0
@@ -34,6 +35,24 @@ FIRST_BATCH, LARGEST_BATCH = 24, 2048
 MOST_FRAGMENTS = 400_000
 
 
+# A smoother view is searched only if this share of the outline, or less, is left in it.
+MELTED = 0.85
+# Traced points lie about this many of a view's pixels apart.
+TRACED = 0.8
+
+
+class Effort(NamedTuple):
+    """Every how-manyth fragment to look up, how many and how distant its matches may be, and how to refine them."""
+
+    stride: int
+    neighbours: int
+    reach: float
+    schedule: Schedule
+
+
+GLANCE, STARE = Effort(5, 2, 0.14, QUICK), Effort(3, 4, 0.25, PATIENT)
+
+
 class Search:
     """A search of one view for a library's shapes, within the ranges in ``shapes``.
 
@@ -44,12 +63,12 @@ class Search:
         self.library, self.shapes, self.foreground, self.view, self.one = library, shapes, foreground, view, one
         self.edges = edges_of(view)
         self._claimed = np.zeros(len(self.edges.points), bool)
-        self._tried = np.zeros((2, 2048 + len(self.edges.points) // 2), np.int64)
+        self._tried = np.zeros((3, 1024 + len(self.edges.points) // 2), np.int64)
         self._least = self._explained = 0.0  # the evidence to beat, and the outline that sure hits have matched
         pool = []
-        for proposals in self._proposals() if len(self.edges.points) else ():
+        for proposals, schedule in self._proposals() if len(self.edges.points) else ():
             if len(proposals):
-                pool.append(self._tested(proposals))
+                pool.append(self._tested(proposals, schedule))
                 if self._is_done():
                     break
         self.fits = _ranked(joined(pool, FIT))
@@ -61,7 +80,7 @@ class Search:
 
     def best_of_each(self) -> Records:
         """The best fit of every shape. A shape that nothing proposed is laid on the picture's ink as well as may be."""
-        guesses = self.library.blobs.each(self._blob(self.view))
+        guesses = self.library.blobs.each(self._blob(self.view, self.view.image))
         guesses = guesses[: len(guesses) * bool(len(self.edges.points))]
         guesses = guesses[np.abs(guesses["turn"]) > 1]
         guesses = _ranked(self._weighed(guesses))
@@ -80,48 +99,65 @@ class Search:
         exact["score"], exact["evidence"] = fit["score"], fit["evidence"]  # by which it was chosen
         return exact
 
-    def _proposals(self) -> Iterator[Records]:
+    def _proposals(self) -> Iterator[tuple[Records, Schedule]]:
         """Batches of poses, from the cheap and likely to the dear. Later ones skip the outline claimed so far."""
-        own = Chains(self.edges.points, self.edges.ends)
-        yield from self._from_view(self.view, own)
-        if self.one and self._explained:
+        own, step = Chains(self.edges.points, self.edges.ends), self.view.step
+        small = len(own.points) <= CLOSER
+        lone = small and self.view.image.size <= LONE
+        if lone and (blob := self._blob(self.view, self.view.image)).radius > 1:
+            yield self.library.blobs.proposed(blob, 3), QUICK
+        yield from self._from_chains(own, step, GLANCE)
+        if self._is_content():
             return
-        yield from self._from_chains(Chains(*bridged(self.edges)), SHORTEST * self.view.step)
-        for view in dropwhile(lambda view: view.step <= self.view.step, self.foreground.views()):
-            if self.one and self._explained:
+        others = [(Chains(*bridged(self.edges)), step)]
+        yield from self._from_chains(*others[0], GLANCE)
+        last = len(own.points) * SPACING * step
+        for view in dropwhile(lambda view: view.step <= step, self.foreground.views()):
+            if self._is_content():
                 return
-            yield from self._from_view(view, trace(view, shortest=12))
-        if not self._explained and len(own.points) <= CLOSER:
-            yield from self._from_chains(own, 0.8 * SHORTEST * self.view.step, stride=2, neighbours=5)
+            if small and view.image.size <= LONE and (blob := self._blob(view, validity(view.image))).radius > 1:
+                yield self.library.blobs.proposed(blob, 8), PATIENT
+            chains = trace(view, shortest=12)
+            if (total := len(chains.points) * TRACED * view.step) < MELTED * last:
+                others.append((chains, view.step**0.8))
+                last = total
+                yield from self._from_chains(*others[-1], GLANCE)
+            elif not small:
+                break
+        for chains, size in [(own, 0.8 * step), *others]:
+            if self._explained or not small:
+                return
+            yield from self._from_chains(chains, size, STARE)
 
-    def _from_view(self, view: View, chains: Chains) -> Iterator[Records]:
-        if view.image.size <= LONE and len(self._claimed) <= CLOSER and (blob := self._blob(view)).radius > 1:
-            yield self.library.blobs.proposed(blob, 4 if view is self.view else 8)
-        yield from self._from_chains(chains, SHORTEST * view.step**0.8)
-
-    def _from_chains(self, chains: Chains, shortest: float, stride: int = 4, neighbours: int = 3) -> Iterator[Records]:
-        waiting, size = fragments(chains, shortest, stride)[:MOST_FRAGMENTS], FIRST_BATCH + len(chains.points) // 16
+    def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Iterator[tuple[Records, Schedule]]:
+        waiting = fragments(chains, SHORTEST * size, effort.stride)[:MOST_FRAGMENTS]
+        count = FIRST_BATCH + len(chains.points) // 16
         while len(waiting):
-            size = min(size, LARGEST_BATCH)
-            batch, waiting, size = waiting[:size], waiting[size:], 2 * size
-            yield proposed(*self.library.tree, self.shapes, unclaimed(batch, self.edges, self._claimed), neighbours)
+            count = min(count, LARGEST_BATCH)
+            batch, waiting, count = waiting[:count], waiting[count:], 3 * count
+            if self._explained:
+                batch = unclaimed(batch, self.edges, self._claimed)
+            yield proposed(*self.library.tree, self.shapes, batch, effort.neighbours, effort.reach), effort.schedule
 
-    def _blob(self, view: View) -> Blob:
-        blob = blob_of(validity(view.image) if view.image.size <= LONE else view.image)
+    def _blob(self, view: View, weights: NDArray[Any]) -> Blob:
+        blob = blob_of(weights)
         return Blob((blob.centre - 1 - 1j) * view.step, blob.radius * view.step, blob.spectrum)
 
-    def _tested(self, proposals: Records) -> Records:
-        fits = self._refined(distinct(proposals, self._tried[0], 0.1), ROUGH, self._least)
-        fits = self._refined(distinct(fits, self._tried[1], 0.05), FINE, self._least)
+    def _tested(self, proposals: Records, schedule: Schedule) -> Records:
+        fits = self._refined(distinct(proposals, self._tried[int(schedule is PATIENT)], 0.1), schedule, self._least)
+        fits = self._refined(distinct(fits, self._tried[2], 0.05), FINE, self._least)
         if not len(fits):
             return fits
         fits = _ranked(self._weighed(fits, 0.9 * self._least))
         if self.one:
             self._least = max(self._least, fits["evidence"][0])
-        sure = fits[fits["score"] >= SURE]
+        sure = fits.compress((fits["promise"] >= SURE) & (fits["score"] >= 0.5))
         if len(sure):
             self._explained += sure["seen"] @ claim(sure, self.shapes, self.library.points, self.edges, self._claimed)
         return fits
+
+    def _is_content(self) -> bool:
+        return self.one and self._explained > 0
 
     def _is_done(self) -> bool:
         if not self._explained:
@@ -129,7 +165,7 @@ class Search:
         left = (len(self._claimed) - np.count_nonzero(self._claimed)) * SPACING * self.view.step
         return bool(left < (0.25 * self._explained if self.one else SHORTEST))
 
-    def _refined(self, fits: Records, schedule: NDArray[np.float64], least: float = 0.0) -> Records:
+    def _refined(self, fits: Records, schedule: Schedule, least: float = 0.0) -> Records:
         if not len(fits):
             return fits
         return refined(fits, self.shapes, self.library.points, self.edges, self.view, schedule, least)

@@ -12,8 +12,7 @@ from shaperecall.rigid.fits import FIT, Records, allowed
 from shaperecall.rigid.fragments import CODE_STEPS
 
 LEAF = 32
-# Codes farther apart than this are not alike.
-REACH = 0.25
+
 # A match whose squared distance is this many times the best one's is not worth trying.
 BEHIND = 3.0
 # Branches are passed over as if this many times farther (squared) than they are: neighbouring fragments make up
@@ -84,13 +83,14 @@ def proposed(
     shapes: Records,
     fragments: Records,
     most: int,
+    reach: float,
 ) -> Records:
-    """For each fragment, the ``most`` distinct poses that put a like one, with a code within REACH, on it."""
+    """For each fragment, the ``most`` distinct poses that put a like one, with a code within ``reach``, on it."""
     fits, total = np.zeros(len(fragments) * most, FIT), 0
     nodes, bounds = np.empty(64, np.int64), np.empty(64, np.float64)
     distances = np.empty(codes.shape[2], np.float32)
     for fragment in fragments:
-        found, limit, waiting = 0, (REACH * CODE_STEPS) ** 2, 1
+        found, limit, waiting = 0, (reach * CODE_STEPS) ** 2, 1
         nodes[0], bounds[0] = 1, 0.0
         while waiting:
             waiting -= 1

@@ -78,7 +78,7 @@ def _outline(fit: Record, shape: Record, points: Records, edges: Edges, view: Vi
         total += weight
         visible += 1
     total += 1e-9
-    fit.coverage, fit.seen = matched / total * visible / count, matched * spacing
+    fit.coverage, fit.seen = matched / count, matched * spacing
     fit.error, fit.evidence = math.sqrt(squares / (matched + 1e-9)), evidence * spacing
     return close / (about + 0.01 * total), visible / count, fronted / total
 
@@ -129,7 +129,10 @@ def weigh(
         odds = ODDS[0] * math.log(evidence * min(1 / view.step, AMPLE / radius))
         odds += ODDS[1] * math.log(evidence / math.sqrt(fit.tolerance * radius))
         odds += ODDS[2] * sharpness + ODDS[3] * visible + ODDS[4] * fronted + ODDS[5] * missing + ODDS[6]
-        seen = fit.coverage / math.sqrt(visible + 1e-9)
+        seen = (
+            fit.coverage / (visible + 1e-9) ** 0.25 - 0.2 * missing
+        )  # what is hidden is excused more than what is gone
         explains = fit.seen / (len(edges.points) * SPACING * view.step + 1)
-        enough = max(seen / SEEN * 0.5, min(explains / EXPLAINS * 0.5, 0.5 + seen / 2))
-        fit.score = min(1 / (1 + math.exp(-odds / 4)), enough)
+        enough = max(seen / SEEN * 0.5, min(explains / EXPLAINS * 0.5, 0.5 + fit.coverage / 2))
+        fit.promise = 1 / (1 + math.exp(-odds / 4))
+        fit.score = max(min(fit.promise, enough), 0.0)
