@@ -22,6 +22,8 @@ FINE = np.array([(48, 0.035, 0.05, 0.3), (64, 0.02, 0.02, 0.27), (80, 0.012, 0.0
 EXACT = np.array([(160, 0.01, 0.01, 0), (4096, 0.005, 0.01, 0)])
 # Edges may lie this many pixels, and this share of the radius, outside or inside the taught ones.
 OFFSET, OFFSET_SHARE = 3.0, 0.012
+# Blur rounds off bends of this radius, in pixels, or less.
+ROUNDED = 12.0
 
 
 @inlined
@@ -54,6 +56,8 @@ def _stepped(
     centre, radius, offset = fit.centre, length(fit.turn), fit.offset
     unit, count = fit.turn * (1 / radius), min(int(stage[0]), shape.count)
     reach = max(stage[1] * radius, view.step + 2.5 * view.jitter)
+    # Blur pulls an edge towards the inside of a bend, so the last, finest steps trust bends less.
+    calm = ROUNDED / radius * (stage[3] == 0)
     level, visible, support, found = level_for(edges, reach), 0.0, 0.0, 0
     for k in range(count):
         point = spread_point(points, shape, k, count)
@@ -66,6 +70,7 @@ def _stepped(
         if n >= 0:
             distance, cosine = separation(edges, n, place, normal)
             root = max(1 - (distance / reach) ** 2, 0.0) * (cosine > 0.7)  # of Tukey's weight
+            root /= 1 + (calm * point.bend) ** 2
             lever = normal * arm.conjugate()
             pair = pairs[found]
             pair[0], pair[1], pair[2] = root * normal.real, root * normal.imag, root * lever.real

@@ -23,6 +23,8 @@ from shaperecall.rigid.weigh import weigh
 
 # A hit that is this likely claims its outline at once, which spares the search that part of the picture.
 SURE = 0.72
+# Sure hits that match this many pixels of outline end the need to look more closely.
+SETTLED = 190
 # The shortest fragment, in pixels; less outline than this is not worth a search.
 SHORTEST = 22.0
 # A view of at most this many pixels may well hold one shape, so its ink is proposed as a whole.
@@ -125,7 +127,7 @@ class Search:
             elif not small:
                 break
         for chains, size in [(own, 0.8 * step), *others]:
-            if self._explained or not small:
+            if self._is_settled() or not small:
                 return
             yield from self._from_chains(chains, size, STARE)
 
@@ -157,7 +159,11 @@ class Search:
         return fits
 
     def _is_content(self) -> bool:
-        return self.one and self._explained > 0
+        return self.one and self._is_settled()
+
+    def _is_settled(self) -> bool:
+        """Whether the sure hits are more than some speck or sliver of the picture."""
+        return self._explained > min(SETTLED, 0.4 * len(self._claimed) * SPACING) * self.view.step
 
     def _is_done(self) -> bool:
         if not self._explained:

@@ -29,6 +29,8 @@ ODDS = (5.2, 5.4, 31.8, 13.0, -13.0, -6.0, -74.6)
 AMPLE = 50.0
 # A match is believed only if this much of its outline is seen, or it explains this much of the picture's.
 SEEN, EXPLAINS = 0.5, 0.3
+# Among rivals, an unlikely match keeps half its evidence, as does one whose edges are off by a radius over this.
+SWELLING = 8.0
 
 
 @inlined
@@ -122,10 +124,11 @@ def weigh(
         fit.tolerance, fit.score = _tolerance(view, radius, shape.radius), 0.0
         sharpness, visible, fronted = _outline(fit, shape, points, edges, view)
         if fit.evidence < least:
+            fit.promise, fit.evidence = 0.0, fit.evidence / 2
             continue
         missing = _area(fit, shape, fields[fit.shape], edges, view)
         evidence = max(fit.evidence, 0.01)
-        fit.evidence *= shape.prior
+
         odds = ODDS[0] * math.log(evidence * min(1 / view.step, AMPLE / radius))
         odds += ODDS[1] * math.log(evidence / math.sqrt(fit.tolerance * radius))
         odds += ODDS[2] * sharpness + ODDS[3] * visible + ODDS[4] * fronted + ODDS[5] * missing + ODDS[6]
@@ -136,3 +139,4 @@ def weigh(
         enough = max(seen / SEEN * 0.5, min(explains / EXPLAINS * 0.5, 0.5 + fit.coverage / 2))
         fit.promise = 1 / (1 + math.exp(-odds / 4))
         fit.score = max(min(fit.promise, enough), 0.0)
+        fit.evidence *= shape.prior * (1 + fit.promise) / 2 / (1 + SWELLING * abs(fit.offset) / radius)
