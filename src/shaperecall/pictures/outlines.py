@@ -3,12 +3,12 @@
 Seen on screen, an outline runs with the ink on its right, so that its outward normal is -i times its tangent.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import helper, inlined, kernel
+from shaperecall.compiled import inlined, kernel
 from shaperecall.pictures.foreground import CUT, View
 
 Points = NDArray[np.complex64]
@@ -23,71 +23,60 @@ class Chains(NamedTuple):
 
 def trace(view: View, shortest: int) -> Chains:
     """Every outline of ``shortest`` points or more, holes too."""
-    return Chains(*_trace(view.image, np.zeros(view.image.size // 8 + 1, np.uint8), view.step, shortest))
-
-
-@helper
-def _grown(items: NDArray[Any], needed: int) -> NDArray[Any]:
-    larger = np.empty(2 * needed, items.dtype)
-    for n in range(len(items)):
-        larger[n] = items[n]
-    return larger
+    return Chains(*_trace(view.image.ravel(), view.image.shape[1], view.step, shortest))
 
 
 @inlined
-def _follow(image: NDArray[np.uint8], seen: NDArray[np.uint8], x: int, y: int, step: float, points: Points) -> int:
-    """March around one outline from the left edge of ink pixel (x, y); the number of points, stored if they fit."""
-    ink_x, ink_y, out_x, out_y, count = x, y, -1, 0, 0
+def _follow(
+    pixels: NDArray[np.uint8],
+    width: int,
+    starts: NDArray[np.uint8],
+    first: int,
+    step: float,
+    points: Points,
+    count: int,
+) -> int:
+    """March around one outline from the left side of an ink pixel, storing points from ``count`` on; the new count."""
+    y, x = divmod(first, width)
+    out_x, out_y, at, begun = -1, 0, first, count
     while True:
-        inner, outer = np.float32(image[ink_y, ink_x]), np.float32(image[ink_y + out_y, ink_x + out_x])
+        out = out_y * width + out_x
+        inner, outer = np.float32(pixels[np.uint64(at)]), np.float32(pixels[np.uint64(at + out)])
         share = (inner - CUT) / (inner - outer)
-        if count < len(points):
-            points[count] = complex((ink_x - 1 + share * out_x) * step, (ink_y - 1 + share * out_y) * step)
+        points[np.uint64(count)] = complex((x - 1 + share * out_x) * step, (y - 1 + share * out_y) * step)
         count += 1
         if out_x == -1:
-            if count > 1 and ink_x == x and ink_y == y:
+            if at == first and count > begun + 1:
+                points[count - 1] = points[begun]
                 return count
-            pixel = ink_y * image.shape[1] + ink_x
-            seen[pixel >> 3] |= 1 << (pixel & 7)
+            starts[np.uint64(at)] = 0
         on_x, on_y = -out_y, out_x
-        if image[ink_y + on_y + out_y, ink_x + on_x + out_x] > CUT:
-            ink_x, ink_y, out_x, out_y = ink_x + on_x + out_x, ink_y + on_y + out_y, -on_x, -on_y
-        elif image[ink_y + on_y, ink_x + on_x] > CUT:
-            ink_x, ink_y = ink_x + on_x, ink_y + on_y
+        on = on_y * width + on_x
+        if pixels[np.uint64(at + on + out)] > 127:
+            at, x, y, out_x, out_y = at + on + out, x + on_x + out_x, y + on_y + out_y, -on_x, -on_y
+        elif pixels[np.uint64(at + on)] > 127:
+            at, x, y = at + on, x + on_x, y + on_y
         else:
             out_x, out_y = on_x, on_y
 
 
 @kernel
-def _trace(
-    image: NDArray[np.uint8], seen: NDArray[np.uint8], step: float, shortest: int
-) -> tuple[Points, NDArray[np.int64]]:
-    """``seen`` has a bit for each pixel, set once the outline along its left side has been followed."""
-    points, ends, chains = np.empty(4096, np.complex64), np.zeros(64, np.int64), np.int64(0)
-    words = np.zeros(image.shape[1] // 8 + 1, np.uint64)
-    starts = words.view(np.uint8)  # where ink begins along a row, so that eight blank pixels are passed at once
-    for y in range(1, image.shape[0] - 1):
-        row, after, x = image[y], image[y, 1:], 0
-        for n in range(len(after)):
-            starts[n] = (after[n] > 127) & (row[n] <= 127)
-        while x < len(after):
-            if words[x >> 3] == 0:
-                x += 8
-                continue
-            x += 1
-            pixel = y * len(row) + x
-            if not starts[x - 1] or seen[pixel >> 3] >> (pixel & 7) & 1:
-                continue
-            start = ends[chains]
-            count = _follow(image, seen, x, y, step, points[start:])
-            if start + count > len(points):
-                points = _grown(points, start + count)
-                _follow(image, seen, x, y, step, points[start:])
-            if count > shortest:
-                chains += 1
-                if chains == len(ends):
-                    ends = _grown(ends, chains)
-                ends[chains] = start + count
+def _trace(pixels: NDArray[np.uint8], width: int, step: float, shortest: int) -> tuple[Points, NDArray[np.int64]]:
+    words = np.zeros(len(pixels) // 8 + 1, np.uint64)
+    starts = words.view(np.uint8)  # ink with ground to its left; eight pixels without are passed at once
+    here, left, above, marks = pixels[width:], pixels[width - 1 :], pixels, starts[width:]
+    sides = tops = 0
+    for n in range(len(here)):
+        side, top = (here[n] & ~left[n]) >> 7, (here[n] & ~above[n]) >> 7
+        marks[n], sides, tops = side, sides + side, tops + top
+    points, ends, chains = np.empty(3 * sides + 2 * tops, np.complex64), np.empty(sides + 1, np.int64), 0
+    ends[0] = 0
+    for word in range(len(words)):
+        if words[word]:
+            for at in range(8 * word, 8 * word + 8):
+                if starts[at]:
+                    ends[chains + 1] = _follow(pixels, width, starts, at, step, points, ends[chains])
+                    chains += ends[chains + 1] - ends[chains] > shortest
     return points[: ends[chains]], ends[: chains + 1]
 
 

@@ -20,8 +20,7 @@ RUNG = 1.5
 GIVE = 0.317
 # A code counts in steps of one part in this many.
 CODE_STEPS = 127
-# A fragment whose code is this close to a straight line's fits anywhere, and is left out.
-STRAIGHT = 0.1
+
 
 FRAGMENT = np.dtype(
     [
@@ -41,20 +40,28 @@ _LINE = _BASIS[1:] @ np.arange(POINTS)
 _LINE = _LINE * np.sign(_LINE[0]) / np.linalg.norm(_LINE)
 
 
-def fragments(chains: Chains, shortest: float, stride: int) -> Records:
-    """Fragments that start at every ``stride``-th point, from the longest down to the ``shortest`` length."""
+def fragments(chains: Chains, shortest: float, stride: int, bent: float) -> Records:
+    """Fragments that start at every ``stride``-th point, from the longest down to the ``shortest`` length.
+
+    One whose code is within ``bent`` of a straight line's would fit anywhere, and is left out.
+    """
     spacing, rungs = shortest / POINTS, []
     points, ends = respaced(*chains, spacing / RUNG, 0.25, POINTS)
     while len(points):
         points, ends = respaced(points, ends, spacing, GIVE, POINTS * 3 // 4)
-        rungs.append(_coded(points, ends, stride, _BASIS, _LINE))
+        rungs.append(_coded(points, ends, stride, bent, _BASIS, _LINE))
         spacing *= RUNG
     return joined(rungs[::-1], FRAGMENT)
 
 
 @kernel
 def _coded(
-    points: Points, ends: NDArray[np.int64], stride: int, basis: NDArray[np.float32], line: NDArray[np.float64]
+    points: Points,
+    ends: NDArray[np.int64],
+    stride: int,
+    bent: float,
+    basis: NDArray[np.float32],
+    line: NDArray[np.float64],
 ) -> Records:
     coded, total = np.empty(len(points) // stride + len(ends), FRAGMENT), 0
     terms, stretch = np.empty(TERMS + 1, np.complex128), np.empty((2, POINTS), np.float32)
@@ -76,17 +83,17 @@ def _coded(
                 power += (x * x + y * y) * (term > 0)
             size = math.sqrt(power) + 1e-12
             direction = terms[1] * (1 / (length(terms[1]) + 1e-12))
-            fragment, bent = coded[total], 0.0
+            fragment, apart = coded[total], 0.0
             for term in range(2, TERMS + 1):
                 part = terms[term] * direction.conjugate() * (1 / size)
                 fragment.code[2 * term - 4] = math.floor(CODE_STEPS * part.real + 0.5)
                 fragment.code[2 * term - 3] = math.floor(CODE_STEPS * part.imag + 0.5)
-                bent += (part.real - line[term - 1]) ** 2 + part.imag**2
+                apart += (part.real - line[term - 1]) ** 2 + part.imag**2
             fragment.place, fragment.axis = terms[0], direction * size
             for n in range(3):
                 at = 2 + 5 * n
                 x, y = stretch[0, at + 1] - stretch[0, at], stretch[1, at + 1] - stretch[1, at]
                 fragment.marks[n] = complex(stretch[0, at] + x / 2, stretch[1, at] + y / 2)
                 fragment.normals[n] = complex(y, -x)
-            total += bent > STRAIGHT**2
+            total += apart > bent**2
     return coded[:total]

@@ -17,6 +17,8 @@ from shaperecall.rigid.tree import planted
 LEAST_RADIUS = 7.0
 # The shortest taught fragment, in radii, and how many lengths are taught for each that a picture is cut into.
 SHORTEST, LENGTHS = 0.45, 3
+# Fragments straighter than this are never looked up, so they are not kept.
+BENT = 0.1
 # A mirror image must fit clearly better to win, so that a shape that is its own mirror image is not flagged as one.
 MIRRORED = 0.93
 
@@ -72,7 +74,7 @@ def _blob(shape: Shape) -> Blob:
 
 def _fragments(shape: Shape) -> Records:
     rungs = [
-        fragments(chains, SHORTEST * RUNG ** (min(view, 1) + phase / LENGTHS), 1)
+        fragments(chains, SHORTEST * RUNG ** (min(view, 1) + phase / LENGTHS), 1, BENT)
         for view, chains in enumerate(shape.outlines())
         for phase in range(LENGTHS)
     ]

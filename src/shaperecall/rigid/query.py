@@ -4,21 +4,19 @@ import cmath
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.pictures.foreground import Foreground
-from shaperecall.pictures.outlines import trace
 from shaperecall.pictures.tones import Polarity, readings
 from shaperecall.pose import Pose
 from shaperecall.results import Match, Repair
 from shaperecall.rigid.fits import Records
 from shaperecall.rigid.library import Library
 from shaperecall.rigid.repair import Box, Comparison
-from shaperecall.rigid.search import CLOSER, Search
+from shaperecall.rigid.search import Search
 
 
 class Query:
@@ -85,11 +83,11 @@ class Query:
         number, mirrored = self.library.sources[fit["shape"]]
         example, shape = self.library.examples[number], self.library.members[fit["shape"]]
         centre, turn = fit["centre"] + complex(*self.corner), fit["turn"]
-        hull = (turn * shape.hull).view(np.float32).reshape(-1, 2)
-        (x0, y0), (x1, y1) = hull.min(0).tolist(), hull.max(0).tolist()
+        hull = turn * shape.hull
+        xs, ys = hull.real.tolist(), hull.imag.tolist()
         angle = _angle(turn, example.symmetry)
         pose = Pose(centre.real, centre.imag, angle, abs(turn) / shape.radius, mirrored, example.origin)
-        box = pose.x + x0, pose.y + y0, pose.x + x1, pose.y + y1
+        box = pose.x + min(xs), pose.y + min(ys), pose.x + max(xs), pose.y + max(ys)
         measures = fit["coverage"], fit["clutter"], fit["error"], fit["offset"]
         return Match(example.label, number, fit["score"], pose, box, *measures, example.symmetry)
 
@@ -112,8 +110,5 @@ def _searches(
         del tone
         search = Search(library, shapes, foreground, foreground.sharp, one=one)
         yield search
-        sharp = len(search.edges.points)
-        for view in islice(foreground.views(), 1, 3):
-            if sharp < CLOSER * 100 and 0 < len(trace(view, shortest=8).points) * view.step < 0.9 * sharp:
-                yield Search(library, shapes, foreground, view, one=one)
-                break
+        if search.plainer is not None:
+            yield Search(library, shapes, foreground, search.plainer, one=one)

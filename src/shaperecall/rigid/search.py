@@ -29,30 +29,37 @@ SETTLED = 190
 SHORTEST = 22.0
 # A view of at most this many pixels may well hold one shape, so its ink is proposed as a whole.
 LONE = 200 * 200
-# With at most this many outline points, a picture that has given no sure hit is searched again, more closely.
-CLOSER = 1500
-# Fragments are tried longest first, in batches that start at this size and grow, up to a bound on memory.
-FIRST_BATCH, LARGEST_BATCH = 24, 2048
+# A picture with at most this many outline points is small enough to search with every means.
+SMALL = 1200
+# Bounds the memory that one batch of fragments takes.
+LARGEST_BATCH = 2048
 # At most this many fragments of one view are tried; only texture has more.
 MOST_FRAGMENTS = 400_000
 
 
 # A smoother view is searched only if this share of the outline, or less, is left in it.
 MELTED = 0.85
+# With less than this share left, the rest was texture, and the smoother view may be the truer one.
+TEXTURE = 0.5
 # Traced points lie about this many of a view's pixels apart.
 TRACED = 0.8
 
 
 class Effort(NamedTuple):
-    """Every how-manyth fragment to look up, how many and how distant its matches may be, and how to refine them."""
+    """How hard to try the fragments of some outlines."""
 
-    stride: int
-    neighbours: int
-    reach: float
+    stride: int  # points between the starts of fragments
+    bent: float  # how far from straight a fragment's code must be
+    batch: int  # the size of the first batch; the longest fragments come first, and batches grow
+    neighbours: int  # taught fragments tried for each
+    reach: float  # how far their codes may differ
     schedule: Schedule
 
 
-GLANCE, STARE = Effort(5, 2, 0.14, QUICK), Effort(3, 4, 0.25, PATIENT)
+# For a large scene, for a small picture, and for a small picture that has given no sure hit.
+SWEEP = Effort(7, 0.16, 128, 2, 0.125, QUICK)
+GLANCE = Effort(5, 0.12, 7, 2, 0.14, QUICK)
+STARE = Effort(3, 0.1, 48, 4, 0.25, PATIENT)
 
 
 class Search:
@@ -67,6 +74,7 @@ class Search:
         self._claimed = np.zeros(len(self.edges.points), bool)
         self._tried = np.zeros((3, 1024 + len(self.edges.points) // 2), np.int64)
         self._least = self._explained = 0.0  # the evidence to beat, and the outline that sure hits have matched
+        self.plainer: View | None = None  # a view without the texture of this one, if it has any
         pool = []
         for proposals, schedule in self._proposals() if len(self.edges.points) else ():
             if len(proposals):
@@ -104,42 +112,47 @@ class Search:
     def _proposals(self) -> Iterator[tuple[Records, Schedule]]:
         """Batches of poses, from the cheap and likely to the dear. Later ones skip the outline claimed so far."""
         own, step = Chains(self.edges.points, self.edges.ends), self.view.step
-        small = len(own.points) <= CLOSER
-        lone = small and self.view.image.size <= LONE
-        if lone and (blob := self._blob(self.view, self.view.image)).radius > 1:
-            yield self.library.blobs.proposed(blob, 3), QUICK
-        yield from self._from_chains(own, step, GLANCE)
+        small = len(own.points) <= SMALL
+        effort, melted = GLANCE if small else SWEEP, []
+        yield from self._from_chains(own, step, effort)
         if self._is_content():
             return
-        others = [(Chains(*bridged(self.edges)), step)]
-        yield from self._from_chains(*others[0], GLANCE)
-        last = len(own.points) * SPACING * step
+        if small:
+            yield from self._from_blob(self.view)
+        bridges = Chains(*bridged(self.edges))
+        yield from self._from_chains(bridges, step, effort)
+        whole = last = len(own.points) * SPACING * step
         for view in dropwhile(lambda view: view.step <= step, self.foreground.views()):
             if self._is_content():
                 return
-            if small and view.image.size <= LONE and (blob := self._blob(view, validity(view.image))).radius > 1:
-                yield self.library.blobs.proposed(blob, 8), PATIENT
+            if small:
+                yield from self._from_blob(view)
             chains = trace(view, shortest=12)
-            if (total := len(chains.points) * TRACED * view.step) < MELTED * last:
-                others.append((chains, view.step**0.8))
-                last = total
-                yield from self._from_chains(*others[-1], GLANCE)
+            left = len(chains.points) * TRACED * view.step
+            if 0 < left < TEXTURE * whole and view.step <= 4 and self.plainer is None:
+                self.plainer = view
+            if left < MELTED * last:
+                melted.append((chains, view.step**0.8))
+                last = left
+                yield from self._from_chains(*melted[-1], effort)
             elif not small:
                 break
-        for chains, size in [(own, 0.8 * step), *others]:
-            if self._is_settled() or not small:
-                return
-            yield from self._from_chains(chains, size, STARE)
+        for chains, size in [(bridges, step), *melted, (own, 0.8 * step)] if small else []:
+            if not self._is_settled():
+                yield from self._from_chains(chains, size, STARE)
 
     def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Iterator[tuple[Records, Schedule]]:
-        waiting = fragments(chains, SHORTEST * size, effort.stride)[:MOST_FRAGMENTS]
-        count = FIRST_BATCH + len(chains.points) // 16
+        waiting = fragments(chains, SHORTEST * size, effort.stride, effort.bent)[:MOST_FRAGMENTS]
+        count = effort.batch
         while len(waiting):
-            count = min(count, LARGEST_BATCH)
-            batch, waiting, count = waiting[:count], waiting[count:], 3 * count
+            batch, waiting, count = waiting[:count], waiting[count:], min(4 * count, LARGEST_BATCH)
             if self._explained:
                 batch = unclaimed(batch, self.edges, self._claimed)
             yield proposed(*self.library.tree, self.shapes, batch, effort.neighbours, effort.reach), effort.schedule
+
+    def _from_blob(self, view: View) -> Iterator[tuple[Records, Schedule]]:
+        if view.image.size <= LONE and (blob := self._blob(view, validity(view.image))).radius > 1:
+            yield self.library.blobs.proposed(blob, 8), PATIENT
 
     def _blob(self, view: View, weights: NDArray[Any]) -> Blob:
         blob = blob_of(weights)
