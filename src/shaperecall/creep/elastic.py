@@ -23,6 +23,7 @@ from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Repair
 
 _VOTERS = 24  # examples that are matched area by area; more change next to no answer
+_QUORUM = 12  # when this many of the nearest agree, the rest do not outvote them, and no areas are matched
 _ROUNDS = 2  # of repair: damage shifts the frame, so the first result is framed anew
 _BATCH = 32  # queries that share one pass over the index
 _WIDTH = 2.0  # of the vote's Gaussian kernel, in mean squared distances from the query
@@ -167,11 +168,10 @@ class ElasticMemory(Learner):
 
     def _vote(self, index: Index, found: _Shortlist) -> NDArray[np.float64]:
         voters = self.classes_.searchsorted(self.labels_[found.examples])
-        present = np.bincount(voters, minlength=len(self.classes_)) > 0
-        if present.sum() == 1:
-            return present.astype(float)
+        if (voters[:_QUORUM] == voters[0]).all():
+            return np.bincount(voters[:1], minlength=len(self.classes_)).astype(float)
         votes = np.bincount(voters, _weights(found.query, found.aligned(index)), len(self.classes_))
-        odds = np.exp(_SHARPNESS * (votes - votes.max())) * present
+        odds = np.exp(_SHARPNESS * (votes - votes.max())) * (np.bincount(voters, minlength=len(votes)) > 0)
         return np.asarray(odds / odds.sum())
 
 

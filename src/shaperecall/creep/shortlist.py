@@ -18,7 +18,7 @@ _LEVELS = (TYPICAL * 3 // 5, TYPICAL * 4 // 3)  # split a descriptor's values in
 _BITS = len(_LEVELS) * LENGTH
 _WORDS = _BITS // 64
 _TILE = 384  # signatures that stay in the fastest cache while every query meets them
-_WIDER = 8  # by signature, this many times more examples hold 98% of the nearest by descriptor
+_WIDER = 5  # by signature, this many times more examples hold about 95% of the nearest by descriptor
 
 
 @dataclass(frozen=True)
