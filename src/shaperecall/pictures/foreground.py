@@ -34,6 +34,10 @@ class View(NamedTuple):
     blur: float
     jitter: float
 
+    def is_clear(self) -> bool:
+        """Whether its ink is more than the peaks of its noise, which lie within 4 deviations of the ground."""
+        return self.jitter < self.blur * math.sqrt(2 * math.pi) / 4
+
 
 @inlined
 def inked(image: NDArray[np.uint8], place: complex) -> bool:
@@ -57,7 +61,6 @@ class Foreground:
             if needed < 1.15 * self.blur:
                 break
             self.blur = needed
-        self.visible = self.ink - self.ground > CLEARANCE * self.noise / (2 * math.sqrt(math.pi) * self.blur)
         self.sharp = self._view(self.smooth, self.ground, self.ink, 1, self.blur)
 
     def views(self, smallest: int = 24) -> Iterator[View]:

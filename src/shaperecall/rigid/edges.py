@@ -122,7 +122,17 @@ def separation(edges: Edges, n: int, place: complex, normal: complex) -> tuple[f
 
 
 @inlined
-def is_straight(edges: Edges, n: int) -> bool:
-    """Whether the outline faces the same way four points before and after point n."""
-    before, after = edges.normals[max(n - 4, 0)], edges.normals[min(n + 4, len(edges.normals) - 1)]
+def is_straight(edges: Edges, n: int, arm: int) -> bool:
+    """Whether the outline faces the same way ``arm`` points before and after point n."""
+    before, after = edges.normals[max(n - arm, 0)], edges.normals[min(n + arm, len(edges.normals) - 1)]
     return bool(before.real * after.real + before.imag * after.imag > 0.98)
+
+
+def roughness(edges: Edges) -> float:
+    """How far a typical outline point strays from a smooth curve through its neighbours, in pixels."""
+    points = edges.points
+    if len(points) < 16:
+        return 0.0
+    wiggle = 6 * points[4:-4] - 4 * (points[2:-6] + points[6:-2]) + points[:-8] + points[8:]
+    across = np.abs((wiggle * edges.normals[4:-4].conj()).real)
+    return float(np.median(across)) / (0.675 * 70**0.5)  # the median of that sum over unit normal noise

@@ -79,7 +79,7 @@ def example_from(label: Any, pixels: NDArray[Any], polarity: Polarity, mask: NDA
     smooth = foreground.sharp.image[1:-1, 1:-1]
     if pixels.min() == pixels.max() or not (smooth > CUT).any():
         raise PictureError("it is one tone all over, with no shape to teach")
-    if not foreground.visible:
+    if not foreground.sharp.is_clear():
         raise PictureError("no shape stands out from its noise")
     cover = smooth if foreground.blur > SHARPEST else ink(pixels, polarity)
     pieces = (smooth > CUT).view(np.uint8)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.pictures.foreground import Foreground
+from shaperecall.pictures.foreground import Foreground, View
 from shaperecall.pictures.tones import Polarity, readings
 from shaperecall.pose import Pose
 from shaperecall.results import Match, Repair
@@ -103,12 +103,13 @@ def _angle(turn: complex, symmetry: int) -> float:
 def _searches(
     library: Library, shapes: Records, pixels: NDArray[Any], polarity: Polarity, region: Box, one: bool
 ) -> Iterator[Search]:
-    """The sharp view first. Where most of its outline is fine texture, a smoother view may be the truer one."""
+    """Each reading of the picture: in its sharpest clear view, then in a plainer one if it has one."""
     x0, y0, x1, y1 = region
     for tone in readings(pixels, polarity):
         foreground = Foreground(np.ascontiguousarray(tone[y0:y1, x0:x1]))
         del tone
-        search = Search(library, shapes, foreground, foreground.sharp, one=one)
+        clearest = next(filter(View.is_clear, foreground.views()), foreground.sharp)
+        search = Search(library, shapes, foreground, clearest, one=one)
         yield search
-        if search.plainer is not None:
-            yield Search(library, shapes, foreground, search.plainer, one=one)
+        if (view := search.plainer()) is not None:
+            yield Search(library, shapes, foreground, view, one=one)

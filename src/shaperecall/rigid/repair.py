@@ -60,18 +60,19 @@ class Comparison:
         """What differs by more than the tolerance, but for the ink of neighbours and what is not cared about."""
         if tolerance is None:
             tolerance = math.hypot(TOLERANCE * max(1, self.match.pose.scale / 1.3), 3 * self.jitter)
-        tolerance = min(tolerance, max(self.seen.shape))
-        disc = _disc(tolerance)
+
         cared = np.ones(self.seen.shape, bool)
         if (ignore := self.examples[self.match.example].ignore) is not None:
             cared = self._drawn(ignore.view(np.uint8), self.match) == 0
-        others = np.zeros_like(self.seen)
+        theirs = np.zeros(self.seen.shape, bool)
         for other in neighbours:
-            others = np.maximum(others, self._drawn(self.examples[other.example].ink, other) / 255)
-        theirs = cv2.dilate(others, _disc(tolerance + 1 + max([0, *(m.edge_offset for m in neighbours)]))) > 0.1
+            ink = self._drawn(self.examples[other.example].ink, other) > 64
+            theirs |= _distance_from(ink) <= tolerance + 1 + max(other.edge_offset, 0)
         whole = self.drawn > min(0.5, self.drawn.max() / 2)
-        missing, chips = self._regions("missing", self.expected, self.seen, disc, cared)
-        extra, burrs = self._regions("extra", self.seen, self.expected, disc, cared & ~theirs & self._attached(whole))
+        missing, chips = self._regions("missing", self.expected, self.seen, tolerance, cared)
+        extra, burrs = self._regions(
+            "extra", self.seen, self.expected, tolerance, cared & ~theirs & self._attached(whole)
+        )
         defects = tuple(sorted(chips + burrs, key=lambda defect: -defect.area))
         return Repair(self.match.label, self.match, defects, Patch(self.size, self.x, self.y, whole, missing, extra))
 
@@ -128,12 +129,14 @@ class Comparison:
         kind: Literal["missing", "extra"],
         more: NDArray[np.float32],
         less: NDArray[np.float32],
-        disc: NDArray[np.uint8],
+        tolerance: float,
         within: NDArray[np.bool_],
     ) -> tuple[NDArray[np.bool_], list[Defect]]:
-        """Where one has ink and the other not, in regions that no shift of an edge within the disc accounts for."""
+        """Where one has ink and the other not, in regions that no shift of an edge within the tolerance accounts for."""
         differs = (more > 0.5) & (less <= 0.5) & within
-        beyond = differs & (more - less > CLEAR) & ((cv2.dilate(less, disc) <= 0.5) | (cv2.erode(more, disc) > 0.5))
+        beyond = differs & (more - less > CLEAR)
+        if beyond.any():
+            beyond &= (_distance_from(less > 0.5) > tolerance) | (_distance_from(more <= 0.5) > tolerance)
         if not beyond.any():
             return beyond, []
         _, regions, boxes, centres = cv2.connectedComponentsWithStats(differs.view(np.uint8))
@@ -151,9 +154,8 @@ def likeliest(comparisons: Iterable[Comparison]) -> Comparison:
     return max(comparisons, key=lambda comparison: float((comparison.drawn * comparison.seen).sum()))
 
 
-def _disc(radius: float) -> NDArray[np.uint8]:
-    along = np.arange(-int(radius), int(radius) + 1)
-    return np.asarray(np.hypot(along, along[:, None]) <= radius, np.uint8)
+def _distance_from(mask: NDArray[np.bool_]) -> NDArray[np.float32]:
+    return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5))
 
 
 def _edge_blur(picture: NDArray[np.float32], rim: NDArray[np.bool_]) -> float:

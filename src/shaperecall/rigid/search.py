@@ -1,7 +1,7 @@
 """The one pipeline behind recognize, rank, find and repair: propose, refine, weigh, select."""
 
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from shaperecall.pictures.validity import validity
 from shaperecall.rigid.blobs import Blob, blob_of
 from shaperecall.rigid.bridges import bridged
 from shaperecall.rigid.claims import claim, unclaimed
-from shaperecall.rigid.edges import SPACING, edges_of
+from shaperecall.rigid.edges import SPACING, edges_of, roughness
 from shaperecall.rigid.fits import FIT, Records, joined
 from shaperecall.rigid.fragments import fragments
 from shaperecall.rigid.library import Library
@@ -22,9 +22,9 @@ from shaperecall.rigid.tree import proposed
 from shaperecall.rigid.weigh import weigh
 
 # A hit that is this likely claims its outline at once, which spares the search that part of the picture.
-SURE = 0.72
+SURE, LIKELY = 0.72, 0.6
 # Sure hits that match this many pixels of outline end the need to look more closely.
-SETTLED = 190
+SETTLED = 130
 # The shortest fragment, in pixels; less outline than this is not worth a search.
 SHORTEST = 22.0
 # A view of at most this many pixels may well hold one shape, so its ink is proposed as a whole.
@@ -41,6 +41,8 @@ MOST_FRAGMENTS = 400_000
 MELTED = 0.85
 # With less than this share left, the rest was texture, and the smoother view may be the truer one.
 TEXTURE = 0.5
+# Outlines that stray from a smooth curve by this many pixels are rougher than pixels and fine detail make them.
+RAGGED = 0.38
 # Traced points lie about this many of a view's pixels apart.
 TRACED = 0.8
 
@@ -56,10 +58,11 @@ class Effort(NamedTuple):
     schedule: Schedule
 
 
-# For a large scene, for a small picture, and for a small picture that has given no sure hit.
+# For a large scene, for a small picture, then for one that has given no sure hit, and last, not even a likely one.
 SWEEP = Effort(7, 0.16, 128, 2, 0.125, QUICK)
 GLANCE = Effort(5, 0.12, 7, 2, 0.14, QUICK)
-STARE = Effort(3, 0.1, 48, 4, 0.25, PATIENT)
+STARE = Effort(4, 0.12, 48, 4, 0.22, PATIENT)
+SCOUR = Effort(2, 0.1, 192, 10, 0.27, PATIENT)
 
 
 class Search:
@@ -74,9 +77,11 @@ class Search:
         self._claimed = np.zeros(len(self.edges.points), bool)
         self._tried = np.zeros((3, 1024 + len(self.edges.points) // 2), np.int64)
         self._least = self._explained = 0.0  # the evidence to beat, and the outline that sure hits have matched
-        self.plainer: View | None = None  # a view without the texture of this one, if it has any
+        self._untextured: View | None = None
+        self._likeliest = self._most = 0.0  # the chance that the fit with the most evidence is true, and that evidence
         pool = []
-        for proposals, schedule in self._proposals() if len(self.edges.points) else ():
+
+        for proposals, schedule in self._proposals() if len(self.edges.points) and view.is_clear() else ():
             if len(proposals):
                 pool.append(self._tested(proposals, schedule))
                 if self._is_done():
@@ -88,12 +93,18 @@ class Search:
         fits = self.fits[self.fits["score"] >= max(min_score, np.finfo(float).tiny)]
         return fits[claim(fits, self.shapes, self.library.points, self.edges, np.zeros_like(self._claimed))]
 
+    def plainer(self) -> View | None:
+        """A smoother view that may be the truer one, if most of this one's outline is fine texture, or is ragged."""
+        if self._untextured is not None:
+            return self._untextured
+        if len(self._claimed) <= SMALL and (rough := roughness(self.edges)) > max(RAGGED, 1.5 * self.view.jitter):
+            return next((view._replace(jitter=rough) for view in islice(self.foreground.views(), 1, 2)), None)
+        return None
+
     def best_of_each(self) -> Records:
         """The best fit of every shape. A shape that nothing proposed is laid on the picture's ink as well as may be."""
         guesses = self.library.blobs.each(self._blob(self.view, self.view.image))
-        guesses = guesses[: len(guesses) * bool(len(self.edges.points))]
-        guesses = guesses[np.abs(guesses["turn"]) > 1]
-        guesses = _ranked(self._weighed(guesses))
+        guesses = _ranked(self._weighed(guesses[(np.abs(guesses["turn"]) > 1) & (len(self.edges.points) > 0)]))
         fits = joined([self.fits, guesses], FIT)
         return fits[np.sort(np.unique(fits["shape"], return_index=True)[1])]
 
@@ -129,17 +140,18 @@ class Search:
                 yield from self._from_blob(view)
             chains = trace(view, shortest=12)
             left = len(chains.points) * TRACED * view.step
-            if 0 < left < TEXTURE * whole and view.step <= 4 and self.plainer is None:
-                self.plainer = view
+            if 0 < left < TEXTURE * whole and view.step <= 4 and self._untextured is None:
+                self._untextured = view
             if left < MELTED * last:
                 melted.append((chains, view.step**0.8))
                 last = left
                 yield from self._from_chains(*melted[-1], effort)
             elif not small:
                 break
-        for chains, size in [(bridges, step), *melted, (own, 0.8 * step)] if small else []:
-            if not self._is_settled():
-                yield from self._from_chains(chains, size, STARE)
+        for effort in (STARE, SCOUR)[: small * (1 + (self.view is self.foreground.sharp))]:
+            for chains, size in [(bridges, step), *melted, (own, 0.8 * step)]:
+                if not self._is_settled() and not (effort is SCOUR and self._likeliest >= LIKELY):
+                    yield from self._from_chains(chains, size, effort)
 
     def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Iterator[tuple[Records, Schedule]]:
         waiting = fragments(chains, SHORTEST * size, effort.stride, effort.bent)[:MOST_FRAGMENTS]
@@ -164,8 +176,9 @@ class Search:
         if not len(fits):
             return fits
         fits = _ranked(self._weighed(fits, 0.9 * self._least))
-        if self.one:
-            self._least = max(self._least, fits["evidence"][0])
+        if fits["evidence"][0] > self._most:
+            self._most, self._likeliest = fits["evidence"][0], fits["promise"][0]
+            self._least = self._most * self.one
         sure = fits.compress((fits["promise"] >= SURE) & (fits["score"] >= 0.5))
         if len(sure):
             self._explained += sure["seen"] @ claim(sure, self.shapes, self.library.points, self.edges, self._claimed)

@@ -20,8 +20,8 @@ MATCH = 3.0
 
 # The weights below were fitted, by logistic regression, to true and false matches on damaged silhouettes.
 # Evidence is the length of closely matched outline, less these shares of it where the picture's edge is straight (and
-# so fits anything), for each break in the match, and of the missing area over the radius; plus this much for bends.
-STRAIGHT, BREAK, MISSING, BENDS = 0.68, 0.3, 0.45, 0.3
+# so fits anything) and long, for each break in the match, and of the missing area over the radius; plus this much for bends.
+STRAIGHT, LONG, BREAK, MISSING, BENDS = 0.62, 0.2, 0.3, 0.45, 0.3
 # The log odds of a true match: per log of evidence and of its fineness, for sharpness and for the share in sight,
 # against ink where ground should be and the reverse; and their offset.
 ODDS = (5.2, 5.4, 31.8, 13.0, -13.0, -6.0, -74.6)
@@ -30,7 +30,7 @@ AMPLE = 50.0
 # A match is believed only if this much of its outline is seen, or it explains this much of the picture's.
 SEEN, EXPLAINS = 0.5, 0.3
 # Among rivals, an unlikely match keeps half its evidence, as does one whose edges are off by a radius over this.
-SWELLING = 8.0
+SWELLING = 11.0
 
 
 @inlined
@@ -72,7 +72,11 @@ def _outline(fit: Record, shape: Record, points: Records, edges: Edges, view: Vi
             close += weight * closeness
             about += weight * (nearly + 0.5 * (square >= MATCH**2))
             bends = BENDS * math.sqrt(abs(point.bend) + 0.1) * fineness
-            evidence += weight * closeness * (1 - STRAIGHT * is_straight(edges, n) + bends)
+            evidence += (
+                weight
+                * closeness
+                * (1 - is_straight(edges, n, 4) * (STRAIGHT + LONG * is_straight(edges, n, 12)) + bends)
+            )
         evidence -= BREAK * weight * abs(nearly - before)
         before += weight * (nearly - before)
         ahead = taught + (0.3 + 0.2 * (k % 3)) * point.gap * radius * normal
