@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
+from shaperecall.pictures.foreground import CUT, View
 from shaperecall.pictures.outlines import Points, length
 from shaperecall.rigid.edges import SPACING, Edges, in_sight, nearest, separation
 
@@ -11,6 +12,8 @@ from shaperecall.rigid.edges import SPACING, Edges, in_sight, nearest, separatio
 SPAN = 10
 # A chain with fewer bridges than one to this many points has long stretches that are whole without them.
 RARE = 40
+# A wire is straight for this many points each way, and less than this many pixels wide.
+WIRE = 5
 
 
 @inlined
@@ -68,3 +71,13 @@ def bridged(edges: Edges) -> tuple[Points, NDArray[np.int64]]:
             kept += 1
             new_ends[kept] = at
     return chains[: new_ends[kept]], new_ends[: kept + 1]
+
+
+def wires(edges: Edges, view: View) -> NDArray[np.bool_]:
+    """Which outline points lie along a thin, straight line of ink."""
+    normals, count = edges.normals, len(edges.normals)
+    straight = (np.roll(normals, WIRE) * np.roll(normals, -WIRE).conj()).real > 0.97
+    along = np.convolve(straight, np.ones(2 * WIRE + 1))[WIRE : WIRE + count] > 1
+    behind = edges.points / view.step - WIRE * normals + 1.5 + 1.5j
+    rows, columns = behind.imag.astype(int), behind.real.astype(int)
+    return np.asarray(along & (view.image.take(rows * view.image.shape[1] + columns, mode="clip") < CUT))

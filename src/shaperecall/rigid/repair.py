@@ -59,7 +59,7 @@ class Comparison:
     def repair(self, tolerance: float | None, neighbours: Sequence[Match] = ()) -> Repair:
         """What differs by more than the tolerance, but for the ink of neighbours and what is not cared about."""
         if tolerance is None:
-            tolerance = math.hypot(TOLERANCE * max(1, self.match.pose.scale / 1.3), 3 * self.jitter)
+            tolerance = math.hypot(TOLERANCE * max(1, self.match.pose.scale), 3 * self.jitter)
 
         cared = np.ones(self.seen.shape, bool)
         if (ignore := self.examples[self.match.example].ignore) is not None:
@@ -115,11 +115,11 @@ class Comparison:
         return expected
 
     def _attached(self, whole: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """The shape's convex hull, and all ink that is joined to ink within it. Other ink is not the part's."""
-        hull = np.zeros(whole.shape, np.uint8)
-        if whole.any():
-            cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(whole.view(np.uint8))), (1,))
-        count, pieces = cv2.connectedComponents((self.seen > 0.5).view(np.uint8) | hull)
+        """The shape with its holes, and all ink that is joined to it. Other ink is not the part's."""
+        filled = (self.seen > 0.5).astype(np.uint8)
+        outer = cv2.findContours(whole.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        cv2.drawContours(filled, outer, -1, (1,), cv2.FILLED)
+        count, pieces = cv2.connectedComponents(filled)
         joined = np.zeros(count, bool)
         joined[pieces[whole]] = True
         return joined[pieces]

@@ -11,7 +11,7 @@ from shaperecall.pictures.foreground import Foreground, View
 from shaperecall.pictures.outlines import Chains, trace
 from shaperecall.pictures.validity import validity
 from shaperecall.rigid.blobs import Blob, blob_of
-from shaperecall.rigid.bridges import bridged
+from shaperecall.rigid.bridges import bridged, wires
 from shaperecall.rigid.claims import claim, unclaimed
 from shaperecall.rigid.edges import SPACING, edges_of, roughness
 from shaperecall.rigid.fits import FIT, Records, joined
@@ -156,10 +156,11 @@ class Search:
     def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Iterator[tuple[Records, Schedule]]:
         waiting = fragments(chains, SHORTEST * size, effort.stride, effort.bent)[:MOST_FRAGMENTS]
         count = effort.batch
+        skipped = effort.schedule is PATIENT and wires(self.edges, self.view)  # they would take most of the time
         while len(waiting):
             batch, waiting, count = waiting[:count], waiting[count:], min(4 * count, LARGEST_BATCH)
-            if self._explained:
-                batch = unclaimed(batch, self.edges, self._claimed)
+            if self._explained or skipped is not False:
+                batch = unclaimed(batch, self.edges, self._claimed | skipped)
             yield proposed(*self.library.tree, self.shapes, batch, effort.neighbours, effort.reach), effort.schedule
 
     def _from_blob(self, view: View) -> Iterator[tuple[Records, Schedule]]:
