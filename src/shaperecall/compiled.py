@@ -7,6 +7,7 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_PRIVATE: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # Fast-math without the flags that assume away NaN and infinity.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 
@@ -21,10 +22,10 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that only kernels call. It gets no Python wrapper, which halves its compile time."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(**_PRIVATE, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """A small helper that makes no arrays. It is spliced into its callers, and counts no references to theirs."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    options: dict[str, Any] = {**_PRIVATE, "forceinline": True, "_nrt": False}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))

@@ -54,7 +54,9 @@ class Foreground:
         self.tones = tone
         self.blur = SHARPEST
         while True:
-            self.smooth = np.asarray(cv2.GaussianBlur(self.tones, (2 * int(2.5 * self.blur) + 1,) * 2, self.blur))
+            self.smooth = np.asarray(
+                cv2.GaussianBlur(self.tones, (2 * int(2.5 * self.blur) + 1,) * 2, self.blur), np.uint8
+            )
             self.ground, self.ink = _levels(_histogram(self.smooth))
             self.noise = 0.0 if noiseless else _noise(self.tones, self.smooth, (self.ground + self.ink) / 2)
             needed = min(SMOOTHEST, CLEARANCE * self.noise / (self.ink - self.ground) / math.sqrt(math.pi))
@@ -68,7 +70,7 @@ class Foreground:
         yield self.sharp
         smooth, step, blur = self.smooth, 1, self.blur
         while min(smooth.shape) >= 2 * smallest:
-            smooth, step, blur = np.asarray(cv2.pyrDown(smooth)), 2 * step, math.hypot(blur, step)
+            smooth, step, blur = np.asarray(cv2.pyrDown(smooth), np.uint8), 2 * step, math.hypot(blur, step)
             yield self._view(smooth, *_levels(_histogram(smooth)), step, blur)
 
     def _view(self, smooth: NDArray[np.uint8], ground: float, ink: float, step: int, blur: float) -> View:
@@ -94,11 +96,11 @@ def _histogram(tone: NDArray[np.uint8]) -> NDArray[np.int64]:
     for y in range(0, tone.shape[0], skip):
         for x in range(tone.shape[1]):
             lanes[x & 3, tone[y, x]] += 1
-    total = 0
+    counts, total = np.empty(256, np.int64), 0
     for level in range(256):
         total += lanes[0, level] + lanes[1, level] + lanes[2, level] + lanes[3, level]
-        lanes[0, level] = total
-    return lanes[0]
+        counts[level] = total
+    return counts
 
 
 @inlined
@@ -172,7 +174,7 @@ def _stretched(smooth: NDArray[np.uint8], ground: float, ink: float, rise: float
     words = np.zeros(width // 8 + 1, np.uint64)
     greys = words.view(np.uint8)  # which pixels of a row are neither ink nor ground; eight are passed at once
     gain, lift = np.float32(255 / (ink - ground)), np.float32(0.5 - 255 * ground / (ink - ground))
-    faint = np.int32(min(rise, 255))
+    faint, least = np.int32(min(rise, 255)), rise * (ink - ground) / 255
     for y in range(height):
         row, out = smooth[y], image[y + 1, 1:]
         for x in range(width):
@@ -187,8 +189,7 @@ def _stretched(smooth: NDArray[np.uint8], ground: float, ink: float, rise: float
                         greys[x]
                         and sign * (out[x] - CUT) < 32
                         and (
-                            _stands_out(smooth, y, x, 0, 1, sign, rise / gain)
-                            or _stands_out(smooth, y, x, 1, 0, sign, rise / gain)
+                            _stands_out(smooth, y, x, 0, 1, sign, least) or _stands_out(smooth, y, x, 1, 0, sign, least)
                         )
                     ):
                         out[x] = CUT + sign * 96

@@ -65,7 +65,7 @@ def evened(
     growth = np.clip(spread @ depth[inked] / (spread @ spread + 1), 0, contrast / level)
     contrasts = np.maximum(contrast + growth * (np.arange(256) - level), contrast / 4)
     gains = (sign * (255 - 2 * HEADROOM) / contrasts).astype(np.float32)
-    result = np.asarray(cv2.resize(light.clip(0, 255).round().astype(np.uint8), grey.shape[::-1]))
+    result = np.asarray(cv2.resize(light.clip(0, 255).round().astype(np.uint8), grey.shape[::-1]), np.uint8)
     _take_from(grey, result, gains)
     return result
 

@@ -49,7 +49,7 @@ def _grey(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     """One channel, stretched to the range of a byte."""
     if pixels.ndim == 3:
         pixels = _strongest_channel(pixels)
-    return np.asarray(cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U))  # type: ignore[call-overload]
+    return np.asarray(cv2.normalize(pixels, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U))
 
 
 def _strongest_channel(colour: NDArray[Any]) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """A view's outline points, with grids that give the nearest one facing a given way in one look-up."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,8 @@ class Edges(NamedTuple):
 def edges_of(view: View) -> Edges:
     points, ends = respaced(*trace(view, shortest=8), SPACING * view.step, 0.1, 4)
     rows, columns = view.image.shape
-    grids, total, cell = [], 0, int(CELL)
+    grids: list[tuple[int, int, int]] = []
+    total, cell = 0, int(CELL)
     while not grids or 8 * cell < max(rows, columns):
         grids.append((total, columns // cell + 1, rows // cell + 1))
         total, cell = total + grids[-1][1] * grids[-1][2], 2 * cell
@@ -101,7 +103,7 @@ def nearest(edges: Edges, level: int, place: complex, normal: complex) -> int:
     value = edges.cells[np.uint64(cell), np.uint64(slot)]
     if value == 0:
         return -1
-    n = np.int64(value) & ((1 << _NUMBER_BITS) - 1)
+    n = int(value) & ((1 << _NUMBER_BITS) - 1)
     # The cell's point is only near; slide along its outline to the one abreast.
     gap = place - edges.points[np.uint64(n)]
     along = (gap * edges.normals[np.uint64(n)].conjugate()).imag
@@ -135,4 +137,4 @@ def roughness(edges: Edges) -> float:
         return 0.0
     wiggle = 6 * points[4:-4] - 4 * (points[2:-6] + points[6:-2]) + points[:-8] + points[8:]
     across = np.abs((wiggle * edges.normals[4:-4].conj()).real)
-    return float(np.median(across)) / (0.675 * 70**0.5)  # the median of that sum over unit normal noise
+    return float(np.median(across)) / (0.675 * math.sqrt(70))  # the median of that sum over unit normal noise

@@ -103,7 +103,7 @@ def _without_dust(pieces: NDArray[np.uint8]) -> NDArray[np.uint8]:
     for n in np.flatnonzero(~large & (lengths > 0)):
         apart = -cv2.pointPolygonTest(hull, centres[n].tolist(), True)
         large[n] = apart < 2 * DUST * across
-    return large.view(np.uint8)[numbers]
+    return np.asarray(large.view(np.uint8)[numbers])
 
 
 def packed(examples: list[Example], classes: NDArray[Any]) -> dict[str, NDArray[Any]]:

@@ -5,6 +5,7 @@ term 1 its direction and size, and the next terms, divided by those, its code.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +62,7 @@ def _coded(
     stride: int,
     bent: float,
     basis: NDArray[np.float32],
-    line: NDArray[np.float64],
+    line: NDArray[Any],
 ) -> Records:
     coded, total = np.empty(len(points) // stride + len(ends), FRAGMENT), 0
     terms, stretch = np.empty(TERMS + 1, np.complex128), np.empty((2, POINTS), np.float32)
@@ -80,7 +81,7 @@ def _coded(
                     x += basis[term, n] * stretch[0, n]
                     y += basis[term, n] * stretch[1, n]
                 terms[term] = complex(x, y)
-                power += (x * x + y * y) * (term > 0)
+                power += float(x * x + y * y) * (term > 0)
             size = math.sqrt(power) + 1e-12
             direction = terms[1] * (1 / (length(terms[1]) + 1e-12))
             fragment, apart = coded[total], 0.0

@@ -2,16 +2,17 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from shaperecall.rigid.blobs import Blob, Blobs, blob_of
 from shaperecall.rigid.examples import Example
-from shaperecall.rigid.fits import SHAPE, Records, joined
+from shaperecall.rigid.fits import FIT, SHAPE, Records, joined
 from shaperecall.rigid.fragments import FRAGMENT, RUNG, fragments
+from shaperecall.rigid.refine import distinct
 from shaperecall.rigid.shapes import POINT, Shape
-from shaperecall.rigid.tree import planted
+from shaperecall.rigid.tree import planted, proposed
 
 # A shape is too small to see below this radius, in pixels.
 LEAST_RADIUS = 7.0
@@ -21,14 +22,17 @@ SHORTEST, LENGTHS = 0.45, 3
 BENT = 0.1
 # A mirror image must fit clearly better to win, so that a shape that is its own mirror image is not flagged as one.
 MIRRORED = 0.93
+# Shapes are related if long fragments of theirs are this alike; they are sought in this many rounds.
+ALIKE, RELATIVES = 0.07, 4
 
 
 class Library:
     """The shapes of some examples, in an order that does not depend on the order of teaching."""
 
     def __init__(self, examples: Sequence[Example], mirror: bool) -> None:
-        order = sorted(range(len(examples)), key=lambda n: (zlib.crc32(examples[n].ink), examples[n].label))
+        order = sorted(range(len(examples)), key=lambda n: (zlib.crc32(examples[n].ink.tobytes()), examples[n].label))
         self.examples, self.mirror = examples, mirror
+        self._kin: dict[int, Records] = {}
         self.sources = [(n, mirrored) for mirrored in (False, True)[: 1 + mirror] for n in order]
         self.members = [examples[n].mirror_image if mirrored else examples[n].shape for n, mirrored in self.sources]
         self.points = joined([shape.points for shape in self.members], POINT)
@@ -61,10 +65,26 @@ class Library:
             table["period"] = [math.tau / symmetry if symmetry else 0 for symmetry in symmetries]
         return table
 
-    def rivals(self, shape: int) -> list[complex]:
-        """The turns that nearly bring a shape onto itself."""
-        number, mirrored = self.sources[shape]
-        return [turn.conjugate() if mirrored else turn for turn in self.examples[number].turns.rivals]
+    def kin(self, shape: int) -> Records:
+        """A shape's look-alikes, posed in its frame: itself at nearly symmetric turns, and others of its outline."""
+        if shape not in self._kin:
+            number, mirrored = self.sources[shape]
+            turns = np.array(self.examples[number].turns.rivals, complex)
+            own = np.zeros(len(turns), FIT)
+            own["shape"], own["turn"] = shape, turns.conj() if mirrored else turns
+            self._kin[shape] = joined([own, *self._relatives(shape)], FIT)
+        return self._kin[shape]
+
+    def _relatives(self, shape: int) -> Iterator[Records]:
+        longest = fragments(next(self.members[shape].outlines()), 2.0, 4, BENT)[:4]
+        others, found = self.shapes.copy(), np.array([shape])
+        others["least"], others["most"] = 0.8, 1.25
+        for _ in range(RELATIVES):
+            others["most"][found] = 0
+            fits = distinct(proposed(*self.tree, others, longest, 2, ALIKE), np.zeros(64, np.int64), 0.1)
+            if not len(found := fits["shape"]):
+                return
+            yield fits
 
 
 def _blob(shape: Shape) -> Blob:

@@ -49,24 +49,19 @@ class Query:
 
     def ranked(self) -> list[Match]:
         """The best match of each label. A rival scores no more than its share of the winner's evidence allows."""
-        fits, best = self.search.best_of_each(), {}
+        fits, winner = self.search.best_of_each(), self.best()
+        best = {winner.label: winner} if winner else {}
         for n in range(len(fits)):
-            if n == 0 and len(self.search.fits):
-                match = self._match(self.search.polished(fits[:1]))
-            else:
-                share = np.clip(fits["evidence"][n] / max(fits["evidence"][0], 1), 0, 0.999)
-                match = self._match(fits[n : n + 1])
-                match = replace(
-                    match, score=float(min(match.score, share * fits["score"][0] * bool(len(self.search.fits))))
-                )
-            best.setdefault(match.label, match)
+            match = self._match(fits[n : n + 1])
+            share = min(max(float(fits["evidence"][n] / max(fits["evidence"][0], 1)), 0), 0.99)
+            best.setdefault(match.label, replace(match, score=min(match.score, share * winner.score if winner else 0)))
         return sorted(best.values(), key=lambda match: -match.score)
 
     def found(self) -> list[Match]:
         """Every hit, the highest score first."""
         hits = self.search.hits(self.min_score)
         matches = [self._match(self.search.polished(hits[n : n + 1])) for n in range(len(hits))]
-        return sorted(matches, key=lambda match: -match.score)
+        return sorted((m for m in matches if m.score >= self.min_score), key=lambda match: -match.score)
 
     def repairs(self, matches: list[Match], tolerance: float | None) -> list[Repair]:
         """Each match beside the picture. The others' ink is not held against it."""

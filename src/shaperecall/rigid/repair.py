@@ -102,7 +102,7 @@ class Comparison:
 
     def _like_seen(self, blur: float) -> NDArray[np.float32]:
         """The drawn shape, as blurred and as deep as it is in the picture."""
-        expected = np.asarray(cv2.GaussianBlur(self.drawn, (0, 0), blur))
+        expected = np.asarray(cv2.GaussianBlur(self.drawn, (0, 0), blur), np.float32)
         core = expected > 0.9 * expected.max()
         if not core.any():
             return expected
@@ -110,7 +110,7 @@ class Comparison:
         rim = np.abs(expected - expected.max() / 2) < 0.25 * expected.max()
         lens = _edge_blur(self.seen / depth, rim) ** 2 - _edge_blur(expected / expected.max(), rim) ** 2
         if lens > 0.1:
-            expected = np.asarray(cv2.GaussianBlur(expected, (0, 0), math.sqrt(lens)))
+            expected = np.asarray(cv2.GaussianBlur(expected, (0, 0), math.sqrt(lens)), np.float32)
         self.seen *= float(np.quantile(expected[core], 0.7)) / depth
         return expected
 
@@ -119,10 +119,8 @@ class Comparison:
         filled = (self.seen > 0.5).astype(np.uint8)
         outer = cv2.findContours(whole.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         cv2.drawContours(filled, outer, -1, (1,), cv2.FILLED)
-        count, pieces = cv2.connectedComponents(filled)
-        joined = np.zeros(count, bool)
-        joined[pieces[whole]] = True
-        return joined[pieces]
+        pieces = cv2.connectedComponents(filled)[1]
+        return np.isin(pieces, np.unique(pieces[whole]))
 
     def _regions(
         self,
@@ -132,7 +130,7 @@ class Comparison:
         tolerance: float,
         within: NDArray[np.bool_],
     ) -> tuple[NDArray[np.bool_], list[Defect]]:
-        """Where one has ink and the other not, in regions that no shift of an edge within the tolerance accounts for."""
+        """Where one has ink and the other not, in regions that reach beyond the tolerance."""
         differs = (more > 0.5) & (less <= 0.5) & within
         beyond = differs & (more - less > CLEAR)
         if beyond.any():
@@ -158,7 +156,7 @@ def _distance_from(mask: NDArray[np.bool_]) -> NDArray[np.float32]:
     return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5))
 
 
-def _edge_blur(picture: NDArray[np.float32], rim: NDArray[np.bool_]) -> float:
+def _edge_blur(picture: NDArray[Any], rim: NDArray[np.bool_]) -> float:
     """The deviation of the Gaussian blur that gives edges this steep."""
     if not rim.any():
         return 0.0

@@ -21,8 +21,9 @@ from shaperecall.rigid.refine import EXACT, FINE, PATIENT, QUICK, Schedule, dist
 from shaperecall.rigid.tree import proposed
 from shaperecall.rigid.weigh import weigh
 
-# A hit that is this likely claims its outline at once, which spares the search that part of the picture.
-SURE, LIKELY = 0.72, 0.6
+# A hit with the first chance claims its outline at once, which spares the search that part of the picture.
+# The last, dearest pass is made only if the best fit has less than the second.
+SURE, LIKELY = 0.78, 0.63
 # Sure hits that match this many pixels of outline end the need to look more closely.
 SETTLED = 130
 # The shortest fragment, in pixels; less outline than this is not worth a search.
@@ -109,11 +110,15 @@ class Search:
         return fits[np.sort(np.unique(fits["shape"], return_index=True)[1])]
 
     def polished(self, fit: Records) -> Records:
-        """One fit at its exact pose, in the best of the turns that nearly bring its shape onto itself."""
-        if rivals := self.library.rivals(fit["shape"][0]):
-            turned = fit.repeat(len(rivals))
-            turned["turn"] *= rivals
-            fit = _ranked(joined([fit, self._weighed(self._refined(turned, FINE))], FIT))[:1]
+        """One fit at its exact pose, or else the look-alike that fits its place better."""
+        if len(kin := self.library.kin(int(fit["shape"][0]))):
+            rivals = kin.copy()
+            rivals["centre"], rivals["turn"] = fit["centre"] + fit["turn"] * kin["centre"], fit["turn"] * kin["turn"]
+            rivals["offset"] = fit["offset"]
+            rivals = joined([fit, self._weighed(self._refined(rivals, FINE))], FIT)
+            merits = rivals["seen"] * rivals["coverage"] * self.shapes["prior"][rivals["shape"]]
+            merits *= rivals["score"] >= fit["score"] - 0.03  # a closer fit counts for more than a longer one
+            fit = rivals.take([np.argmax(merits / (rivals["tolerance"] + rivals["error"]) ** 0.5)])
         exact = self._weighed(self._refined(fit, EXACT))
         if not len(exact):
             return fit

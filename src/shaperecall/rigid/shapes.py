@@ -53,7 +53,8 @@ class Shape:
             raise PictureError(f"its shape is {width} x {height} pixels; teach one at least {SMALLEST} long")
         margin = 4 + max(width, height) // 8  # room for the smoother views to spread into
         self.corner = complex(x - margin, y - margin)
-        self.ink = cv2.copyMakeBorder(ink[y : y + height, x : x + width], *[margin] * 4, cv2.BORDER_CONSTANT)
+        self.ink = np.zeros((height + 2 * margin, width + 2 * margin), np.uint8)
+        self.ink[margin:-margin, margin:-margin] = ink[y : y + height, x : x + width]
         self.ignore = None if ignore is None else np.pad(ignore, margin)[y:, x:][: len(self.ink), : self.ink.shape[1]]
         moments = cv2.moments(self.ink)
         self.centre = complex(moments["m10"], moments["m01"]) / moments["m00"]

@@ -33,7 +33,7 @@ def planted(fragments: Records, shapes: NDArray[np.int32]) -> Tree:
     """Halve the fragments at the median of their widest dimension, until the leaves are small."""
     leaves = 1 << max(0, math.ceil(math.log2(max(len(fragments), 1) / LEAF)))
     codes = np.ascontiguousarray(fragments["code"])
-    order = np.resize(np.arange(len(codes), dtype=np.int32), -(-len(codes) // leaves) * leaves)
+    order: NDArray[np.int32] = np.resize(np.arange(len(codes), dtype=np.int32), -(-len(codes) // leaves) * leaves)
     splits = np.zeros((leaves, 2), np.int8)
     _split(codes, order, splits)
     order = order.reshape(leaves, -1)

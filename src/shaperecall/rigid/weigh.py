@@ -18,9 +18,9 @@ POINTS, LINES = 160, 12
 # whose outline drifts away, where damage breaks off at once.
 MATCH = 3.0
 
-# The weights below were fitted, by logistic regression, to true and false matches on damaged silhouettes.
-# Evidence is the length of closely matched outline, less these shares of it where the picture's edge is straight (and
-# so fits anything) and long, for each break in the match, and of the missing area over the radius; plus this much for bends.
+# The weights below come from a logistic regression on true and false matches on damaged silhouettes.
+# Evidence is the length of closely matched outline, less these shares of it where the picture's edge is straight, and
+# long, and so fits anything; less this much for each break, and for the missing area over the radius; more for bends.
 STRAIGHT, LONG, BREAK, MISSING, BENDS = 0.62, 0.2, 0.3, 0.45, 0.3
 # The log odds of a true match: per log of evidence and of its fineness, for sharpness and for the share in sight,
 # against ink where ground should be and the reverse; and their offset.
@@ -41,12 +41,20 @@ def _tolerance(view: View, radius: float, taught_radius: float) -> float:
 
 
 @inlined
-def _outline(fit: Record, shape: Record, points: Records, edges: Edges, view: View) -> tuple[float, float, float]:
-    """Measure a fit along its outline. Gives how sharp the match is, the share in sight, and that with ink in front."""
+def _outline(
+    fit: Record, shape: Record, points: Records, edges: Edges, view: View
+) -> tuple[float, float, float, float]:
+    """Measure a fit along its outline.
+
+    Gives how sharp the match is, and three shares of the outline: in sight, with ink in front, and matched in the
+    direction that fewest of its edges face.
+    """
     radius, tolerance = length(fit.turn), fit.tolerance
     unit, count = fit.turn * (1 / radius), min(shape.count, POINTS, int(shape.perimeter * radius / view.step) + 8)
     reach, spacing = 2 * MATCH * tolerance + 0.02 * radius, shape.perimeter * radius / count
     level, fineness = level_for(edges, reach), 1 / math.sqrt(tolerance * radius)
+    arm = int(4 * max(1.0, radius / (2 * AMPLE * view.step)))
+    facing = matched_facing = 0j
     visible = total = matched = squares = close = about = fronted = evidence = before = 0.0
     for k in range(count):
         point = spread_point(points, shape, k, count)
@@ -68,6 +76,7 @@ def _outline(fit: Record, shape: Record, points: Records, edges: Edges, view: Vi
             if square < MATCH**2:
                 weight = max(weight, closeness)
                 matched += weight
+                matched_facing += weight * normal * normal
                 squares += weight * distance**2
             close += weight * closeness
             about += weight * (nearly + 0.5 * (square >= MATCH**2))
@@ -75,18 +84,20 @@ def _outline(fit: Record, shape: Record, points: Records, edges: Edges, view: Vi
             evidence += (
                 weight
                 * closeness
-                * (1 - is_straight(edges, n, 4) * (STRAIGHT + LONG * is_straight(edges, n, 12)) + bends)
+                * (1 - is_straight(edges, n, arm) * (STRAIGHT + LONG * is_straight(edges, n, 3 * arm)) + bends)
             )
         evidence -= BREAK * weight * abs(nearly - before)
         before += weight * (nearly - before)
         ahead = taught + (0.3 + 0.2 * (k % 3)) * point.gap * radius * normal
         fronted += weight * inked(view.image, ahead * (1 / view.step))
         total += weight
+        facing += weight * normal * normal
         visible += 1
     total += 1e-9
     fit.coverage, fit.seen = matched / count, matched * spacing
     fit.error, fit.evidence = math.sqrt(squares / (matched + 1e-9)), evidence * spacing
-    return close / (about + 0.01 * total), visible / count, fronted / total
+    across = (matched - length(matched_facing)) / (total - length(facing))
+    return close / (about + 0.01 * total), visible / count, fronted / total, across
 
 
 @inlined
@@ -126,7 +137,7 @@ def weigh(
         fit = fits[index]
         shape, radius = shapes[fit.shape], length(fit.turn)
         fit.tolerance, fit.score = _tolerance(view, radius, shape.radius), 0.0
-        sharpness, visible, fronted = _outline(fit, shape, points, edges, view)
+        sharpness, visible, fronted, across = _outline(fit, shape, points, edges, view)
         if fit.evidence < least:
             fit.promise, fit.evidence = 0.0, fit.evidence / 2
             continue
@@ -139,8 +150,9 @@ def weigh(
         seen = (
             fit.coverage / (visible + 1e-9) ** 0.25 - 0.2 * missing
         )  # what is hidden is excused more than what is gone
+        seen *= min(1.0, 0.3 + 2 * across)  # parallel edges alone are hatching
         explains = fit.seen / (len(edges.points) * SPACING * view.step + 1)
         enough = max(seen / SEEN * 0.5, min(explains / EXPLAINS * 0.5, 0.5 + fit.coverage / 2))
-        fit.promise = 1 / (1 + math.exp(-odds / 4))
+        fit.promise = 1 / (1 + math.exp(-odds / 3))
         fit.score = max(min(fit.promise, enough), 0.0)
         fit.evidence *= shape.prior * (1 + fit.promise) / 2 / (1 + SWELLING * abs(fit.offset) / radius)
