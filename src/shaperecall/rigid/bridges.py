@@ -78,6 +78,16 @@ def wires(edges: Edges, view: View) -> NDArray[np.bool_]:
     normals, count = edges.normals, len(edges.normals)
     straight = (np.roll(normals, WIRE) * np.roll(normals, -WIRE).conj()).real > 0.97
     along = np.convolve(straight, np.ones(2 * WIRE + 1))[WIRE : WIRE + count] > 1
-    behind = edges.points / view.step - WIRE * normals + 1.5 + 1.5j
-    rows, columns = behind.imag.astype(int), behind.real.astype(int)
-    return np.asarray(along & (view.image.take(rows * view.image.shape[1] + columns, mode="clip") < CUT))
+    return np.asarray(along & ~_inked(view, edges.points - WIRE * view.step * normals))
+
+
+def thin_share(edges: Edges, view: View) -> float:
+    """The share of the outline that has a line or gap so thin that the next smoother view may melt it."""
+    some = np.s_[:: 1 + len(edges.points) // 512]
+    points, across = edges.points[some], 2.5 * view.step * edges.normals[some]
+    return np.count_nonzero(_inked(view, points + across) | ~_inked(view, points - across)) / len(points)
+
+
+def _inked(view: View, places: Points) -> NDArray[np.bool_]:
+    pixels = places / view.step + (1.5 + 1.5j)
+    return view.image.take(pixels.imag.astype(int) * view.image.shape[1] + pixels.real.astype(int), mode="clip") > CUT

@@ -49,6 +49,8 @@ FIT = np.dtype(
 
 def joined(parts: list[Records], dtype: np.dtype[np.void]) -> Records:
     """Records end to end. Joining their bytes is many times faster than NumPy's field by field copy."""
+    if len(parts) == 1:
+        return parts[0]
     return np.frombuffer(bytearray().join([part.view(np.uint8).data for part in parts]), dtype)
 
 

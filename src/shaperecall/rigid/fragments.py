@@ -5,14 +5,13 @@ term 1 its direction and size, and the next terms, divided by those, its code.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import kernel
+from shaperecall.compiled import inlined, kernel
 from shaperecall.pictures.outlines import Chains, Points, length, respaced
-from shaperecall.rigid.fits import Records, joined
+from shaperecall.rigid.fits import Record, Records
 
 POINTS, TERMS = 16, 6
 # Each rung of fragments is this much longer than the last.
@@ -46,55 +45,71 @@ def fragments(chains: Chains, shortest: float, stride: int, bent: float) -> Reco
 
     One whose code is within ``bent`` of a straight line's would fit anywhere, and is left out.
     """
-    spacing, rungs = shortest / POINTS, []
-    points, ends = respaced(*chains, spacing / RUNG, 0.25, POINTS)
-    while len(points):
-        points, ends = respaced(points, ends, spacing, GIVE, POINTS * 3 // 4)
-        rungs.append(_coded(points, ends, stride, bent, _BASIS, _LINE))
-        spacing *= RUNG
-    return joined(rungs[::-1], FRAGMENT)
+    return _climbed(chains.points, chains.ends, shortest / POINTS, stride, bent, POINTS * 3 // 4)
 
 
 @kernel
-def _coded(
+def _climbed(points: Points, ends: NDArray[np.int64], spacing: float, stride: int, bent: float, fewest: int) -> Records:
+    points, ends = respaced(points, ends, spacing / RUNG, 0.25, fewest)
+    # All rungs together have under three times the points of this one. They are filled in from the back.
+    coded = np.empty(3 * len(points) // stride + 16 * len(ends), FRAGMENT)
+    free, stretch = len(coded), np.empty((4, POINTS), np.float32)
+    while len(points):
+        points, ends = respaced(points, ends, spacing, GIVE, fewest)
+        free = _code_rung(points, ends, stride, bent, stretch, coded, free)
+        spacing *= RUNG
+    return coded[free:]
+
+
+@inlined
+def _code_rung(
     points: Points,
     ends: NDArray[np.int64],
     stride: int,
     bent: float,
-    basis: NDArray[np.float32],
-    line: NDArray[Any],
-) -> Records:
-    coded, total = np.empty(len(points) // stride + len(ends), FRAGMENT), 0
-    terms, stretch = np.empty(TERMS + 1, np.complex128), np.empty((2, POINTS), np.float32)
+    stretch: NDArray[np.float32],
+    coded: Records,
+    free: int,
+) -> int:
     for chain in range(len(ends) - 1):
         first, count = ends[chain], ends[chain + 1] - 1 - ends[chain]
         closed = points[first] == points[first + count]
         for start in range(0, count if closed else count + 2 - POINTS, stride):
             at = start
             for n in range(POINTS):
-                stretch[0, n], stretch[1, n] = points[first + at].real, points[first + at].imag
+                point = points[np.uint64(first + at)]
+                stretch[0, n], stretch[1, n] = point.real, point.imag
                 at = at + 1 if at < count else 1
-            power = 0.0
-            for term in range(TERMS + 1):
-                x = y = np.float32(0)
-                for n in range(POINTS):
-                    x += basis[term, n] * stretch[0, n]
-                    y += basis[term, n] * stretch[1, n]
-                terms[term] = complex(x, y)
-                power += float(x * x + y * y) * (term > 0)
-            size = math.sqrt(power) + 1e-12
-            direction = terms[1] * (1 / (length(terms[1]) + 1e-12))
-            fragment, apart = coded[total], 0.0
-            for term in range(2, TERMS + 1):
-                part = terms[term] * direction.conjugate() * (1 / size)
-                fragment.code[2 * term - 4] = math.floor(CODE_STEPS * part.real + 0.5)
-                fragment.code[2 * term - 3] = math.floor(CODE_STEPS * part.imag + 0.5)
-                apart += (part.real - line[term - 1]) ** 2 + part.imag**2
-            fragment.place, fragment.axis = terms[0], direction * size
-            for n in range(3):
-                at = 2 + 5 * n
-                x, y = stretch[0, at + 1] - stretch[0, at], stretch[1, at + 1] - stretch[1, at]
-                fragment.marks[n] = complex(stretch[0, at] + x / 2, stretch[1, at] + y / 2)
-                fragment.normals[n] = complex(y, -x)
-            total += apart > bent**2
-    return coded[:total]
+            free -= free > 0 and _code(stretch, coded[free - 1]) > bent**2
+    return free
+
+
+@inlined
+def _code(stretch: NDArray[np.float32], fragment: Record) -> float:
+    """Describe some points, and give the squared distance of their code from a line's.
+
+    The rows of ``stretch`` are their x and y, and room for the real and imaginary parts of their terms.
+    """
+    power = apart = 0.0
+    for term in range(TERMS + 1):
+        x = y = np.float32(0)
+        for n in range(POINTS):
+            x += _BASIS[term, n] * stretch[0, n]
+            y += _BASIS[term, n] * stretch[1, n]
+        stretch[2, term], stretch[3, term] = x, y
+        power += float(x * x + y * y) * (term > 0)
+    first, size = complex(stretch[2, 1], stretch[3, 1]), math.sqrt(power) + 1e-12
+    direction = first * (1 / (length(first) + 1e-12))
+    back = direction.conjugate() * (1 / size)
+    for term in range(2, TERMS + 1):
+        part = complex(stretch[2, term], stretch[3, term]) * back
+        fragment.code[2 * term - 4] = math.floor(CODE_STEPS * part.real + 0.5)
+        fragment.code[2 * term - 3] = math.floor(CODE_STEPS * part.imag + 0.5)
+        apart += (part.real - _LINE[term - 1]) ** 2 + part.imag**2
+    fragment.place, fragment.axis = complex(stretch[2, 0], stretch[3, 0]), direction * size
+    for n in range(3):
+        at = 2 + 5 * n
+        x, y = stretch[0, at + 1] - stretch[0, at], stretch[1, at + 1] - stretch[1, at]
+        fragment.marks[n] = complex(stretch[0, at] + x / 2, stretch[1, at] + y / 2)
+        fragment.normals[n] = complex(y, -x)
+    return apart

@@ -62,6 +62,7 @@ class ShapeMemory(Classifier):
 
     examples_: list[Example]
     _library: Library | None = None
+    _checked = ""  # the settings that last passed
 
     def __init__(
         self,
@@ -217,6 +218,8 @@ class ShapeMemory(Classifier):
 
     def _check_settings(self) -> None:
         angles, scales, score, tolerance = self.angle_range, self.scale_range, self.min_score, self.tolerance
+        if (settings := repr((self.mirror, angles, scales, score, tolerance))) == self._checked:
+            return
         rules = {
             "mirror": (isinstance(self.mirror, bool | np.bool_), "True or False"),
             "angle_range": (angles is None or _are_numbers(angles, 2), "None or two angles in degrees"),
@@ -233,6 +236,7 @@ class ShapeMemory(Classifier):
         for name, (holds, expected) in rules.items():
             if not holds:
                 raise ShapeRecallError(f"{name} must be {expected}, not {getattr(self, name)!r}")
+        self._checked = settings
 
     def _state(self) -> dict[str, NDArray[Any]]:
         self._check_settings()

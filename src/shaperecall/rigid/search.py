@@ -11,7 +11,7 @@ from shaperecall.pictures.foreground import Foreground, View
 from shaperecall.pictures.outlines import Chains, trace
 from shaperecall.pictures.validity import validity
 from shaperecall.rigid.blobs import Blob, blob_of
-from shaperecall.rigid.bridges import bridged, wires
+from shaperecall.rigid.bridges import bridged, thin_share, wires
 from shaperecall.rigid.claims import claim, unclaimed
 from shaperecall.rigid.edges import SPACING, edges_of, roughness
 from shaperecall.rigid.fits import FIT, Records, joined
@@ -40,6 +40,8 @@ MOST_FRAGMENTS = 400_000
 
 # A smoother view is searched only if this share of the outline, or less, is left in it.
 MELTED = 0.85
+# A large scene with less than this share of thin outline has nothing to melt.
+THIN = 0.25
 # With less than this share left, the rest was texture, and the smoother view may be the truer one.
 TEXTURE = 0.5
 # Outlines that stray from a smooth curve by this many pixels are rougher than pixels and fine detail make them.
@@ -60,8 +62,8 @@ class Effort(NamedTuple):
 
 
 # For a large scene, for a small picture, then for one that has given no sure hit, and last, not even a likely one.
-SWEEP = Effort(7, 0.16, 128, 2, 0.125, QUICK)
-GLANCE = Effort(5, 0.12, 7, 2, 0.14, QUICK)
+SWEEP = Effort(7, 0.16, 256, 4, 0.11, QUICK)
+GLANCE = Effort(5, 0.12, 5, 2, 0.14, QUICK)
 STARE = Effort(4, 0.12, 48, 4, 0.22, PATIENT)
 SCOUR = Effort(2, 0.1, 192, 10, 0.27, PATIENT)
 
@@ -90,9 +92,11 @@ class Search:
         self.fits = _ranked(joined(pool, FIT))
 
     def hits(self, min_score: float) -> Records:
-        """The fits that are believed, most evidence first; each claims the outline that it explains."""
-        fits = self.fits[self.fits["score"] >= max(min_score, np.finfo(float).tiny)]
-        return fits[claim(fits, self.shapes, self.library.points, self.edges, np.zeros_like(self._claimed))]
+        """The fits that are believed, then those that come close, most evidence first; each claims its outline."""
+        scores = self.fits["score"]
+        close = (scores < min_score) & (scores > 0.8 * min_score)  # a look-alike of these may yet pass
+        fits = joined([self.fits[(scores >= min_score) & (scores > 0)], self.fits[close]], FIT)
+        return fits[claim(fits, self.shapes, self.library.points, self.edges, np.zeros(len(self._claimed), bool))]
 
     def plainer(self) -> View | None:
         """A smoother view that may be the truer one, if most of this one's outline is fine texture, or is ragged."""
@@ -137,6 +141,8 @@ class Search:
             yield from self._from_blob(self.view)
         bridges = Chains(*bridged(self.edges))
         yield from self._from_chains(bridges, step, effort)
+        if not small and thin_share(self.edges, self.view) < THIN:
+            return
         whole = last = len(own.points) * SPACING * step
         for view in dropwhile(lambda view: view.step <= step, self.foreground.views()):
             if self._is_content():
@@ -214,4 +220,4 @@ class Search:
 
 
 def _ranked(fits: Records) -> Records:
-    return fits.take(np.argsort(-fits["evidence"], kind="stable"))
+    return fits.take((-fits["evidence"]).argsort(kind="stable")) if len(fits) > 1 else fits

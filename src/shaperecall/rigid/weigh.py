@@ -1,4 +1,4 @@
-"""Weigh a refined pose: its evidence ranks it against rivals, and its score says whether to believe it."""
+"""Measure a refined pose against the picture. Its evidence ranks it against rivals."""
 
 import math
 
@@ -10,6 +10,7 @@ from shaperecall.pictures.foreground import View, inked
 from shaperecall.pictures.outlines import length
 from shaperecall.rigid.edges import SPACING, Edges, in_sight, is_straight, level_for, nearest, separation
 from shaperecall.rigid.fits import Record, Records, spread_point
+from shaperecall.rigid.scores import AMPLE, ceiling, chance, doubt, log_odds
 from shaperecall.rigid.shapes import FIELD_REACH, FIELD_SIDE, FIELD_STEPS, NO_SAY, boldness
 
 # The outline is judged at this many points, and the area along this many lines each way.
@@ -22,13 +23,6 @@ MATCH = 3.0
 # Evidence is the length of closely matched outline, less these shares of it where the picture's edge is straight, and
 # long, and so fits anything; less this much for each break, and for the missing area over the radius; more for bends.
 STRAIGHT, LONG, BREAK, MISSING, BENDS = 0.62, 0.2, 0.3, 0.45, 0.3
-# The log odds of a true match: per log of evidence and of its fineness, for sharpness and for the share in sight,
-# against ink where ground should be and the reverse; and their offset.
-ODDS = (5.2, 5.4, 31.8, 13.0, -13.0, -6.0, -74.6)
-# A shape of a larger radius than this, in pixels, has more outline but is no surer for it.
-AMPLE = 50.0
-# A match is believed only if this much of its outline is seen, or it explains this much of the picture's.
-SEEN, EXPLAINS = 0.5, 0.3
 # Among rivals, an unlikely match keeps half its evidence, as does one whose edges are off by a radius over this.
 SWELLING = 11.0
 
@@ -43,11 +37,11 @@ def _tolerance(view: View, radius: float, taught_radius: float) -> float:
 @inlined
 def _outline(
     fit: Record, shape: Record, points: Records, edges: Edges, view: View
-) -> tuple[float, float, float, float]:
+) -> tuple[float, float, float, float, float]:
     """Measure a fit along its outline.
 
-    Gives how sharp the match is, and three shares of the outline: in sight, with ink in front, and matched in the
-    direction that fewest of its edges face.
+    Gives how sharp the match is, and four shares of the outline: in sight; and of that, with ink in front, matched
+    in the direction that fewest of its edges face, and matched, where what may have melted counts half.
     """
     radius, tolerance = length(fit.turn), fit.tolerance
     unit, count = fit.turn * (1 / radius), min(shape.count, POINTS, int(shape.perimeter * radius / view.step) + 8)
@@ -97,7 +91,7 @@ def _outline(
     fit.coverage, fit.seen = matched / count, matched * spacing
     fit.error, fit.evidence = math.sqrt(squares / (matched + 1e-9)), evidence * spacing
     across = (matched - length(matched_facing)) / (total - length(facing))
-    return close / (about + 0.01 * total), visible / count, fronted / total, across
+    return close / (about + 0.01 * total), visible / count, fronted / total, across, 2 * matched / (total + visible)
 
 
 @inlined
@@ -137,22 +131,15 @@ def weigh(
         fit = fits[index]
         shape, radius = shapes[fit.shape], length(fit.turn)
         fit.tolerance, fit.score = _tolerance(view, radius, shape.radius), 0.0
-        sharpness, visible, fronted, across = _outline(fit, shape, points, edges, view)
+        sharpness, visible, fronted, across, seen = _outline(fit, shape, points, edges, view)
         if fit.evidence < least:
             fit.promise, fit.evidence = 0.0, fit.evidence / 2
             continue
         missing = _area(fit, shape, fields[fit.shape], edges, view)
-        evidence = max(fit.evidence, 0.01)
-
-        odds = ODDS[0] * math.log(evidence * min(1 / view.step, AMPLE / radius))
-        odds += ODDS[1] * math.log(evidence / math.sqrt(fit.tolerance * radius))
-        odds += ODDS[2] * sharpness + ODDS[3] * visible + ODDS[4] * fronted + ODDS[5] * missing + ODDS[6]
-        seen = (
-            fit.coverage / (visible + 1e-9) ** 0.25 - 0.2 * missing
-        )  # what is hidden is excused more than what is gone
-        seen *= min(1.0, 0.3 + 2 * across)  # parallel edges alone are hatching
+        odds = log_odds(fit, view.step, sharpness, visible, fronted, missing)
         explains = fit.seen / (len(edges.points) * SPACING * view.step + 1)
-        enough = max(seen / SEEN * 0.5, min(explains / EXPLAINS * 0.5, 0.5 + fit.coverage / 2))
-        fit.promise = 1 / (1 + math.exp(-odds / 3))
-        fit.score = max(min(fit.promise, enough), 0.0)
+        fit.promise = chance(odds)
+        fit.score = min(
+            chance(odds - doubt(fit, view.step, explains)), ceiling(fit, seen, visible, missing, across, explains)
+        )
         fit.evidence *= shape.prior * (1 + fit.promise) / 2 / (1 + SWELLING * abs(fit.offset) / radius)
