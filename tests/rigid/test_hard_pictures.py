@@ -1,0 +1,169 @@
+"""Pictures on which shape matchers commonly fail."""
+
+import cv2
+import numpy as np
+import pytest
+from drawing import PARTS, PLAIN, SYMBOLS, cover, labels, paper, parts_memory, posed, printed, symbols_memory, taught, turn_between
+from PIL import Image
+
+import shaperecall as sr
+from shaperecall import synthetic
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return taught(PLAIN)
+
+
+@pytest.mark.parametrize("scale", [0.3, 0.8, 1.5])
+@pytest.mark.parametrize("label", PLAIN)
+def test_plain_shapes_that_share_outlines_are_each_found_once(plain, label, scale):
+    picture = posed(PLAIN[label], scale=scale)
+    assert labels(plain.find(picture)) == [label]
+    assert plain.recognize(picture).label == label
+
+
+@pytest.mark.parametrize(("picture", "symmetry"), [(PLAIN["disc"], 0), (PLAIN["square"], 4), (PARTS["gear"], 12)])
+def test_a_symmetric_shape_has_one_angle(picture, symmetry):
+    memory = taught({"it": picture})
+    for angle in (10, 100, 280):
+        [match] = memory.find(posed(picture, angle=angle))
+        assert match.symmetry == symmetry
+        assert match.pose.angle == pytest.approx(10 if symmetry else 0, abs=0.2)
+
+
+def test_a_mirror_image_matches_only_on_request():
+    flipped = posed(PARTS["hook"], mirrored=True)
+    assert parts_memory().recognize(flipped) is None
+    memory = taught(PARTS, mirror=True)
+    for match in (memory.recognize(flipped), memory.find(flipped)[0], memory.rank(flipped)[0], memory.repair(flipped).match):
+        assert (match.label, match.pose.mirrored) == ("hook", True)
+        assert turn_between(match.pose.angle, 33) < 0.1
+    assert memory.repair(flipped).defects == ()
+    assert not any(memory.recognize(posed(PARTS[label])).pose.mirrored for label in ("hook", "wingnut", "nut"))
+
+
+def test_a_symbol_of_one_pixel_strokes_is_found():
+    def house(side, at):
+        corners = np.array([[0, 40], [0, 100], [80, 100], [80, 40], [40, 0], [0, 40], [80, 40]])
+        return cv2.polylines(paper(side), [corners + at], False, 0, 1)
+
+    assert labels(taught({"house": house(140, 20)}).find(np.rot90(house(400, 130)))) == ["house"]
+
+
+def hatched(picture, gap):
+    for start in range(-300, 300, gap):
+        cv2.line(picture, (start, 0), (start + 300, 300), 0, 1)
+    return picture
+
+
+@pytest.mark.parametrize("label", ["diode", "gate", "lamp", "transistor"])
+def test_a_symbol_is_found_under_hatching(label):
+    assert labels(symbols_memory().find(hatched(posed(SYMBOLS[label], angle=20), 20))) == [label]
+
+
+def test_hatched_and_solid_areas_are_no_symbols():
+    assert symbols_memory().find(hatched(paper(300), 10)) == []
+    assert symbols_memory().find(cv2.rectangle(paper(300), (50, 50), (250, 220), 0, -1)) == []
+
+
+def test_symbols_on_wires_are_all_found():
+    sheet, truths = synthetic.sheet(SYMBOLS, (700, 900), count=12, rng=0)
+    assert labels(symbols_memory().find(printed(sheet))) == labels(truths)
+
+
+@pytest.mark.parametrize(
+    ("picture", "cause"),
+    [(cv2.circle(paper(8), (4, 4), 2, 0, -1), "pixels"), (paper(), "one tone"), (0 * paper(), "one tone")],
+)
+def test_a_picture_with_nothing_to_teach_is_refused_by_name(tmp_path, picture, cause):
+    Image.fromarray(picture).save(tmp_path / "poor.png")
+    with pytest.raises(sr.PictureError, match=rf"poor\.png.*{cause}"):
+        sr.ShapeMemory().fit([tmp_path / "poor.png"], ["poor"])
+
+
+def test_a_stray_speck_is_not_taught():
+    clean = np.pad(PARTS["key"], 30, constant_values=255)
+    dusty = cv2.circle(clean.copy(), (8, 8), 2, 0, -1)
+    assert taught({"key": dusty}).examples_[0].origin == pytest.approx(taught({"key": clean}).examples_[0].origin)
+
+
+@pytest.mark.parametrize("picture", [*PARTS.values(), PLAIN["boxed triangle"]])
+def test_a_tight_crop_is_learned_as_a_person_sees_it(picture):
+    x, y, width, height = cv2.boundingRect((picture < 128).astype(np.uint8))
+    assert len(taught({"it": picture[y : y + height, x : x + width]}).find(posed(picture))) == 1
+
+
+@pytest.mark.parametrize(("legend", "copy"), [(800, 0.1), (160, 3)])
+def test_a_legend_of_another_size_is_found(legend, copy):
+    picture = cv2.resize(SYMBOLS["transistor"], (legend, legend), interpolation=cv2.INTER_CUBIC)
+    [match] = taught({"it": picture}).find(posed(picture, 350, 350, scale=copy, size=(700, 700)))
+    assert match.pose.scale == pytest.approx(copy, rel=0.02)
+
+
+def test_a_part_across_the_border_is_found_with_its_coverage():
+    [match] = parts_memory().find(posed(PARTS["wrench"], x=25))
+    assert match.label == "wrench"
+    assert 0.5 < match.coverage < 0.9
+    assert match.box[0] < 0
+
+
+def test_the_taught_picture_is_found_where_it_was():
+    for label, picture in PARTS.items():
+        [match] = parts_memory().find(picture)
+        assert (match.label, match.score > 0.97) == (label, True)
+        np.testing.assert_allclose(match.pose.matrix, np.eye(2, 3), atol=0.05)
+
+
+def test_many_copies_are_each_found_once():
+    tile = posed(PARTS["key"], 32, 32, scale=0.35, size=(64, 64))
+    found = parts_memory().find(np.tile(tile, (10, 20)))
+    assert labels(found) == ["key"] * 200
+    assert len({(round(match.pose.x), round(match.pose.y)) for match in found}) == 200
+
+
+def test_overlapping_parts_are_each_found_once():
+    scene, truths = synthetic.scene(PARTS, rng=1)
+    assert labels(parts_memory().find(synthetic.photograph(scene, rng=1))) == labels(truths)
+
+
+def test_strangers_are_no_hits():
+    others = {label: picture for label, picture in PARTS.items() if label != "key"}
+    assert taught({"key": PARTS["key"]}).find(printed(synthetic.scene(others, rng=2)[0])) == []
+
+
+def test_blank_and_busy_pictures_are_no_hits():
+    rng = np.random.default_rng(0)
+    rows, columns = np.indices((300, 300))
+    spiral = np.sin(np.hypot(rows - 150, columns - 150) / 2 + np.arctan2(rows - 150, columns - 150)) > 0
+    blobs = cv2.GaussianBlur(rng.normal(size=(300, 300)), (0, 0), 4) > 0
+    noises = [rng.random((128, 128)) < share for share in (0.02, 0.2, 0.5)]
+    for picture in (paper(), spiral, blobs, (rows // 8 + columns // 8) % 2 == 0, (rows % 3 + columns % 3) == 0, *noises):
+        assert parts_memory().find(picture) == []
+        assert parts_memory().recognize(picture) is None
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        lambda ink: ink,
+        lambda ink: np.linspace(60, 250, 300) * (1 - 0.6 * ink),
+        lambda ink: np.linspace(0, 150, 300) + 90 * ink,
+        lambda ink: np.dstack([200 * ink, 102 * (1 - ink), 0 * ink]).astype(np.uint8),
+        lambda ink: np.asfortranarray(printed(ink)),
+        lambda ink: printed(ink).repeat(2, 1)[:, ::2],
+        lambda ink: (20_000 + 900 * ink).astype(np.uint16),
+    ],
+    ids=["light on dark", "shaded", "glare", "red on green", "fortran", "strided", "faint 16-bit"],
+)
+def test_tones_and_layouts_do_not_matter(shown):
+    [match] = parts_memory().find(shown(cover(PARTS["bracket"])))
+    assert (match.label, match.pose.x, match.pose.y) == ("bracket", pytest.approx(150, abs=0.2), pytest.approx(140, abs=0.2))
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 17), (17, 1, 3), (2, 2), (3, 4099), (17, 17)])
+def test_odd_sizes_work(size):
+    picture = np.random.default_rng(0).integers(0, 255, size, np.uint8)
+    assert parts_memory().find(picture) == []
+    assert parts_memory().predict([picture])[0] in PARTS
+    assert parts_memory().decision_function([picture]).shape == (1, len(PARTS))
