@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Library:
         order = sorted(range(len(examples)), key=lambda n: (zlib.crc32(examples[n].ink.tobytes()), examples[n].label))
         self.examples, self.mirror = examples, mirror
         self._kin: dict[int, Records] = {}
+        self.twins: dict[int, Any] = {}  # kept for `hands`, which makes each when first needed
         self.sources = [(n, mirrored) for mirrored in (False, True)[: 1 + mirror] for n in order]
         self.members = [examples[n].mirror_image if mirrored else examples[n].shape for n, mirrored in self.sources]
         self.points = joined([shape.points for shape in self.members], POINT)

@@ -14,6 +14,7 @@ from shaperecall.pictures.tones import Polarity, readings
 from shaperecall.pose import Pose
 from shaperecall.results import Match, Repair
 from shaperecall.rigid.fits import Records
+from shaperecall.rigid.hands import against_twin
 from shaperecall.rigid.library import Library
 from shaperecall.rigid.repair import Box, Comparison
 from shaperecall.rigid.search import Search
@@ -45,7 +46,7 @@ class Query:
     def best(self) -> Match | None:
         """The match with the most evidence, believed or not."""
         fits = self.search.fits
-        return self._match(self.search.polished(fits[:1])) if len(fits) else None
+        return self._finished(fits[:1]) if len(fits) else None
 
     def ranked(self) -> list[Match]:
         """The best match of each label. A rival scores no more than its share of the winner's evidence allows."""
@@ -60,7 +61,7 @@ class Query:
     def found(self) -> list[Match]:
         """Every hit, the highest score first."""
         hits = self.search.hits(self.min_score)
-        matches = [self._match(self.search.polished(hits[n : n + 1])) for n in range(len(hits))]
+        matches = [self._finished(hits[n : n + 1]) for n in range(len(hits))]
         return sorted((m for m in matches if m.score >= self.min_score), key=lambda match: -match.score)
 
     def repairs(self, matches: list[Match], tolerance: float | None) -> list[Repair]:
@@ -72,6 +73,11 @@ class Query:
             near = np.flatnonzero((boxes[:, :2] < window[2:]).all(1) & (boxes[:, 2:] > window[:2]).all(1))
             repairs.append(comparison.repair(tolerance, [matches[other] for other in near if other != n]))
         return repairs
+
+    def _finished(self, fit: Records) -> Match:
+        fit = self.search.polished(fit)
+        match, score = self._match(fit), against_twin(self.search, fit)
+        return match if score == match.score else replace(match, score=score)
 
     def _match(self, fits: Records) -> Match:
         fit = dict(zip(fits.dtype.names or (), fits.item(), strict=True))

@@ -107,8 +107,7 @@ class Comparison:
         if not core.any():
             return expected
         depth = float(np.clip(np.quantile(self.seen[core], 0.7), 0.25, 1.5))
-        rim = np.abs(expected - expected.max() / 2) < 0.25 * expected.max()
-        lens = _edge_blur(self.seen / depth, rim) ** 2 - _edge_blur(expected / expected.max(), rim) ** 2
+        lens = _edge_blur(self.seen / depth) ** 2 - _edge_blur(expected / expected.max()) ** 2
         if lens > 0.1:
             expected = np.asarray(cv2.GaussianBlur(expected, (0, 0), math.sqrt(lens)), np.float32)
         self.seen *= float(np.quantile(expected[core], 0.7)) / depth
@@ -156,8 +155,9 @@ def _distance_from(mask: NDArray[np.bool_]) -> NDArray[np.float32]:
     return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5))
 
 
-def _edge_blur(picture: NDArray[Any], rim: NDArray[np.bool_]) -> float:
+def _edge_blur(picture: NDArray[Any]) -> float:
     """The deviation of the Gaussian blur that gives edges this steep."""
+    rim = np.abs(picture - 0.5) < 0.25
     if not rim.any():
         return 0.0
     rise = cv2.magnitude(*(cv2.Sobel(picture, -1, *order, ksize=1) for order in ((1, 0), (0, 1))))

@@ -42,7 +42,7 @@ def doubt(fit: Record, step: float, explains: float) -> float:
     return float(
         10.0 * min(fit.coverage, 0.8)  # most of a plain shape is found in many others
         - 45.0 * max(fit.coverage - 0.82, 0.0)  # but not all of it
-        - 45.0 * max(min(explains, 1.0) - 0.66, 0.0)  # nor with nothing else in the picture
+        - 45.0 * max(min(explains, fit.coverage, 0.85) - 0.7, 0.0)  # nor with nothing else in the picture
         + 5.5 * min(abs(fit.offset), 0.7)  # a stranger needs its edges moved
         + 4.0 * (step > 1)  # or smoothed
         - 3.5 * math.log(min(fit.tolerance, 0.6))  # in a clean picture, a true match would have more to show
@@ -51,8 +51,13 @@ def doubt(fit: Record, step: float, explains: float) -> float:
 
 
 @inlined
-def ceiling(fit: Record, seen: float, visible: float, missing: float, across: float, explains: float) -> float:
-    """The highest score that so partial a match may have. Drawings are full of exact copies of a part of a symbol."""
-    seen = seen * visible**0.75 - 0.2 * missing  # what is hidden is excused more than what is gone
+def score(
+    fit: Record, odds: float, seen: float, visible: float, missing: float, across: float, explains: float
+) -> float:
+    """The chance, held down if the match is partial: scenes are full of exact copies of a part of a shape."""
+    seen = seen * visible**0.75 - 0.6 * missing  # what is hidden is excused more than what is gone
     seen *= min(1.0, 0.3 + 2 * across)  # parallel edges alone are hatching
-    return float(max(0.5 * seen / SEEN, min(0.5 * explains / EXPLAINS, 0.5 + fit.coverage / 2)))
+    belief = chance(odds)
+    among_others = 0.5 * seen / SEEN - 0.5 * (1 - belief)
+    alone = min(0.5 * explains / EXPLAINS, 0.5 + fit.coverage / 2)
+    return float(min(belief, max(among_others, alone)))

@@ -141,6 +141,8 @@ class Search:
             yield from self._from_blob(self.view)
         bridges = Chains(*bridged(self.edges))
         yield from self._from_chains(bridges, step, effort)
+        if not small and self._explained and self._unclaimed() <= SMALL:  # what a scene's hits leave is worth a stare
+            yield from self._from_chains(own, step, STARE)
         if not small and thin_share(self.edges, self.view) < THIN:
             return
         whole = last = len(own.points) * SPACING * step
@@ -203,10 +205,13 @@ class Search:
         """Whether the sure hits are more than some speck or sliver of the picture."""
         return self._explained > min(SETTLED, 0.4 * len(self._claimed) * SPACING) * self.view.step
 
+    def _unclaimed(self) -> int:
+        return len(self._claimed) - int(np.count_nonzero(self._claimed))
+
     def _is_done(self) -> bool:
         if not self._explained:
             return False
-        left = (len(self._claimed) - np.count_nonzero(self._claimed)) * SPACING * self.view.step
+        left = self._unclaimed() * SPACING * self.view.step
         return bool(left < (0.25 * self._explained if self.one else SHORTEST))
 
     def _refined(self, fits: Records, schedule: Schedule, least: float = 0.0) -> Records:

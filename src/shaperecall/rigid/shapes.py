@@ -101,7 +101,9 @@ class Shape:
         along = np.linspace(-FIELD_REACH, FIELD_REACH, FIELD_SIDE, dtype=np.float32)
         places = along + 1j * along[:, None]
         pixels = (places * self.radius + (self.centre + 1 + 1j)).astype(np.complex64).view(np.float32)
-        depth = cv2.remap(inside - outside, pixels.reshape(*places.shape, 2), None, cv2.INTER_LINEAR, borderMode=1)
+        depth = cv2.remap(
+            inside - outside, pixels.reshape(*places.shape, 2), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
         field = (depth * (FIELD_STEPS / self.radius)).clip(-127, 127).astype(np.int8)
         footprint = np.zeros(field.shape, np.uint8)
         corners = (self.hull.view(np.float32).reshape(-1, 2) / FIELD_REACH + 1) * (FIELD_SIDE - 1) / 2

@@ -28,15 +28,17 @@ def turns_of(shape: Shape) -> Turns:
     inside, outside = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (inked, 1 - inked))
     depth = inside - outside + np.where(inked, -0.5, 0.5).astype(np.float32)
 
+    limit = SAME + 0.002 * shape.radius
+
     def strays(turns: np.ndarray, places: np.ndarray) -> np.ndarray:
         turned = np.outer(turns, places).astype(np.complex64)
         pixels = (turned * shape.radius + shape.centre).view(np.float32).reshape(*turned.shape, 2)
-        return np.asarray(np.abs(cv2.remap(depth, pixels, None, cv2.INTER_LINEAR, borderMode=1)) * shape.cares(turned))
+        apart = np.abs(cv2.remap(depth, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        return np.where(shape.cares(turned), apart, 1.01 * limit)  # a mask breaks a symmetry, but only just
 
     places = shape.points["place"][:: 1 + len(shape.points) // 4096]
     turns = np.exp(2j * np.pi * np.arange(ANGLES) / ANGLES)
     misfit = np.minimum(strays(turns, places[:: 1 + len(places) // 96]), 0.1 * shape.radius).mean(1) / shape.radius
-    limit = SAME + 0.002 * shape.radius
 
     def holds(angles: np.ndarray) -> bool:
         stray = strays(np.exp(1j * angles), places)

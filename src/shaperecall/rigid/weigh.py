@@ -10,7 +10,7 @@ from shaperecall.pictures.foreground import View, inked
 from shaperecall.pictures.outlines import length
 from shaperecall.rigid.edges import SPACING, Edges, in_sight, is_straight, level_for, nearest, separation
 from shaperecall.rigid.fits import Record, Records, spread_point
-from shaperecall.rigid.scores import AMPLE, ceiling, chance, doubt, log_odds
+from shaperecall.rigid.scores import AMPLE, chance, doubt, log_odds, score
 from shaperecall.rigid.shapes import FIELD_REACH, FIELD_SIDE, FIELD_STEPS, NO_SAY, boldness
 
 # The outline is judged at this many points, and the area along this many lines each way.
@@ -105,7 +105,7 @@ def _area(fit: Record, shape: Record, field: NDArray[np.int8], edges: Edges, vie
     inside = missing = crossings = 0
     for line in range(2 * LINES):
         way, across = 1j if line & 1 else 1 + 0j, (line // 2 + 0.5) * gap - radius
-        half, before = math.sqrt(radius * radius - across * across), -1
+        half, before, last = math.sqrt(radius * radius - across * across), -1, 0
         for k in range(int(2 * half / pace)):
             arm = way * complex(k * pace - half, across)
             cell, place = arm * to_field, fit.centre + arm
@@ -115,8 +115,9 @@ def _area(fit: Record, shape: Record, field: NDArray[np.int8], edges: Edges, vie
                 ink = int(inked(view.image, place * (1 / view.step)))
                 inside += depth > thinned
                 missing += (depth > thinned) & (ink == 0)
-                crossings += (abs(depth) > rim) & (before == 1 - ink)
-            before = ink
+                crossings += (abs(depth) > rim) & (depth * last > 0) & (before == 1 - ink)
+            before = ink if abs(depth) > rim else -1
+            last = int(depth)
     fit.clutter = crossings * gap * math.pi / 4 / (shape.perimeter * radius)  # Crofton's formula for a length
     fit.evidence -= MISSING * missing * gap * pace / 2 / radius
     return missing / (inside + 1)
@@ -139,7 +140,5 @@ def weigh(
         odds = log_odds(fit, view.step, sharpness, visible, fronted, missing)
         explains = fit.seen / (len(edges.points) * SPACING * view.step + 1)
         fit.promise = chance(odds)
-        fit.score = min(
-            chance(odds - doubt(fit, view.step, explains)), ceiling(fit, seen, visible, missing, across, explains)
-        )
+        fit.score = score(fit, odds - doubt(fit, view.step, explains), seen, visible, missing, across, explains)
         fit.evidence *= shape.prior * (1 + fit.promise) / 2 / (1 + SWELLING * abs(fit.offset) / radius)
