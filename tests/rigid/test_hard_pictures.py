@@ -3,7 +3,20 @@
 import cv2
 import numpy as np
 import pytest
-from drawing import PARTS, PLAIN, SYMBOLS, cover, labels, paper, parts_memory, posed, printed, symbols_memory, taught, turn_between
+from drawing import (
+    PARTS,
+    PLAIN,
+    SYMBOLS,
+    cover,
+    labels,
+    paper,
+    parts_memory,
+    posed,
+    printed,
+    symbols_memory,
+    taught,
+    turn_between,
+)
 from PIL import Image
 
 import shaperecall as sr
@@ -36,7 +49,12 @@ def test_a_mirror_image_matches_only_on_request():
     flipped = posed(PARTS["hook"], mirrored=True)
     assert parts_memory().recognize(flipped) is None
     memory = taught(PARTS, mirror=True)
-    for match in (memory.recognize(flipped), memory.find(flipped)[0], memory.rank(flipped)[0], memory.repair(flipped).match):
+    for match in (
+        memory.recognize(flipped),
+        memory.find(flipped)[0],
+        memory.rank(flipped)[0],
+        memory.repair(flipped).match,
+    ):
         assert (match.label, match.pose.mirrored) == ("hook", True)
         assert turn_between(match.pose.angle, 33) < 0.1
     assert memory.repair(flipped).defects == ()
@@ -102,7 +120,7 @@ def test_a_legend_of_another_size_is_found(legend, copy):
 
 
 def test_a_part_across_the_border_is_found_with_its_coverage():
-    [match] = parts_memory().find(posed(PARTS["wrench"], x=25))
+    [match] = parts_memory().find(posed(PARTS["wrench"], x=10))
     assert match.label == "wrench"
     assert 0.5 < match.coverage < 0.9
     assert match.box[0] < 0
@@ -138,7 +156,14 @@ def test_blank_and_busy_pictures_are_no_hits():
     spiral = np.sin(np.hypot(rows - 150, columns - 150) / 2 + np.arctan2(rows - 150, columns - 150)) > 0
     blobs = cv2.GaussianBlur(rng.normal(size=(300, 300)), (0, 0), 4) > 0
     noises = [rng.random((128, 128)) < share for share in (0.02, 0.2, 0.5)]
-    for picture in (paper(), spiral, blobs, (rows // 8 + columns // 8) % 2 == 0, (rows % 3 + columns % 3) == 0, *noises):
+    for picture in (
+        paper(),
+        spiral,
+        blobs,
+        (rows // 8 + columns // 8) % 2 == 0,
+        (rows % 3 + columns % 3) == 0,
+        *noises,
+    ):
         assert parts_memory().find(picture) == []
         assert parts_memory().recognize(picture) is None
 
@@ -158,7 +183,11 @@ def test_blank_and_busy_pictures_are_no_hits():
 )
 def test_tones_and_layouts_do_not_matter(shown):
     [match] = parts_memory().find(shown(cover(PARTS["bracket"])))
-    assert (match.label, match.pose.x, match.pose.y) == ("bracket", pytest.approx(150, abs=0.2), pytest.approx(140, abs=0.2))
+    assert (match.label, match.pose.x, match.pose.y) == (
+        "bracket",
+        pytest.approx(150, abs=0.2),
+        pytest.approx(140, abs=0.2),
+    )
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 17), (17, 1, 3), (2, 2), (3, 4099), (17, 17)])

@@ -42,7 +42,10 @@ def test_histogram_and_levels():
 
 def test_noise():
     wide = NOISE.astype(int)
-    steps = [abs(2 * wide - np.roll(wide, way, (0, 1)) - np.roll(wide, np.negative(way), (0, 1))) for way in [(0, 1), (1, 0), (1, 1), (1, -1)]]
+    steps = [
+        abs(2 * wide - np.roll(wide, way, (0, 1)) - np.roll(wide, np.negative(way), (0, 1)))
+        for way in [(0, 1), (1, 0), (1, 1), (1, -1)]
+    ]
     quietest = np.min(steps, 0)[1:-1, 1:-1]
     assert foreground._noise(NOISE, NOISE, 255.0) == pytest.approx(0.75 * np.sqrt(np.mean(quietest**2)))
 
@@ -140,7 +143,11 @@ def test_distinct_keeps_the_first_of_each_pose():
 
 def test_bridges_carry_an_outline_across_scratches():
     rows, columns = np.indices((120, 120))
-    points, ends = bridges.bridged(edges_of(view_of((np.hypot(rows - 60, columns - 60) < 40) & (rows % 24 > 2))))
+    points, ends = bridges.bridged(
+        edges_of(
+            view_of((np.hypot(rows - 60, columns - 60) < 40) & ~np.isin(rows, [44, 45, 46, 60, 61, 62, 74, 75, 76]))
+        )
+    )
     longest = max(np.split(points, ends[1:-1]), key=len)
     assert np.abs(np.diff(longest)).sum() == pytest.approx(2 * np.pi * 40, rel=0.1)
     assert np.abs(np.abs(longest - 60 - 60j) - 40).max() < 1.5

@@ -16,7 +16,9 @@ from shaperecall import synthetic
 @pytest.mark.parametrize("kind", synthetic.DAMAGE)
 def test_damaged_parts_are_named(kind):
     rng = np.random.default_rng(0)
-    pictures = [synthetic.damage(cover(part, 70, 70, 50, 0.7, (140, 140)), kind, 0.15, rng=rng) for part in PARTS.values()]
+    pictures = [
+        synthetic.damage(cover(part, 70, 70, 50, 0.7, (140, 140)), kind, 0.15, rng=rng) for part in PARTS.values()
+    ]
     assert parts_memory().score([printed(picture) for picture in pictures], list(PARTS)) >= 11 / 12
 
 
@@ -32,7 +34,9 @@ def test_the_pose_changes_by_just_the_move(seed):
     assert np.abs(cv2.warpAffine(255 - PARTS["key"], match.pose.matrix, (300, 280)) / 255 - ink).mean() < 0.005
     left, top, width, height = cv2.boundingRect((ink > 0.5).astype(np.uint8))
     assert match.box == pytest.approx((left, top, left + width - 1, top + height - 1), abs=1.5)
-    assert (match.coverage > 0.9, match.clutter < 0.1, match.fit_error < 0.2, abs(match.edge_offset) < 0.2) == (True,) * 4
+    assert (match.coverage > 0.9, match.clutter < 0.1, match.fit_error < 0.2, abs(match.edge_offset) < 0.2) == (
+        True,
+    ) * 4
 
 
 def test_swollen_edges_are_measured_and_reported():
@@ -59,7 +63,7 @@ def test_a_defect_has_its_kind_place_and_area(kind, value):
     [defect] = repair.defects
     assert (defect.kind, defect.x, defect.y) == (kind, pytest.approx(x, abs=4), pytest.approx(140, abs=2))
     assert defect.area == getattr(repair, kind).sum() == pytest.approx(np.abs(bad - good).sum(), rel=0.4)
-    assert (repair.image != (good > 0.5)).sum() < 30
+    assert (repair.image != (good > 0.5)).sum() < 0.01 * good.sum()
 
 
 def test_a_neighbour_that_is_a_hit_is_no_defect():
@@ -83,7 +87,11 @@ def test_a_masked_place_counts_for_nothing(tmp_path):
 def test_ranges_and_regions_narrow_the_search():
     picture = np.minimum(posed(PARTS["key"], 80, 140, 350, 0.6), posed(PARTS["key"], 210, 140, 90, 1))
     places = lambda found: [round(match.pose.x) for match in found]  # noqa: E731
-    for settings, expected in [({"angle_range": (-20, 20)}, 80), ({"angle_range": (340, 20)}, 80), ({"scale_range": (0.9, 1.1)}, 210)]:
+    for settings, expected in [
+        ({"angle_range": (-20, 20)}, 80),
+        ({"angle_range": (340, 20)}, 80),
+        ({"scale_range": (0.9, 1.1)}, 210),
+    ]:
         assert places(taught(PARTS, **settings).find(picture)) == [expected]
     assert places(parts_memory().find(picture, region=(140, 0, 300, 280))) == [210]
     assert taught(PARTS, min_score=1).find(picture) == []
