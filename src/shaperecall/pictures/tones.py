@@ -34,8 +34,8 @@ def readings(pixels: NDArray[Any], polarity: Polarity = "auto") -> Iterator[NDAr
         return
     grey = _grey(pixels)
     small = thumbnail(grey)
-    border = _border(small)
-    plain = border.max() - border.min() <= PLAIN * (small.max() - small.min())
+    (darkest, lightest), (low, high) = cv2.minMaxLoc(_border(small))[:2], cv2.minMaxLoc(small)[:2]
+    plain = lightest - darkest <= PLAIN * (high - low)
     flat = small if plain else small - light_slope(small)
     for dark in _darknesses(flat, grey) if polarity == "auto" else [polarity == "dark"]:
         yield _bytes(grey, dark) if plain else evened(grey, small, flat, dark)
@@ -66,12 +66,16 @@ def _border(picture: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
+def _border_share(mask: NDArray[np.bool_]) -> float:
+    return int(np.count_nonzero(_border(mask))) / (2 * sum(mask.shape))
+
+
 def _darknesses(flat: NDArray[np.float32], grey: NDArray[np.uint8]) -> list[bool]:
     """Whether the ink is dark, likeliest answer first. The ground is what surrounds the shapes."""
-    light = flat > (flat.min() + flat.max()) / 2
-    light_border = _border(light).mean()
+    light = flat > sum(cv2.minMaxLoc(flat)[:2]) / 2
+    light_border = _border_share(light)
     inset = int(FRAME * min(light.shape) + 1) * (min(light.shape) > 2)
-    inside = _border(light[inset : len(light) - inset, inset : light.shape[1] - inset]).mean()
+    inside = _border_share(light[inset : len(light) - inset, inset : light.shape[1] - inset])
     if max(light_border, 1 - light_border) < SURROUNDS:
         dark = _cropped_ink_is_dark(grey)
     elif abs(light_border - inside) > 0.5:
@@ -83,7 +87,7 @@ def _darknesses(flat: NDArray[np.float32], grey: NDArray[np.uint8]) -> list[bool
 
 def _cropped_ink_is_dark(grey: NDArray[np.uint8]) -> bool:
     """A tightly cropped shape is one piece that reaches all four sides. If both tones do, ink is the rarer one."""
-    if np.mean(_border(grey) > 127) > 1 - PLAIN:  # a hair of paper is left
+    if _border_share(grey > 127) > 1 - PLAIN:  # a hair of paper is left
         return True
     light = sampled(grey) > 127
 

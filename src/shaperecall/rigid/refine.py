@@ -16,6 +16,7 @@ Schedule = NDArray[np.float64]
 
 # Each step of a schedule: how many points, how far to look for their edges (in radii), how firmly the edge offset is
 # held at zero, and the share of the points that must find an edge for the pose to go on.
+BRISK = np.array([(14, 0.13, 9, 0.43), (24, 0.07, 3, 0.43), (40, 0.035, 0.2, 0.4)])
 QUICK = np.array([(16, 0.14, 9, 0.36), (24, 0.07, 3, 0.38), (40, 0.035, 0.2, 0.36)])
 PATIENT = np.array([(20, 0.16, 9, 0.3), (24, 0.09, 9, 0.3), (40, 0.06, 0.3, 0.33), (40, 0.035, 0.1, 0.32)])
 FINE = np.array([(48, 0.035, 0.05, 0.3), (64, 0.02, 0.02, 0.27), (80, 0.012, 0.01, 0.22)])

@@ -17,7 +17,7 @@ from shaperecall.rigid.edges import SPACING, edges_of, roughness
 from shaperecall.rigid.fits import FIT, Records, joined
 from shaperecall.rigid.fragments import fragments
 from shaperecall.rigid.library import Library
-from shaperecall.rigid.refine import EXACT, FINE, PATIENT, QUICK, Schedule, distinct, refined
+from shaperecall.rigid.refine import BRISK, EXACT, FINE, PATIENT, QUICK, Schedule, distinct, refined
 from shaperecall.rigid.tree import proposed
 from shaperecall.rigid.weigh import weigh
 
@@ -62,7 +62,7 @@ class Effort(NamedTuple):
 
 
 # For a large scene, for a small picture, then for one that has given no sure hit, and last, not even a likely one.
-SWEEP = Effort(7, 0.16, 256, 4, 0.11, QUICK)
+SWEEP = Effort(7, 0.16, 256, 3, 0.1, BRISK)
 GLANCE = Effort(5, 0.12, 5, 2, 0.14, QUICK)
 STARE = Effort(4, 0.12, 48, 4, 0.22, PATIENT)
 SCOUR = Effort(2, 0.1, 192, 10, 0.27, PATIENT)
