@@ -124,6 +124,16 @@ def separation(edges: Edges, n: int, place: complex, normal: complex) -> tuple[f
 
 
 @inlined
+def chain_of(edges: Edges, n: int) -> int:
+    """The number of the outline that point n lies on."""
+    first, beyond = 0, len(edges.ends) - 1
+    while beyond - first > 1:
+        middle = (first + beyond) // 2
+        first, beyond = (middle, beyond) if edges.ends[middle] <= n else (first, middle)
+    return first
+
+
+@inlined
 def is_straight(edges: Edges, n: int, arm: int) -> bool:
     """Whether the outline faces the same way ``arm`` points before and after point n."""
     before, after = edges.normals[max(n - arm, 0)], edges.normals[min(n + arm, len(edges.normals) - 1)]

@@ -6,6 +6,7 @@ from shaperecall.rigid.library import Library
 from shaperecall.rigid.refine import FINE, refined
 from shaperecall.rigid.search import Search
 from shaperecall.rigid.weigh import weigh
+from shaperecall.rigid.weights import UNITS
 
 # A match that covers this much of its outline needs no second look.
 WHOLE = 0.88
@@ -38,5 +39,5 @@ def against_twin(search: Search, fit: Records) -> float:
     pair, poses = library.twins[number].pair, library.twins[number].poses.copy()
     poses["centre"], poses["turn"] = fit["centre"] + fit["turn"] * poses["centre"], fit["turn"] * poses["turn"]
     poses = refined(poses, pair.shapes, pair.points, search.edges, search.view, FINE, BETTER * fit["seen"][0])
-    weigh(poses, pair.shapes, pair.points, pair.fields, search.edges, search.view, 0.0)
+    weigh(poses, pair.shapes, pair.points, pair.fields, UNITS, search.edges, search.view, 0.0)
     return score / 2 if (poses["seen"] * (poses["score"] > score) > BETTER * fit["seen"][0]).any() else score

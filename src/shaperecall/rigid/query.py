@@ -53,7 +53,7 @@ class Query:
         fits, winner = self.search.best_of_each(), self.best()
         best = {winner.label: winner} if winner else {}
         for n in range(len(fits)):
-            match = self._match(fits[n : n + 1])
+            match = self.match_of(fits[n : n + 1])
             share = min(max(float(fits["evidence"][n] / max(fits["evidence"][0], 1)), 0), 0.99)
             best.setdefault(match.label, replace(match, score=min(match.score, share * winner.score if winner else 0)))
         return sorted(best.values(), key=lambda match: -match.score)
@@ -76,10 +76,11 @@ class Query:
 
     def _finished(self, fit: Records) -> Match:
         fit = self.search.polished(fit)
-        match, score = self._match(fit), against_twin(self.search, fit)
+        match, score = self.match_of(fit), against_twin(self.search, fit)
         return match if score == match.score else replace(match, score=score)
 
-    def _match(self, fits: Records) -> Match:
+    def match_of(self, fits: Records) -> Match:
+        """One fit in the user's terms."""
         fit = dict(zip(fits.dtype.names or (), fits.item(), strict=True))
         number, mirrored = self.library.sources[fit["shape"]]
         example, shape = self.library.examples[number], self.library.members[fit["shape"]]

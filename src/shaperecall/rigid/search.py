@@ -20,10 +20,11 @@ from shaperecall.rigid.library import Library
 from shaperecall.rigid.refine import BRISK, EXACT, FINE, PATIENT, QUICK, Schedule, distinct, refined
 from shaperecall.rigid.tree import proposed
 from shaperecall.rigid.weigh import weigh
+from shaperecall.rigid.weights import UNITS
 
 # A hit with the first chance claims its outline at once, which spares the search that part of the picture.
 # The last, dearest pass is made only if the best fit has less than the second.
-SURE, LIKELY = 0.78, 0.63
+SURE, LIKELY = 0.6, 0.4
 # Sure hits that match this many pixels of outline end the need to look more closely.
 SETTLED = 130
 # The shortest fragment, in pixels; less outline than this is not worth a search.
@@ -94,7 +95,7 @@ class Search:
     def hits(self, min_score: float) -> Records:
         """The fits that are believed, then those that come close, most evidence first; each claims its outline."""
         scores = self.fits["score"]
-        close = (scores < min_score) & (scores > 0.8 * min_score)  # a look-alike of these may yet pass
+        close = (scores < min_score) & (scores > 0.6 * min_score)  # a look-alike of these may yet pass
         fits = joined([self.fits[(scores >= min_score) & (scores > 0)], self.fits[close]], FIT)
         return fits[claim(fits, self.shapes, self.library.points, self.edges, np.zeros(len(self._claimed), bool))]
 
@@ -124,10 +125,11 @@ class Search:
             merits *= rivals["score"] >= fit["score"] - 0.03  # a closer fit counts for more than a longer one
             fit = rivals.take([np.argmax(merits / (rivals["tolerance"] + rivals["error"]) ** 0.5)])
         exact = self._weighed(self._refined(fit, EXACT))
-        if not len(exact):
-            return fit
-        exact["score"], exact["evidence"] = fit["score"], fit["evidence"]  # by which it was chosen
-        return exact
+        return exact if len(exact) else fit
+
+    def clues(self, fits: Records, least: float = -np.inf) -> NDArray[np.float64]:
+        """Measure and score some fits, and give what their scores rest on."""
+        return weigh(fits, self.shapes, self.library.points, self.library.fields, UNITS, self.edges, self.view, least)
 
     def _proposals(self) -> Iterator[tuple[Records, Schedule]]:
         """Batches of poses, from the cheap and likely to the dear. Later ones skip the outline claimed so far."""
@@ -191,9 +193,9 @@ class Search:
             return fits
         fits = _ranked(self._weighed(fits, 0.9 * self._least))
         if fits["evidence"][0] > self._most:
-            self._most, self._likeliest = fits["evidence"][0], fits["promise"][0]
+            self._most, self._likeliest = fits["evidence"][0], fits["score"][0]
             self._least = self._most * self.one
-        sure = fits.compress((fits["promise"] >= SURE) & (fits["score"] >= 0.5))
+        sure = fits.compress(fits["score"] >= SURE)
         if len(sure):
             self._explained += sure["seen"] @ claim(sure, self.shapes, self.library.points, self.edges, self._claimed)
         return fits
@@ -220,7 +222,7 @@ class Search:
         return refined(fits, self.shapes, self.library.points, self.edges, self.view, schedule, least)
 
     def _weighed(self, fits: Records, least: float = -np.inf) -> Records:
-        weigh(fits, self.shapes, self.library.points, self.library.fields, self.edges, self.view, least)
+        self.clues(fits, least)
         return fits
 
 

@@ -1,4 +1,4 @@
-"""Measure a refined pose against the picture. Its evidence ranks it against rivals."""
+"""Measure a refined pose against the picture. Its evidence ranks it against rivals, and its clues give its score."""
 
 import math
 
@@ -8,16 +8,22 @@ from numpy.typing import NDArray
 from shaperecall.compiled import inlined, kernel
 from shaperecall.pictures.foreground import View, inked
 from shaperecall.pictures.outlines import length
-from shaperecall.rigid.edges import SPACING, Edges, in_sight, is_straight, level_for, nearest, separation
+from shaperecall.rigid.edges import SPACING, Edges,   in_sight, is_straight, level_for, nearest, separation
 from shaperecall.rigid.fits import Record, Records, spread_point
-from shaperecall.rigid.scores import AMPLE, chance, doubt, log_odds, score
+from shaperecall.rigid.scores import CLUE_COUNT, CLUES, score
 from shaperecall.rigid.shapes import FIELD_REACH, FIELD_SIDE, FIELD_STEPS, NO_SAY, boldness
+from shaperecall.rigid.surroundings import ORDERS, lopsidedness, touched
 
 # The outline is judged at this many points, and the area along this many lines each way.
 POINTS, LINES = 160, 12
 # An edge within this many tolerances is a match. Up to twice as far it is a near miss: the mark of a look-alike,
 # whose outline drifts away, where damage breaks off at once.
 MATCH = 3.0
+# A shape of a larger radius than this, in pixels, has more outline but is no surer for it.
+AMPLE = 50.0
+# Pixels alone make an outline this lopsided.
+EVEN = 0.02
+
 
 # The weights below come from a logistic regression on true and false matches on damaged silhouettes.
 # Evidence is the length of closely matched outline, less these shares of it where the picture's edge is straight, and
@@ -35,21 +41,29 @@ def _tolerance(view: View, radius: float, taught_radius: float) -> float:
 
 
 @inlined
-def _outline(
-    fit: Record, shape: Record, points: Records, edges: Edges, view: View
-) -> tuple[float, float, float, float, float]:
-    """Measure a fit along its outline.
+def _abreast(edges: Edges, level: int, place: complex, normal: complex, reach: float) -> tuple[int, float]:
+    """The outline point that lies abreast of a place, within reach and facing its way, and how far off; or -1."""
+    n = nearest(edges, level, place, normal)
+    if n < 0:
+        return n, 0.0
+    distance, cosine = separation(edges, n, place, normal)
+    beside = length(edges.points[n] - place) < abs(distance) + SPACING * edges.step
+    return n if cosine > 0.75 and abs(distance) < reach and beside else -1, distance
 
-    Gives how sharp the match is, and four shares of the outline: in sight; and of that, with ink in front, matched
-    in the direction that fewest of its edges face, and matched, where what may have melted counts half.
-    """
+
+@inlined
+def _outline(
+    fit: Record, shape: Record, points: Records, edges: Edges, view: View, clues: Record, matches: NDArray[np.int64]
+) -> int:
+    """Measure a fit along its outline. Stores the outline points that it ``matches``, and gives their count."""
     radius, tolerance = length(fit.turn), fit.tolerance
     unit, count = fit.turn * (1 / radius), min(shape.count, POINTS, int(shape.perimeter * radius / view.step) + 8)
     reach, spacing = 2 * MATCH * tolerance + 0.02 * radius, shape.perimeter * radius / count
     level, fineness = level_for(edges, reach), 1 / math.sqrt(tolerance * radius)
-    arm = int(4 * max(1.0, radius / (2 * AMPLE * view.step)))
+    arm, found = int(4 * max(1.0, radius / (2 * AMPLE * view.step))), 0
     facing = matched_facing = 0j
-    visible = total = matched = squares = close = about = fronted = evidence = before = 0.0
+    run = longest = turning = all_turning = 0.0
+    visible = total = matched = squares = close = about = fronted = straights = breaks = evidence = before = 0.0
     for k in range(count):
         point = spread_point(points, shape, k, count)
         normal, taught = unit * point.normal, fit.centre + fit.turn * point.place
@@ -57,30 +71,27 @@ def _outline(
         if not in_sight(edges, place):
             continue
         weight, nearly = boldness(point, radius, view.blur), 0.0
-        n = nearest(edges, level, place, normal)
-        distance, cosine = separation(edges, n, place, normal) if n >= 0 else (0.0, 0.0)
-        if (
-            cosine > 0.75
-            and abs(distance) < reach
-            and length(edges.points[n] - place) < abs(distance) + SPACING * view.step
-        ):
-            square = (distance / tolerance) ** 2
-            nearly = math.exp(-square / (2 * MATCH**2))
+        n, distance = _abreast(edges, level, place, normal, reach)
+        bend = weight * min(abs(point.bend) * spacing / radius, 0.6)
+        all_turning += bend
+        if n >= 0:
+            miss = (distance / (MATCH * tolerance)) ** 2
+            nearly, straight = math.exp(-miss / 2), is_straight(edges, n, arm)
             closeness = nearly**4
-            if square < MATCH**2:
-                weight = max(weight, closeness)
+            if miss < 1:
+                weight, matches[found], found = max(weight, closeness), n, found + 1
                 matched += weight
                 matched_facing += weight * normal * normal
                 squares += weight * distance**2
+                straights += weight * straight
+                turning += bend * closeness
             close += weight * closeness
-            about += weight * (nearly + 0.5 * (square >= MATCH**2))
-            bends = BENDS * math.sqrt(abs(point.bend) + 0.1) * fineness
-            evidence += (
-                weight
-                * closeness
-                * (1 - is_straight(edges, n, arm) * (STRAIGHT + LONG * is_straight(edges, n, 3 * arm)) + bends)
-            )
-        evidence -= BREAK * weight * abs(nearly - before)
+            about += weight * (nearly + 0.5 * (miss >= 1))
+            plainness = straight * (STRAIGHT + LONG * is_straight(edges, n, 3 * arm))
+            evidence += weight * closeness * (1 - plainness + BENDS * math.sqrt(abs(point.bend) + 0.1) * fineness)
+        breaks += weight * abs(nearly - before)
+        run = run + nearly if nearly > 0.6 else run * (1 - weight)
+        longest = max(longest, run)
         before += weight * (nearly - before)
         ahead = taught + (0.3 + 0.2 * (k % 3)) * point.gap * radius * normal
         fronted += weight * inked(view.image, ahead * (1 / view.step))
@@ -89,9 +100,13 @@ def _outline(
         visible += 1
     total += 1e-9
     fit.coverage, fit.seen = matched / count, matched * spacing
-    fit.error, fit.evidence = math.sqrt(squares / (matched + 1e-9)), evidence * spacing
-    across = (matched - length(matched_facing)) / (total - length(facing))
-    return close / (about + 0.01 * total), visible / count, fronted / total, across, 2 * matched / (total + visible)
+    fit.error, fit.evidence = math.sqrt(squares / (matched + 1e-9)), (evidence - BREAK * breaks) * spacing
+    clues.visible, clues.seen, clues.fronted = visible / count, 2 * matched / (total + visible), fronted / total
+    clues.across = min((matched - length(matched_facing)) / (total - length(facing)), 1.0)
+    clues.sharpness = close / (about + 0.01 * total)
+    clues.straight, clues.breaks = straights / (matched + 1), min(breaks / (matched + 1), 1.0)
+    clues.run, clues.detail = longest / count, turning / (all_turning + 1e-9)
+    return found
 
 
 @inlined
@@ -125,20 +140,38 @@ def _area(fit: Record, shape: Record, field: NDArray[np.int8], edges: Edges, vie
 
 @kernel
 def weigh(
-    fits: Records, shapes: Records, points: Records, fields: NDArray[np.int8], edges: Edges, view: View, least: float
-) -> None:
-    """Fill in what is measured of each fit. One whose outline gives less than the ``least`` evidence scores 0."""
+    fits: Records,
+    shapes: Records,
+    points: Records,
+    fields: NDArray[np.int8],
+    units: NDArray[np.float64],
+    edges: Edges,
+    view: View,
+    least: float,
+) -> NDArray[np.float64]:
+    """Fill in what is measured of each fit, and give a row of `CLUES` for each.
+
+    One whose outline gives less than the ``least`` evidence scores 0.
+    """
+    table, matches = np.zeros((len(fits), CLUE_COUNT)), np.empty(POINTS, np.int64)
+    named, moments = table.view(CLUES), np.empty(ORDERS, np.complex128)
     for index in range(len(fits)):
-        fit = fits[index]
+        fit, clues = fits[index], named[index, 0]
         shape, radius = shapes[fit.shape], length(fit.turn)
         fit.tolerance, fit.score = _tolerance(view, radius, shape.radius), 0.0
-        sharpness, visible, fronted, across, seen = _outline(fit, shape, points, edges, view)
-        if fit.evidence < least:
-            fit.promise, fit.evidence = 0.0, fit.evidence / 2
-            continue
-        missing = _area(fit, shape, fields[fit.shape], edges, view)
-        odds = log_odds(fit, view.step, sharpness, visible, fronted, missing)
-        explains = fit.seen / (len(edges.points) * SPACING * view.step + 1)
-        fit.promise = chance(odds)
-        fit.score = score(fit, odds - doubt(fit, view.step, explains), seen, visible, missing, across, explains)
-        fit.evidence *= shape.prior * (1 + fit.promise) / 2 / (1 + SWELLING * abs(fit.offset) / radius)
+        found = _outline(fit, shape, points, edges, view, clues, matches)
+        if fit.evidence >= least:
+            clues.missing = _area(fit, shape, fields[fit.shape], edges, view)
+            size = min(radius / view.step, 2 * AMPLE)
+            clues.evidence = math.log(max(fit.evidence * min(size, AMPLE) / radius, 1.0))
+            clues.radius, clues.tolerance = math.log(size), math.log(min(fit.tolerance * size / radius, 1.5))
+            clues.coverage, clues.clutter = fit.coverage, min(fit.clutter, 1.5)
+            clues.error, clues.offset = fit.error / fit.tolerance, min(abs(fit.offset) / fit.tolerance, 4.0)
+            explained = fit.seen / (SPACING * view.step)
+            around, longest = touched(edges, matches, found)
+            clues.of_touched = min(explained / (around + 1), 1.0)
+            clues.lopsided = math.log(lopsidedness(edges, longest, moments) + EVEN) if found else 0
+            clues.of_picture = min(explained / (len(edges.points) + 1), 1.0)
+            fit.score = score(table[index], units)
+        fit.evidence *= shape.prior * (1 + fit.score) / 2 / (1 + SWELLING * abs(fit.offset) / radius)
+    return table

@@ -1,0 +1,1 @@
+"""Fit the weights by which ShapeMemory scores a match."""

@@ -1,0 +1,45 @@
+"""The matches that a search comes up with, true and false, and the clues of each."""
+
+import math
+
+import numpy as np
+
+from benchmarks import contest
+from benchmarks.cases import Shapes
+from shaperecall import ShapeMemory
+from shaperecall.rigid.hands import against_twin
+from training.lessons import Lesson, drawn, lessons
+
+# To refuse a true match costs 1. To accept a false one costs more, and most when it names a stranger shown alone.
+FALSE_HIT, STRANGER = 2.0, 10.0
+MOST_A_SCENE = 40
+NEAR = 0.15  # of a shape's radius
+
+
+def matches(shapes: Shapes | None, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Teach some of these shapes, or of drawn ones. Gives the clues, truth and cost of each match in some lessons."""
+    rng = np.random.default_rng(seed)
+    shapes = shapes or drawn(rng)
+    taught = rng.permutation(list(shapes))[: math.ceil(len(shapes) * rng.choice([0.1, 0.6, 0.7, 0.7]))].tolist()
+    memory = contest.taught({label: shapes[label] for label in taught})
+    rows = [row for lesson in lessons(shapes, taught, rng) for row in _rows(memory, lesson)]
+    return tuple(np.array(column) for column in zip(*rows, strict=True))
+
+
+def _rows(memory: ShapeMemory, lesson: Lesson) -> list[tuple[np.ndarray, bool, float]]:
+    query = memory._query(lesson.picture, "auto", None, one=lesson.lone)
+    search, rows = query.search, []
+    known = [truth for truth in lesson.truths if truth.label in memory.classes_]
+    fits = search.fits[:1] if lesson.lone else search.hits(0)[:MOST_A_SCENE]
+    for n in range(len(fits)):
+        fit = search.polished(fits[n : n + 1])
+        match = query.match_of(fit)
+        true = any(
+            truth.label == match.label
+            and math.hypot(match.pose.x - truth.pose.x, match.pose.y - truth.pose.y) < NEAR * truth.radius
+            for truth in known
+        )
+        if true or against_twin(search, fit) == match.score:  # a twin is refused without the network
+            cost = 1 if true else STRANGER if lesson.lone and not known else FALSE_HIT
+            rows.append((search.clues(fit)[0], true, cost))
+    return rows
