@@ -14,7 +14,7 @@ from training import network
 from training.matches import matches
 
 WEIGHTS = Path(__file__).parents[1] / "src/shaperecall/rigid/weights.py"
-ROUNDS = 300  # each teaches one library: a third are silhouettes, and the rest are drawn
+ROUNDS = 500  # each teaches one library: a fifth are silhouettes, and the rest are drawn
 MEMBERS = 20  # of each MPEG-7 class. The odd ones are learned from, which leaves the benchmarks' shapes unseen.
 
 
@@ -26,7 +26,7 @@ def main() -> None:
         {str(label): cases.centred(mask) for label, mask in zip(labels[n::MEMBERS], masks[n::MEMBERS], strict=True)}
         for n in range(1, MEMBERS, 2)
     ]
-    rounds = [None if seed % 3 else libraries[seed // 3 % len(libraries)] for seed in range(ROUNDS)]
+    rounds = [None if seed % 5 else libraries[seed // 5 % len(libraries)] for seed in range(ROUNDS)]
     with ProcessPoolExecutor() as pool:
         clues, truths, costs = map(np.concatenate, zip(*pool.map(matches, rounds, range(ROUNDS)), strict=True))
     WEIGHTS.write_text(network.as_source(network.fitted(clues, truths, costs)))

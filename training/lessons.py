@@ -1,8 +1,8 @@
 """Seeded pictures to learn from: many shapes, sizes and kinds of damage, with strangers and busy ground among them."""
 
-import string
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.cases import Shapes
-from shaperecall import ShapeRecallError, samples, synthetic
+from shaperecall import ShapeRecallError, synthetic
 from shaperecall.synthetic import Truth
 
 # The most of each kind of damage. A picture gets up to one of each group.
@@ -28,35 +28,13 @@ class Lesson(NamedTuple):
     lone: bool
 
 
-def drawn(rng: Generator) -> Shapes:
-    """The sample parts, their symbols, letters as more line symbols, parts made of blocks and discs, or plain outlines."""
-    size = int(rng.choice([96, 160, 256]))
-    family = rng.integers(5)
-    if family < 2:
-        return (samples.parts, samples.symbols)[family](size)
-    if family == 2:
-        stroke, letters = int(rng.integers(1, 5)), rng.choice(list(string.ascii_letters), (12, 2))
-        return {f"{a}{b}": _written(a + b, stroke) for a, b in letters}
-    if family == 3:
-        return {f"blocks {n}": _blocks(rng) for n in range(12)}
-    return {f"{corners} corners": _polygon(corners, rng) for corners in (3, 4, 5, 6, 8, 60)}
-
-
 def lessons(shapes: Shapes, taught: list[str], rng: Generator) -> Iterator[Lesson]:
     radii = {label: _radius(shape) for label, shape in shapes.items()}
     for label in rng.choice(list(shapes), 6 * len(shapes)):
         yield _lone(str(label), shapes[label], radii[label], 0.5 if label in taught else 0.1, rng)
-    for _ in range(2 + len(shapes) // 12):
-        radius = rng.choice([18, 40, 40, 40, 80])
-        scales = tuple(np.array([1, 2.2]) * radius / np.median(list(radii.values())))
-        size = (12 * radius, 16 * radius)
+    for _ in range(8):
         with suppress(ShapeRecallError):  # they did not fit
-            if rng.random() < 0.7:
-                cover, truths = synthetic.scene(shapes, size, count=12, scale_range=scales, visible=0.55, rng=rng)
-            else:
-                cover, truths = synthetic.sheet(shapes, size, count=6, scale_range=scales, rng=rng)
-            cover = np.maximum(cover, _hatching(size, rng.uniform(0.4, 2) * radius, rng) * (rng.random() < 0.15))
-            yield Lesson(_shown(cover, 0.03 * rng.random() * (rng.random() < 0.6), rng), truths, lone=False)
+            yield _crowd(shapes, float(np.median(list(radii.values()))), rng)
     for _ in range(2):
         yield Lesson(_shown(_busy(rng), 0.1 * rng.random() * (rng.random() < 0.3), rng), [], lone=False)
 
@@ -65,6 +43,8 @@ def _lone(label: str, shape: np.ndarray, own_radius: float, often: float, rng: G
     side = int(rng.choice([48, 80, 128, 256, 512], p=[0.07, 0.1, 0.7, 0.1, 0.03]))
     scales = (0.23 * side / own_radius, 0.46 * side / own_radius)
     pose = synthetic.random_pose(shape, (side, side), scale_range=scales, rng=rng)
+    if rng.random() < often / 6:  # across the border
+        pose = replace(pose, x=rng.uniform(0.1, 0.8) * own_radius * pose.scale)
     cover = synthetic.place(shape, pose, (side, side))
     if rng.random() < often:
         cover = np.maximum(cover, _blobs(cover.shape, side / 5, rng.uniform(1.6, 2.6), rng))
@@ -73,6 +53,36 @@ def _lone(label: str, shape: np.ndarray, own_radius: float, often: float, rng: G
             kind = "flipped" if group is NOISE and rng.random() < 0.6 else rng.choice(list(group))
             cover = synthetic.damage(cover, kind, group[kind] * rng.uniform(0.3, 1), rng=rng)
     return Lesson(_shown(cover, 0, rng), [Truth(label, pose, own_radius * pose.scale)], lone=rng.random() < 0.85)
+
+
+def _crowd(shapes: Shapes, own_radius: float, rng: Generator) -> Lesson:
+    """A tray or a wired sheet, now and then with walls, hatching, or strokes of another width than was taught."""
+    radius = int(rng.choice([14, 25, 40, 40, 40, 70, 70, 110]))
+    size, scales = (11 * radius, 15 * radius), (radius / own_radius, 2.2 * radius / own_radius)
+    if rng.random() < 0.5:
+        cover, truths = synthetic.scene(shapes, size, count=12, scale_range=scales, visible=0.55, rng=rng)
+    else:
+        cover, truths = synthetic.sheet(shapes, size, count=6, scale_range=scales, rng=rng)
+        for truth in truths:
+            symbol = synthetic.place(shapes[truth.label], truth.pose, size)
+            corners = cv2.boxPoints(cv2.minAreaRect(cv2.findNonZero((symbol > symbol.max() / 2).view(np.uint8))))
+            for side in rng.permutation(4)[: rng.integers(4)]:
+                _add_wall(cover, np.roll(corners, side, axis=0), radius, rng)
+    if rng.random() < 0.4:
+        cover = synthetic.damage(cover, rng.choice(["swollen", "thinned"]), rng.uniform(0, 0.25), rng=rng)
+    if rng.random() < 0.1:
+        cover = np.maximum(cover, _hatching(size, rng.uniform(0.4, 2) * radius, rng))
+    return Lesson(_shown(cover, 0.03 * rng.random() * (rng.random() < 0.5), rng), truths, lone=False)
+
+
+def _add_wall(cover: np.ndarray, corners: np.ndarray, radius: int, rng: Generator) -> None:
+    """A thick bar that abuts the first side of a symbol's box, and runs on past it."""
+    first, second, third, _ = corners
+    along, out = (side / (np.linalg.norm(side) + 1e-6) * radius for side in (second - first, second - third))
+    ends = np.array([first - along * rng.exponential(0.5), second + along * rng.exponential(0.5)])
+    cv2.fillConvexPoly(
+        cover, np.rint([*ends - out * 0.02, *ends[::-1] + out * rng.uniform(0.1, 0.5)]).astype(np.int32), 1
+    )
 
 
 def _shown(cover: np.ndarray, flipped: float, rng: Generator) -> np.ndarray:
@@ -104,33 +114,6 @@ def _hatching(size: tuple[int, int], gap: float, rng: Generator) -> np.ndarray:
     (rows, columns), angle = np.indices(size), rng.uniform(0, np.pi)
     from_line = np.abs((columns * np.cos(angle) + rows * np.sin(angle)) % gap - gap / 2)
     return np.clip(rng.uniform(1, 1.6) - from_line, 0, 1).astype(np.float32)
-
-
-def _written(text: str, stroke: int) -> np.ndarray:
-    mask = cv2.putText(np.zeros((200, 260), np.uint8), text, (20, 130), cv2.FONT_HERSHEY_SIMPLEX, 3, 1, stroke)
-    return mask > 0
-
-
-def _blocks(rng: Generator) -> np.ndarray:
-    """Bars and discs about one axis, as machined parts have. Half are lopsided."""
-    mask, lopsided = np.zeros((161, 161), np.uint8), rng.random() < 0.5
-    cv2.rectangle(mask, (80 - rng.integers(6, 20), 15), (80, 145), 1, -1)
-    for _ in range(rng.integers(1, 4)):
-        y, width, height = rng.integers(30, 130), rng.integers(20, 70), rng.integers(6, 30)
-        if rng.random() < 0.7:
-            cv2.rectangle(mask, (80 - width, y - height), (80 + lopsided * rng.integers(70), y + height), 1, -1)
-        else:
-            cv2.circle(mask, (80, y), height, 1, -1)
-    return (mask if lopsided else mask | mask[:, ::-1]) > 0
-
-
-def _polygon(corners: int, rng: Generator) -> np.ndarray:
-    """Regular, solid or as a line."""
-    points = 80 + 60 * np.column_stack([f(np.arange(corners) * 2 * np.pi / corners) for f in (np.cos, np.sin)])
-    mask, outline = np.zeros((160, 160), np.uint8), [np.rint(16 * points).astype(np.int32)]
-    return cv2.fillPoly(mask, outline, 1, shift=4) > 0 if rng.random() < 0.5 else (
-        cv2.polylines(mask, outline, True, 1, int(rng.integers(2, 12)), shift=4) > 0
-    )
 
 
 def _radius(shape: np.ndarray) -> float:

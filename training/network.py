@@ -35,12 +35,16 @@ def fitted(clues: np.ndarray, truths: np.ndarray, costs: np.ndarray, seed: int =
         outputs = totals * squash
         odds = outputs @ units[:, -1]
         errors = shares * (expit(odds) - truths)
-        slope = np.column_stack([(np.outer(errors, units[:, -1]) * squash * squash * squash).T @ inputs, errors @ outputs])
+        slope = np.column_stack(
+            [(np.outer(errors, units[:, -1]) * squash * squash * squash).T @ inputs, errors @ outputs]
+        )
         loss = shares @ (np.logaddexp(0, odds) - truths * odds)
         return loss + (decay * units**2).sum(), (slope + 2 * decay * units).ravel()
 
     start = np.random.default_rng(seed).normal(0, 0.3, UNITS * len(decay))
-    units = minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": STEPS}).x.reshape(UNITS, -1)
+    units = minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": STEPS}).x.reshape(
+        UNITS, -1
+    )
     units[:, :-2] /= deviation
     units[:, -2] -= units[:, :-2] @ mean
     return units

@@ -75,7 +75,9 @@ def overlay(
     for repair in repairs:
         _ring_small_defects(canvas, repair, zoom, height, thickness)
     if captions and min(canvas.shape[:2]) >= _SMALLEST_CAPTIONED:
-        taken = np.zeros(canvas.shape[:2], bool)
+        taken = np.zeros(canvas.shape[:2], np.uint8)
+        for x0, y0, x1, y1 in np.rint(boxes).astype(int):
+            taken[y0:y1, x0:x1] = 1
         for result, box in zip(listed, boxes, strict=True):
             _caption(canvas, taken, result, box, height)
     return Image.fromarray(canvas)
@@ -148,8 +150,8 @@ def _lines(result: Result, height: int, width: int) -> list[str]:
     return [fitted(line, height, width) for line in lines]
 
 
-def _caption(canvas: Canvas, taken: NDArray[np.bool_], result: Result, box: NDArray[np.float64], height: int) -> None:
-    """Write on a plate next to the box, where it hides least of the box and of earlier plates."""
+def _caption(canvas: Canvas, taken: NDArray[np.uint8], result: Result, box: NDArray[np.float64], height: int) -> None:
+    """Write on a plate next to the box, where it hides least of what is ``taken``: boxes and earlier plates."""
     margin = height // 4
     lines = _lines(result, height, min(canvas.shape[1], _LONGEST_CAPTION * height) - 2 * margin)
     wide, high = max(text_width(line, height) for line in lines) + 2 * margin, height * len(lines)
@@ -159,13 +161,8 @@ def _caption(canvas: Canvas, taken: NDArray[np.bool_], result: Result, box: NDAr
     spots += [(x, y) for x in (x1 + 2, x0 - wide - 1) for y in (y0, y1 - high)]
     spots = [(max(0, min(x, canvas.shape[1] - wide)), max(0, min(y, canvas.shape[0] - high))) for x, y in spots]
 
-    def hidden(spot: tuple[int, int]) -> int:
-        x, y = spot
-        of_box = max(0, min(x + wide, x1) - max(x, x0)) * max(0, min(y + high, y1) - max(y, y0))
-        return int(of_box + 4 * np.count_nonzero(taken[y : y + high, x : x + wide]))  # hidden text is the worse
-
-    x, y = min(spots, key=hidden)
-    taken[y : y + high, x : x + wide] = True
+    x, y = min(spots, key=lambda spot: taken[spot[1] : spot[1] + high, spot[0] : spot[0] + wide].sum())
+    taken[y : y + high, x : x + wide] = 4  # hidden text is worse than a hidden shape
     failed = isinstance(result, Repair) and result.defects
     cv2.rectangle(canvas, (x, y, wide, high), _FAILED_PLATE if failed else _PLATE, cv2.FILLED)
     for row, line in enumerate(lines):

@@ -16,17 +16,16 @@ BETTER = 1.1
 WAYS = 4
 
 
-class Twin:
+def _twin(library: Library, number: int) -> tuple[Library, Records]:
     """A shape's mirror image, and the poses, in the shape's frame, at which the two share the most outline."""
-
-    def __init__(self, library: Library, number: int) -> None:
-        self.pair = Library([library.examples[library.sources[number][0]]], mirror=True)
-        shape, only_mirrored = self.pair.members[0], self.pair.shapes.copy()
-        only_mirrored["least"], only_mirrored["most"] = 0.8 * shape.radius, (0, 1.25 * shape.radius)
-        ink = Foreground(shape.ink, noiseless=True)
-        self.poses = Search(self.pair, only_mirrored, ink, ink.sharp, one=False).fits[:WAYS].copy()
-        self.poses["centre"] = (self.poses["centre"] - shape.centre) / shape.radius
-        self.poses["turn"] /= shape.radius
+    pair = Library([library.examples[library.sources[number][0]]], mirror=True)
+    shape, only_mirrored = pair.members[0], pair.shapes.copy()
+    only_mirrored["least"], only_mirrored["most"] = 0.8 * shape.radius, (0, 1.25 * shape.radius)
+    ink = Foreground(shape.ink, noiseless=True)
+    poses = Search(pair, only_mirrored, ink, ink.sharp, one=False).fits[:WAYS].copy()
+    poses["centre"] = (poses["centre"] - shape.centre) / shape.radius
+    poses["turn"] /= shape.radius
+    return pair, poses
 
 
 def against_twin(search: Search, fit: Records) -> float:
@@ -35,8 +34,8 @@ def against_twin(search: Search, fit: Records) -> float:
     if library.mirror or fit["coverage"][0] >= WHOLE or score < 0.25:
         return score
     if number not in library.twins:
-        library.twins[number] = Twin(library, number)
-    pair, poses = library.twins[number].pair, library.twins[number].poses.copy()
+        library.twins[number] = _twin(library, number)
+    pair, poses = library.twins[number][0], library.twins[number][1].copy()
     poses["centre"], poses["turn"] = fit["centre"] + fit["turn"] * poses["centre"], fit["turn"] * poses["turn"]
     poses = refined(poses, pair.shapes, pair.points, search.edges, search.view, FINE, BETTER * fit["seen"][0])
     weigh(poses, pair.shapes, pair.points, pair.fields, UNITS, search.edges, search.view, 0.0)

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any
+
 
 import numpy as np
 
@@ -34,7 +34,8 @@ class Library:
         order = sorted(range(len(examples)), key=lambda n: (zlib.crc32(examples[n].ink.tobytes()), examples[n].label))
         self.examples, self.mirror = examples, mirror
         self._kin: dict[int, Records] = {}
-        self.twins: dict[int, Any] = {}  # kept for `hands`, which makes each when first needed
+        # A shape with its mirror image, and the poses at which they agree most; `hands` adds each when first needed.
+        self.twins: dict[int, tuple[Library, Records]] = {}
         self.sources = [(n, mirrored) for mirrored in (False, True)[: 1 + mirror] for n in order]
         self.members = [examples[n].mirror_image if mirrored else examples[n].shape for n, mirrored in self.sources]
         self.points = joined([shape.points for shape in self.members], POINT)

@@ -1,7 +1,7 @@
 """The one pipeline behind recognize, rank, find and repair: propose, refine, weigh, select."""
 
 from collections.abc import Iterator
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from shaperecall.rigid.tree import proposed
 from shaperecall.rigid.weigh import weigh
 from shaperecall.rigid.weights import UNITS
 
-# A hit with the first chance claims its outline at once, which spares the search that part of the picture.
+# A hit with the first score claims its outline at once, which spares the search that part of the picture.
 # The last, dearest pass is made only if the best fit has less than the second.
 SURE, LIKELY = 0.6, 0.4
 # Sure hits that match this many pixels of outline end the need to look more closely.
@@ -49,6 +49,8 @@ TEXTURE = 0.5
 RAGGED = 0.38
 # Traced points lie about this many of a view's pixels apart.
 TRACED = 0.8
+
+Proposals = Iterator[tuple[Records, Schedule]]
 
 
 class Effort(NamedTuple):
@@ -82,10 +84,11 @@ class Search:
         self._tried = np.zeros((3, 1024 + len(self.edges.points) // 2), np.int64)
         self._least = self._explained = 0.0  # the evidence to beat, and the outline that sure hits have matched
         self._untextured: View | None = None
-        self._likeliest = self._most = 0.0  # the chance that the fit with the most evidence is true, and that evidence
-        pool = []
-
-        for proposals, schedule in self._proposals() if len(self.edges.points) and view.is_clear() else ():
+        self._unmelted = 1.0  # the share of the outline that is left in the smoothest view searched
+        self._likeliest = self._most = 0.0  # the score of the fit with the most evidence, and that evidence
+        passes = self._passes_if_small if len(self._claimed) <= SMALL else self._passes_if_large
+        own, pool = Chains(self.edges.points, self.edges.ends), []
+        for proposals, schedule in passes(own) if len(self.edges.points) and view.is_clear() else ():
             if len(proposals):
                 pool.append(self._tested(proposals, schedule))
                 if self._is_done():
@@ -131,44 +134,56 @@ class Search:
         """Measure and score some fits, and give what their scores rest on."""
         return weigh(fits, self.shapes, self.library.points, self.library.fields, UNITS, self.edges, self.view, least)
 
-    def _proposals(self) -> Iterator[tuple[Records, Schedule]]:
+    def _passes_if_small(self, own: Chains) -> Proposals:
         """Batches of poses, from the cheap and likely to the dear. Later ones skip the outline claimed so far."""
-        own, step = Chains(self.edges.points, self.edges.ends), self.view.step
-        small = len(own.points) <= SMALL
-        effort, melted = GLANCE if small else SWEEP, []
-        yield from self._from_chains(own, step, effort)
+        step = self.view.step
+        yield from self._from_chains(own, step, GLANCE)
         if self._is_content():
             return
-        if small:
-            yield from self._from_blob(self.view)
-        bridges = Chains(*bridged(self.edges))
-        yield from self._from_chains(bridges, step, effort)
-        if not small and self._explained and self._unclaimed() <= SMALL:  # what a scene's hits leave is worth a stare
-            yield from self._from_chains(own, step, STARE)
-        if not small and thin_share(self.edges, self.view) < THIN:
-            return
-        whole = last = len(own.points) * SPACING * step
-        for view in dropwhile(lambda view: view.step <= step, self.foreground.views()):
-            if self._is_content():
-                return
-            if small:
-                yield from self._from_blob(view)
-            chains = trace(view, shortest=12)
-            left = len(chains.points) * TRACED * view.step
-            if 0 < left < TEXTURE * whole and view.step <= 4 and self._untextured is None:
-                self._untextured = view
-            if left < MELTED * last:
-                melted.append((chains, view.step**0.8))
-                last = left
-                yield from self._from_chains(*melted[-1], effort)
-            elif not small:
-                break
-        for effort in (STARE, SCOUR)[: small * (1 + (self.view is self.foreground.sharp))]:
-            for chains, size in [(bridges, step), *melted, (own, 0.8 * step)]:
-                if not self._is_settled() and not (effort is SCOUR and self._likeliest >= LIKELY):
+        yield from self._from_blob(self.view)
+        outlines = [(Chains(*bridged(self.edges)), step)]
+        yield from self._from_chains(*outlines[-1], GLANCE)
+        for view in self._smoother_views():
+            yield from self._from_blob(view)
+            if melted := self._melted(view):
+                outlines.append(melted)
+                yield from self._from_chains(*melted, GLANCE)
+        outlines.append((own, 0.8 * step))
+        for effort, enough in ((STARE, 1.0), (SCOUR, LIKELY))[: 1 + (self.view is self.foreground.sharp)]:
+            for chains, size in outlines:
+                if not self._is_settled() and self._likeliest < enough:
                     yield from self._from_chains(chains, size, effort)
 
-    def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Iterator[tuple[Records, Schedule]]:
+    def _passes_if_large(self, own: Chains) -> Proposals:
+        step = self.view.step
+        yield from self._from_chains(own, step, SWEEP)
+        if self._is_content():
+            return
+        yield from self._from_chains(Chains(*bridged(self.edges)), step, SWEEP)
+        if self._explained and self._unclaimed() <= SMALL:  # what a scene's hits leave is worth a stare
+            yield from self._from_chains(own, step, STARE)
+        if thin_share(self.edges, self.view) >= THIN:
+            for view in self._smoother_views():
+                if not (melted := self._melted(view)):
+                    break
+                yield from self._from_chains(*melted, SWEEP)
+
+    def _smoother_views(self) -> Iterator[View]:
+        views = dropwhile(lambda view: view.step <= self.view.step, self.foreground.views())
+        return takewhile(lambda _: not self._is_content(), views)
+
+    def _melted(self, view: View) -> tuple[Chains, float] | None:
+        """A smoother view's outlines and the size of their detail, if they are much simpler than the last ones."""
+        chains = trace(view, shortest=12)
+        left = len(chains.points) * TRACED * view.step / (len(self._claimed) * SPACING * self.view.step)
+        if 0 < left < TEXTURE and view.step <= 4 and self._untextured is None:
+            self._untextured = view
+        if left >= MELTED * self._unmelted:
+            return None
+        self._unmelted = left
+        return chains, view.step**0.8
+
+    def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Proposals:
         waiting = fragments(chains, SHORTEST * size, effort.stride, effort.bent)[:MOST_FRAGMENTS]
         count = effort.batch
         skipped = effort.schedule is PATIENT and wires(self.edges, self.view)  # they would take most of the time
@@ -178,7 +193,7 @@ class Search:
                 batch = unclaimed(batch, self.edges, self._claimed | skipped)
             yield proposed(*self.library.tree, self.shapes, batch, effort.neighbours, effort.reach), effort.schedule
 
-    def _from_blob(self, view: View) -> Iterator[tuple[Records, Schedule]]:
+    def _from_blob(self, view: View) -> Proposals:
         if view.image.size <= LONE and (blob := self._blob(view, validity(view.image))).radius > 1:
             yield self.library.blobs.proposed(blob, 8), PATIENT
 

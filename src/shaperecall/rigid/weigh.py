@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import inlined, kernel
 from shaperecall.pictures.foreground import View, inked
 from shaperecall.pictures.outlines import length
-from shaperecall.rigid.edges import SPACING, Edges,   in_sight, is_straight, level_for, nearest, separation
+from shaperecall.rigid.edges import SPACING, Edges, in_sight, is_straight, level_for, nearest, separation
 from shaperecall.rigid.fits import Record, Records, spread_point
 from shaperecall.rigid.scores import CLUE_COUNT, CLUES, score
 from shaperecall.rigid.shapes import FIELD_REACH, FIELD_SIDE, FIELD_STEPS, NO_SAY, boldness
@@ -166,12 +166,13 @@ def weigh(
             clues.evidence = math.log(max(fit.evidence * min(size, AMPLE) / radius, 1.0))
             clues.radius, clues.tolerance = math.log(size), math.log(min(fit.tolerance * size / radius, 1.5))
             clues.coverage, clues.clutter = fit.coverage, min(fit.clutter, 1.5)
-            clues.error, clues.offset = fit.error / fit.tolerance, min(abs(fit.offset) / fit.tolerance, 4.0)
+            clues.error = fit.error / fit.tolerance
+            clues.offset = min(abs(fit.offset) / max(fit.tolerance, radius / (4 * AMPLE)), 4.0)
             explained = fit.seen / (SPACING * view.step)
             around, longest = touched(edges, matches, found)
             clues.of_touched = min(explained / (around + 1), 1.0)
             clues.lopsided = math.log(lopsidedness(edges, longest, moments) + EVEN) if found else 0
             clues.of_picture = min(explained / (len(edges.points) + 1), 1.0)
-            fit.score = score(table[index], units)
+            fit.score = min(score(table[index], units), (1 + fit.coverage) / 2)
         fit.evidence *= shape.prior * (1 + fit.score) / 2 / (1 + SWELLING * abs(fit.offset) / radius)
     return table
