@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from shaperecall.pictures.filters import halved, interpolated
+
 
 class Frame(NamedTuple):
     """Axes that move, turn and grow with a shape.
@@ -60,6 +62,6 @@ def sampled(weights: NDArray[Any], frame: Frame, points: NDArray[np.complex64], 
         return np.zeros(points.shape, np.float32)
     origin, unit = complex(frame.x - left, frame.y - top), cmath.rect(frame.radius, -math.radians(frame.angle))
     while abs(unit) * spacing > 2:
-        window, origin, unit = cv2.pyrDown(window, borderType=cv2.BORDER_REPLICATE), origin / 2, unit / 2
-    places = points * unit + origin
-    return np.asarray(cv2.remap(window, places.real.copy(), places.imag.copy(), cv2.INTER_LINEAR), np.float32)
+        window, origin, unit = halved(window, cv2.BORDER_REPLICATE), origin / 2, unit / 2
+    framed = np.asarray(cv2.copyMakeBorder(window, 1, 1, 1, 1, cv2.BORDER_CONSTANT), np.float32)
+    return interpolated(framed, (points * unit + (origin + 1 + 1j)).astype(np.complex64, copy=False))

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
+from shaperecall.pictures.filters import blurred, halved
 from shaperecall.pictures.tones import Polarity, tones
 
 # The least smoothing, which takes the stairs out of a binary edge, and the most, in pixels.
@@ -54,9 +54,7 @@ class Foreground:
         self.tones = tone
         self.blur = SHARPEST
         while True:
-            self.smooth = np.asarray(
-                cv2.GaussianBlur(self.tones, (2 * int(2.5 * self.blur) + 1,) * 2, self.blur), np.uint8
-            )
+            self.smooth = blurred(self.tones, self.blur)
             self.ground, self.ink = _levels(_histogram(self.smooth))
             self.noise = 0.0 if noiseless else _noise(self.tones, self.smooth, (self.ground + self.ink) / 2)
             needed = min(SMOOTHEST, CLEARANCE * self.noise / (self.ink - self.ground) / math.sqrt(math.pi))
@@ -70,7 +68,7 @@ class Foreground:
         yield self.sharp
         smooth, step, blur = self.smooth, 1, self.blur
         while min(smooth.shape) >= 2 * smallest:
-            smooth, step, blur = np.asarray(cv2.pyrDown(smooth), np.uint8), 2 * step, math.hypot(blur, step)
+            smooth, step, blur = halved(smooth), 2 * step, math.hypot(blur, step)
             yield self._view(smooth, *_levels(_histogram(smooth)), step, blur)
 
     def _view(self, smooth: NDArray[np.uint8], ground: float, ink: float, step: int, blur: float) -> View:
@@ -92,7 +90,7 @@ def ink(pixels: NDArray[Any], polarity: Polarity = "auto") -> NDArray[np.uint8]:
 def _histogram(tone: NDArray[np.uint8]) -> NDArray[np.int64]:
     """How many pixels have each tone or a lower one."""
     lanes = np.zeros((4, 256), np.int64)  # apart, so that a run of one tone does not wait on its own count
-    skip = 1 if tone.size < 1 << 16 else 3
+    skip = min(1 + int(math.sqrt(tone.size)) // 128, 5)  # rows enough for statistics
     for y in range(0, tone.shape[0], skip):
         for x in range(tone.shape[1]):
             lanes[x & 3, tone[y, x]] += 1
@@ -133,7 +131,7 @@ def _noise(tone: NDArray[np.uint8], smooth: NDArray[np.uint8], cut: float) -> fl
     """
     height, width = tone.shape
     ground_sum = ink_sum = ground_count = ink_count = 0
-    for y in range(1, height - 1, 1 + tone.size // 16_000):
+    for y in range(1, height - 1, 1 + tone.size // 8_000):
         above, row, below, side = tone[y - 1], tone[y], tone[y + 1], smooth[y]
         for x in range(width - 2):
             twice = 2 * np.int32(row[x + 1])

@@ -30,7 +30,7 @@ def readings(pixels: NDArray[Any], polarity: Polarity = "auto") -> Iterator[NDAr
     if polarity not in ("auto", "dark", "light"):
         raise ShapeRecallError(f"polarity must be 'auto', 'dark' or 'light', not {polarity!r}")
     if pixels.dtype == bool:
-        yield _bytes(cv2.threshold(pixels.view(np.uint8), 0, 255, cv2.THRESH_BINARY)[1], polarity == "dark")
+        yield _bytes(cv2.convertScaleAbs(pixels.view(np.uint8), alpha=255), polarity == "dark")
         return
     grey = _grey(pixels)
     small = thumbnail(grey)

@@ -92,11 +92,11 @@ def example_from(label: Any, pixels: NDArray[Any], polarity: Polarity, mask: NDA
 
 
 def _without_dust(pieces: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    count, numbers, boxes, centres = cv2.connectedComponentsWithStats(pieces)
+    if len(cv2.findContours(pieces, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) == 1:
+        return pieces
+    _, numbers, boxes, centres = cv2.connectedComponentsWithStats(pieces)
     lengths = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1)
     lengths[0] = 0  # the ground
-    if count == 2:
-        return pieces
     large = lengths > 4 * DUST * lengths.max()
     hull = cv2.convexHull(cv2.findNonZero(large.view(np.uint8)[numbers]))
     across = max(cv2.boundingRect(hull)[2:])

@@ -4,7 +4,6 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 
-
 import numpy as np
 
 from shaperecall.rigid.blobs import Blob, Blobs, blob_of

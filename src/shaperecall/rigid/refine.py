@@ -20,7 +20,7 @@ BRISK = np.array([(14, 0.13, 9, 0.43), (24, 0.07, 3, 0.43), (40, 0.035, 0.2, 0.4
 QUICK = np.array([(16, 0.14, 9, 0.36), (24, 0.07, 3, 0.38), (40, 0.035, 0.2, 0.36)])
 PATIENT = np.array([(20, 0.16, 9, 0.3), (24, 0.09, 9, 0.3), (40, 0.06, 0.3, 0.33), (40, 0.035, 0.1, 0.32)])
 FINE = np.array([(48, 0.035, 0.05, 0.3), (64, 0.02, 0.02, 0.27), (80, 0.012, 0.01, 0.22)])
-EXACT = np.array([(128, 0.01, 0.01, 0), (4096, 0.005, 0.01, 0)])
+EXACT = np.array([(80, 0.01, 0.01, 0), (4096, 0.005, 0.01, 0)])
 # Edges may lie this many pixels, and this share of the radius, outside or inside the taught ones.
 OFFSET, OFFSET_SHARE = 3.0, 0.012
 # Blur rounds off bends of this radius, in pixels, or less.
@@ -50,7 +50,7 @@ def _stepped(
     view: View,
     stage: NDArray[np.float64],
     least: float,
-    pairs: NDArray[np.float64],
+    pairs: NDArray[np.float32],
     system: NDArray[np.float64],
 ) -> bool:
     """Take one step, unless too few points find an edge, or they make less than the ``least`` length."""
@@ -59,7 +59,7 @@ def _stepped(
     reach = max(stage[1] * radius, view.step + 2.5 * view.jitter)
     # Blur pulls an edge towards the inside of a bend, so the last, finest steps trust bends less.
     calm = ROUNDED / radius * (stage[3] == 0)
-    level, visible, support, found = level_for(edges, reach), 0.0, 0.0, 0
+    level, visible, support, found = level_for(edges, reach), 0.0, 0.0, np.uint64(0)
     for k in range(count):
         point = spread_point(points, shape, k, count)
         arm, normal = unit * point.place, unit * point.normal
@@ -73,21 +73,23 @@ def _stepped(
             root = max(1 - (distance / reach) ** 2, 0.0) * (cosine > 0.7)  # of Tukey's weight
             root /= 1 + (calm * point.bend) ** 2
             lever = normal * arm.conjugate()
-            pair = pairs[found]
-            pair[0], pair[1], pair[2] = root * normal.real, root * normal.imag, root * lever.real
-            pair[3], pair[4], pair[5] = root * lever.imag, root, root * distance
+            pairs[0, found], pairs[1, found], pairs[2, found] = (
+                root * normal.real,
+                root * normal.imag,
+                root * lever.real,
+            )
+            pairs[3, found], pairs[4, found], pairs[5, found] = root * lever.imag, root, root * distance
             support += root * root
-            found += root > 0
+            found += np.uint64(root > 0)
     fit.promise = support / max(visible, count / 2.5)
     if fit.promise <= stage[3] or support / count * shape.perimeter * radius < least:
         return False
     for i in range(5):
-        a = b = c = d = e = f = 0.0
-        for k in range(found):
-            x = pairs[k, i]
-            a, b, c = a + x * pairs[k, 0], b + x * pairs[k, 1], c + x * pairs[k, 2]
-            d, e, f = d + x * pairs[k, 3], e + x * pairs[k, 4], f + x * pairs[k, 5]
-        system[i, 0], system[i, 1], system[i, 2], system[i, 3], system[i, 4], system[i, 5] = a, b, c, d, e, f
+        for j in range(i, 6):
+            total = np.float32(0)
+            for k in range(found):
+                total += pairs[i, k] * pairs[j, k]
+            system[i, j] = total
         system[i, i] += 0.1  # holds still what the outline leaves free, such as a disc's angle
     system[4, 4] += stage[2] * support
     system[4, 5] -= stage[2] * support * offset
@@ -110,7 +112,7 @@ def refined(
 ) -> Records:
     """The fits that last through the schedule while matching the ``least`` length of outline, at their better poses."""
     kept, total = np.empty(len(fits), fits.dtype), 0
-    pairs, system = np.empty((int(schedule[-1, 0]), 6)), np.empty((5, 6))
+    pairs, system = np.empty((6, int(schedule[-1, 0])), np.float32), np.empty((5, 6))
     for index in range(len(fits)):
         kept[total] = fits[index]
         fit, stage = kept[total], 0

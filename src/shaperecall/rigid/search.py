@@ -1,6 +1,7 @@
 """The one pipeline behind recognize, rank, find and repair: propose, refine, weigh, select."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import dropwhile, islice, takewhile
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ SHORTEST = 22.0
 LONE = 200 * 200
 # A picture with at most this many outline points is small enough to search with every means.
 SMALL = 1200
+
 # Bounds the memory that one batch of fragments takes.
 LARGEST_BATCH = 2048
 # At most this many fragments of one view are tried; only texture has more.
@@ -64,9 +66,11 @@ class Effort(NamedTuple):
     schedule: Schedule
 
 
-# For a large scene, for a small picture, then for one that has given no sure hit, and last, not even a likely one.
-SWEEP = Effort(7, 0.16, 256, 3, 0.1, BRISK)
-GLANCE = Effort(5, 0.12, 5, 2, 0.14, QUICK)
+# For a large scene, and for what its hits leave.
+SWEEP = Effort(8, 0.16, 256, 3, 0.07, BRISK)
+GLEAN = Effort(5, 0.14, 256, 6, 0.18, QUICK)
+# For a small picture, then for one that has given no sure hit, and last, not even a likely one.
+GLANCE = Effort(5, 0.12, 6, 1, 0.14, QUICK)
 STARE = Effort(4, 0.12, 48, 4, 0.22, PATIENT)
 SCOUR = Effort(2, 0.1, 192, 10, 0.27, PATIENT)
 
@@ -123,7 +127,7 @@ class Search:
             rivals = kin.copy()
             rivals["centre"], rivals["turn"] = fit["centre"] + fit["turn"] * kin["centre"], fit["turn"] * kin["turn"]
             rivals["offset"] = fit["offset"]
-            rivals = joined([fit, self._weighed(self._refined(rivals, FINE))], FIT)
+            rivals = joined([fit, self._weighed(self._refined(rivals, FINE, 0.8 * fit["seen"][0]))], FIT)
             merits = rivals["seen"] * rivals["coverage"] * self.shapes["prior"][rivals["shape"]]
             merits *= rivals["score"] >= fit["score"] - 0.03  # a closer fit counts for more than a longer one
             fit = rivals.take([np.argmax(merits / (rivals["tolerance"] + rivals["error"]) ** 0.5)])
@@ -160,13 +164,18 @@ class Search:
         if self._is_content():
             return
         yield from self._from_chains(Chains(*bridged(self.edges)), step, SWEEP)
-        if self._explained and self._unclaimed() <= SMALL:  # what a scene's hits leave is worth a stare
-            yield from self._from_chains(own, step, STARE)
+        claimed = np.count_nonzero(self._claimed)
+        if claimed and self._unclaimed() <= max(SMALL, claimed):  # where most is known, the rest is worth a look
+            yield from self._from_chains(own, step, GLEAN)
         if thin_share(self.edges, self.view) >= THIN:
             for view in self._smoother_views():
                 if not (melted := self._melted(view)):
                     break
                 yield from self._from_chains(*melted, SWEEP)
+
+    @cached_property
+    def _wires(self) -> NDArray[np.bool_]:
+        return wires(self.edges, self.view)
 
     def _smoother_views(self) -> Iterator[View]:
         views = dropwhile(lambda view: view.step <= self.view.step, self.foreground.views())
@@ -186,7 +195,7 @@ class Search:
     def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Proposals:
         waiting = fragments(chains, SHORTEST * size, effort.stride, effort.bent)[:MOST_FRAGMENTS]
         count = effort.batch
-        skipped = effort.schedule is PATIENT and wires(self.edges, self.view)  # they would take most of the time
+        skipped = effort.reach > GLANCE.reach and self._wires  # in a wide search they would take most of the time
         while len(waiting):
             batch, waiting, count = waiting[:count], waiting[count:], min(4 * count, LARGEST_BATCH)
             if self._explained or skipped is not False:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
 from shaperecall.errors import PictureError
+from shaperecall.pictures.filters import interpolated
 from shaperecall.pictures.foreground import CUT, Foreground, View, inked
 from shaperecall.pictures.outlines import Chains, Points, length, respaced, trace
 from shaperecall.rigid.fits import Record, Records
@@ -21,6 +22,8 @@ POINTS_A_RADIUS = 200
 FIELD_SIDE, FIELD_REACH = 96, 1.1
 # The map counts this many steps to a radius, and has this value where the shape has no say.
 FIELD_STEPS, NO_SAY = 200, -128
+_ALONG = np.linspace(-FIELD_REACH, FIELD_REACH, FIELD_SIDE, dtype=np.float32)
+_FIELD = _ALONG + 1j * _ALONG[:, None]
 
 POINT = np.dtype(
     [
@@ -97,18 +100,13 @@ class Shape:
 
     def _field(self, view: View) -> NDArray[np.int8]:
         solid = (view.image > CUT).view(np.uint8)
-        inside, outside = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (solid, 1 - solid))
-        along = np.linspace(-FIELD_REACH, FIELD_REACH, FIELD_SIDE, dtype=np.float32)
-        places = along + 1j * along[:, None]
-        pixels = (places * self.radius + (self.centre + 1 + 1j)).astype(np.complex64).view(np.float32)
-        depth = cv2.remap(
-            inside - outside, pixels.reshape(*places.shape, 2), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
+        inside, outside = (np.asarray(cv2.distanceTransform(side, cv2.DIST_L2, 3)) for side in (solid, 1 - solid))
+        depth = interpolated(inside - outside, _FIELD * self.radius + (self.centre + 1 + 1j))
         field = (depth * (FIELD_STEPS / self.radius)).clip(-127, 127).astype(np.int8)
         footprint = np.zeros(field.shape, np.uint8)
         corners = (self.hull.view(np.float32).reshape(-1, 2) / FIELD_REACH + 1) * (FIELD_SIDE - 1) / 2
         cv2.fillConvexPoly(footprint, corners.round().astype(np.int32), (1,))
-        field[(footprint == 0) | ~self.cares(places)] = NO_SAY
+        field[(footprint == 0) | ~self.cares(_FIELD)] = NO_SAY
         return field
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from shaperecall.pictures.filters import interpolated
 from shaperecall.rigid.shapes import Shape
 
 ANGLES = 360
@@ -32,8 +33,7 @@ def turns_of(shape: Shape) -> Turns:
 
     def strays(turns: np.ndarray, places: np.ndarray) -> np.ndarray:
         turned = np.outer(turns, places).astype(np.complex64)
-        pixels = (turned * shape.radius + shape.centre).view(np.float32).reshape(*turned.shape, 2)
-        apart = np.abs(cv2.remap(depth, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        apart = np.abs(interpolated(depth, turned * shape.radius + shape.centre))
         return np.where(shape.cares(turned), apart, 1.01 * limit)  # a mask breaks a symmetry, but only just
 
     places = shape.points["place"][:: 1 + len(shape.points) // 4096]

@@ -18,6 +18,8 @@ BEHIND = 3.0
 # Branches are passed over as if this many times farther (squared) than they are: neighbouring fragments make up
 # for the matches that this loses.
 HASTE = 6.0
+# Of like fragments, such as arcs, that which is least of its shape counts as farthest: by this much a radius.
+SLIGHT = 4.0
 ENTRY = np.dtype([("place", np.complex64), ("inverse", np.complex64), ("shape", np.int32)], align=True)
 
 
@@ -113,6 +115,7 @@ def proposed(
                 if distances[n] >= limit:
                     continue
                 entry = entries[leaf, n]
+                distances[n] += SLIGHT * length(entry.inverse)
                 turn = fragment.axis * entry.inverse
                 if not allowed(shapes[entry.shape], turn, 0.15):
                     continue

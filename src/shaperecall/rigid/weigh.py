@@ -15,10 +15,11 @@ from shaperecall.rigid.shapes import FIELD_REACH, FIELD_SIDE, FIELD_STEPS, NO_SA
 from shaperecall.rigid.surroundings import ORDERS, lopsidedness, touched
 
 # The outline is judged at this many points, and the area along this many lines each way.
-POINTS, LINES = 160, 12
+POINTS, LINES = 144, 11
 # An edge within this many tolerances is a match. Up to twice as far it is a near miss: the mark of a look-alike,
 # whose outline drifts away, where damage breaks off at once.
 MATCH = 3.0
+NEARLY = math.exp(-1 / 2)  # how nearly the farthest match is one
 # A shape of a larger radius than this, in pixels, has more outline but is no surer for it.
 AMPLE = 50.0
 # Pixels alone make an outline this lopsided.
@@ -62,7 +63,7 @@ def _outline(
     level, fineness = level_for(edges, reach), 1 / math.sqrt(tolerance * radius)
     arm, found = int(4 * max(1.0, radius / (2 * AMPLE * view.step))), 0
     facing = matched_facing = 0j
-    run = longest = turning = all_turning = 0.0
+    bare = run = longest = turning = all_turning = 0.0
     visible = total = matched = squares = close = about = fronted = straights = breaks = evidence = before = 0.0
     for k in range(count):
         point = spread_point(points, shape, k, count)
@@ -89,8 +90,10 @@ def _outline(
             about += weight * (nearly + 0.5 * (miss >= 1))
             plainness = straight * (STRAIGHT + LONG * is_straight(edges, n, 3 * arm))
             evidence += weight * closeness * (1 - plainness + BENDS * math.sqrt(abs(point.bend) + 0.1) * fineness)
+        if nearly < NEARLY:
+            bare += weight * (not inked(view.image, (place + (0.5 + MATCH * tolerance) * normal) * (1 / view.step)))
         breaks += weight * abs(nearly - before)
-        run = run + nearly if nearly > 0.6 else run * (1 - weight)
+        run = run + nearly if nearly >= NEARLY else run * (1 - weight)
         longest = max(longest, run)
         before += weight * (nearly - before)
         ahead = taught + (0.3 + 0.2 * (k % 3)) * point.gap * radius * normal
@@ -103,6 +106,7 @@ def _outline(
     fit.error, fit.evidence = math.sqrt(squares / (matched + 1e-9)), (evidence - BREAK * breaks) * spacing
     clues.visible, clues.seen, clues.fronted = visible / count, 2 * matched / (total + visible), fronted / total
     clues.across = min((matched - length(matched_facing)) / (total - length(facing)), 1.0)
+    clues.bare = bare / total
     clues.sharpness = close / (about + 0.01 * total)
     clues.straight, clues.breaks = straights / (matched + 1), min(breaks / (matched + 1), 1.0)
     clues.run, clues.detail = longest / count, turning / (all_turning + 1e-9)
@@ -116,14 +120,15 @@ def _area(fit: Record, shape: Record, field: NDArray[np.int8], edges: Edges, vie
     to_field = fit.turn.conjugate() * ((FIELD_SIDE - 1) / (2 * FIELD_REACH * radius * radius))
     rim = (2 * fit.tolerance + abs(fit.offset) + 0.5) / radius * FIELD_STEPS + 2
     thinned = max(-fit.offset, 0.0) / radius * FIELD_STEPS
-    pace, gap = max(view.step, radius / 32), 2 * radius / LINES
+    pace, gap = max(view.step, radius / 24), 2 * radius / LINES
     inside = missing = crossings = 0
     for line in range(2 * LINES):
         way, across = 1j if line & 1 else 1 + 0j, (line // 2 + 0.5) * gap - radius
         half, before, last = math.sqrt(radius * radius - across * across), -1, 0
-        for k in range(int(2 * half / pace)):
-            arm = way * complex(k * pace - half, across)
-            cell, place = arm * to_field, fit.centre + arm
+        start = way * complex(-half - pace, across)
+        cell, place = start * to_field, fit.centre + start
+        for _ in range(int(2 * half / pace)):
+            cell, place = cell + way * pace * to_field, place + way * pace
             depth = field[np.uint64(int(cell.imag + FIELD_SIDE / 2)), np.uint64(int(cell.real + FIELD_SIDE / 2))]
             ink = -1
             if depth != NO_SAY and in_sight(edges, place):
