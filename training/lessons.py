@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.cases import Shapes
-from shaperecall import ShapeRecallError, synthetic
+from shaperecall import Pose, ShapeRecallError, synthetic
 from shaperecall.synthetic import Truth
 
 # The most of each kind of damage. A picture gets up to one of each group.
@@ -32,7 +32,8 @@ def lessons(shapes: Shapes, taught: list[str], rng: Generator) -> Iterator[Lesso
     radii = {label: _radius(shape) for label, shape in shapes.items()}
     for label in rng.choice(list(shapes), 6 * len(shapes)):
         yield _lone(str(label), shapes[label], radii[label], 0.5 if label in taught else 0.1, rng)
-    for _ in range(8):
+    for _ in range(6):
+        yield _plan(shapes, radii, rng)
         with suppress(ShapeRecallError):  # they did not fit
             yield _crowd(shapes, float(np.median(list(radii.values()))), rng)
     for _ in range(2):
@@ -56,18 +57,13 @@ def _lone(label: str, shape: np.ndarray, own_radius: float, often: float, rng: G
 
 
 def _crowd(shapes: Shapes, own_radius: float, rng: Generator) -> Lesson:
-    """A tray or a wired sheet, now and then with walls, hatching, or strokes of another width than was taught."""
+    """A tray or a wired sheet, now and then with hatching, or strokes of another width than was taught."""
     radius = int(rng.choice([14, 25, 40, 40, 40, 70, 70, 110]))
     size, scales = (11 * radius, 15 * radius), (radius / own_radius, 2.2 * radius / own_radius)
-    if rng.random() < 0.5:
+    if rng.random() < 0.65:
         cover, truths = synthetic.scene(shapes, size, count=12, scale_range=scales, visible=0.55, rng=rng)
     else:
         cover, truths = synthetic.sheet(shapes, size, count=6, scale_range=scales, rng=rng)
-        for truth in truths:
-            symbol = synthetic.place(shapes[truth.label], truth.pose, size)
-            corners = cv2.boxPoints(cv2.minAreaRect(cv2.findNonZero((symbol > symbol.max() / 2).view(np.uint8))))
-            for side in rng.permutation(4)[: rng.integers(4)]:
-                _add_wall(cover, np.roll(corners, side, axis=0), radius, rng)
     if rng.random() < 0.4:
         cover = synthetic.damage(cover, rng.choice(["swollen", "thinned"]), rng.uniform(0, 0.25), rng=rng)
     if rng.random() < 0.1:
@@ -75,14 +71,30 @@ def _crowd(shapes: Shapes, own_radius: float, rng: Generator) -> Lesson:
     return Lesson(_shown(cover, 0.03 * rng.random() * (rng.random() < 0.5), rng), truths, lone=False)
 
 
-def _add_wall(cover: np.ndarray, corners: np.ndarray, radius: int, rng: Generator) -> None:
-    """A thick bar that abuts the first side of a symbol's box, and runs on past it."""
-    first, second, third, _ = corners
-    along, out = (side / (np.linalg.norm(side) + 1e-6) * radius for side in (second - first, second - third))
-    ends = np.array([first - along * rng.exponential(0.5), second + along * rng.exponential(0.5)])
-    cv2.fillConvexPoly(
-        cover, np.rint([*ends - out * 0.02, *ends[::-1] + out * rng.uniform(0.1, 0.5)]).astype(np.int32), 1
-    )
+def _plan(shapes: Shapes, radii: dict[str, float], rng: Generator) -> Lesson:
+    """A row of upright symbols, many of which abut each other, a pier or the wall above."""
+    radius = int(rng.choice([30, 60, 100, 160, 220]))
+    side, top, left = 2 * radius + 8, radius // 2, radius // 2
+    cover, truths = np.zeros((side + 2 * top, 6 * side + radius), np.float32), []
+    cover[int(top * rng.uniform(0.2, 0.9)) : top + 1] = rng.random() < 0.7
+    for label in rng.choice(list(shapes), 5).tolist():
+        scale = rng.uniform(0.6, 1) * radius / radii[label]
+        pose = Pose(side / 2 + rng.random(), side / 2 + rng.random(), 90.0 * rng.integers(4), scale)
+        symbol = synthetic.place(shapes[label], pose, (side, side))
+        x, y, width, height = cv2.boundingRect((symbol > symbol.max() / 2).view(np.uint8))
+        row = top + int(rng.choice([0, rng.integers(top)]))
+        window = cover[row : row + height, left : left + width]
+        np.maximum(window, symbol[y : y + height, x : x + width], out=window)
+        truths.append(Truth(label, replace(pose, x=pose.x - x + left, y=pose.y - y + row), radii[label] * scale))
+        gap = int(rng.choice([-1, rng.integers(radius // 3)]))
+        cover[row : row + height + top // 2, left + width - 1 : left + width + gap + 1] += (
+            gap > 0 and rng.random() < 0.5
+        )
+        left += width + gap
+    cover = cover.clip(0, 1)
+    if rng.random() < 0.7:
+        cover = synthetic.damage(cover, rng.choice(["swollen", "thinned"]), rng.uniform(0, 0.4), rng=rng)
+    return Lesson(_shown(cover, 0, rng), truths, lone=False)
 
 
 def _shown(cover: np.ndarray, flipped: float, rng: Generator) -> np.ndarray:

@@ -12,7 +12,7 @@ from training.families import drawn
 from training.lessons import Lesson, lessons
 
 # To refuse a true match costs 1. To accept a false one costs more, and most when it names a stranger shown alone.
-FALSE_HIT, STRANGER = 2.5, 9.0
+FALSE_HIT, STRANGER = 2.0, 8.0
 MOST_A_SCENE = 40
 NEAR = 0.15  # of a shape's radius
 

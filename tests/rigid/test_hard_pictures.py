@@ -140,6 +140,21 @@ def test_many_copies_are_each_found_once():
     assert len({(round(match.pose.x), round(match.pose.y)) for match in found}) == 200
 
 
+def test_small_washers_are_found_among_strangers_though_other_parts_have_round_holes():
+    shown = {"washer": PARTS["washer"], "square": PLAIN["square"], "bar": PLAIN["bar"], "triangle": PLAIN["triangle"]}
+    scene, truths = synthetic.scene(shown, (700, 700), count=60, scale_range=(0.2, 0.5), visible=1, rng=0)
+    assert labels(parts_memory().find(synthetic.photograph(scene, rng=0))) == ["washer"] * (len(truths) // 4)
+
+
+def test_a_regular_stranger_is_not_taken_for_a_damaged_part():
+    def bars(stem):
+        return cv2.rectangle(cv2.rectangle(paper(), (20, 68), (140, 92), 0, -1), (68, stem[0]), (92, stem[1]), 0, -1)
+
+    memory = taught({"tee": bars((80, 155))})
+    assert memory.recognize(posed(bars((20, 140)), scale=0.7)) is None
+    assert memory.recognize(posed(bars((80, 135)), scale=0.7)).label == "tee"
+
+
 def test_overlapping_parts_are_each_found_once():
     scene, truths = synthetic.scene(PARTS, rng=1)
     assert labels(parts_memory().find(synthetic.photograph(scene, rng=1))) == labels(truths)

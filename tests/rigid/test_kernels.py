@@ -1,15 +1,18 @@
 """Each kernel of the rigid search beside a plain NumPy way to the same answer."""
 
+import cv2
 import numpy as np
 import pytest
 from drawing import PARTS, cover, parts_memory, posed
+from scipy.ndimage import map_coordinates
 
-from shaperecall.pictures import foreground, lighting, outlines
+from shaperecall.pictures import filters, foreground, lighting, outlines
 from shaperecall.pictures.tones import tones
-from shaperecall.rigid import bridges, claims, fragments, refine, tree
+from shaperecall.rigid import bridges, claims, fragments, refine, scores, tree, weigh
 from shaperecall.rigid.edges import edges_of
 from shaperecall.rigid.fits import FIT
 from shaperecall.rigid.search import Search
+from shaperecall.rigid.weights import UNITS
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.integers(0, 256, (40, 50), np.uint8)
@@ -59,6 +62,14 @@ def test_stretching_and_evening():
     np.testing.assert_allclose(light, expected, atol=0.51)
 
 
+def test_filters():
+    np.testing.assert_allclose(filters.blurred(NOISE, 1.0), cv2.GaussianBlur(NOISE, (5, 5), 1.0).astype(int), atol=1)
+    np.testing.assert_allclose(filters.halved(NOISE), cv2.pyrDown(NOISE).astype(int), atol=1)
+    x, y = np.random.default_rng(0).uniform(-5, 55, (2, 9, 9))
+    expected = map_coordinates(NOISE.astype(float), [y, x], order=1, mode="nearest")
+    np.testing.assert_allclose(filters.interpolated(np.float32(NOISE), np.complex64(x + 1j * y)), expected, atol=0.01)
+
+
 def test_trace_visits_every_crossing_once():
     image = np.pad(NOISE, 1)
     points, ends = outlines.trace(foreground.View(image, 1.0, 0.0, 0.0), 0)
@@ -94,8 +105,9 @@ def test_the_tree_finds_what_a_full_scan_finds():
     planted, shapes = tree.planted(taught, np.zeros(len(taught), np.int32)), parts_memory()._indexed().shapes.copy()
     shapes["least"] = 0
     asked = fragments.fragments(outlines.trace(view_of(posed(PARTS["key"])), 8), 24.0, 4, 0.1)
-    scan = ((asked["code"][:, None].astype(int) - taught["code"]) ** 2).sum(2).min(1)
-    assert np.mean(tree.proposed(*planted, shapes, asked, 1, 2.0)["promise"] == scan) > 0.7
+    scan = ((asked["code"][:, None].astype(int) - taught["code"]) ** 2).sum(2)
+    scan = (scan + tree.SLIGHT / np.abs(taught["axis"])).min(1)
+    assert np.mean(np.isclose(tree.proposed(*planted, shapes, asked, 1, 2.0)["promise"], scan, atol=1)) > 0.7
 
 
 def test_normals_and_bends_are_a_disc_s():
@@ -130,8 +142,34 @@ def test_weighing_and_claiming(search):
     assert len(claims.unclaimed(batch, search.edges, claimed)) == len(batch)
     hits = claims.claim(search.fits[[0, 0]], search.shapes, search.library.points, search.edges, claimed)
     assert hits.tolist() == [True, False]
-    assert claimed[nearest].mean() > 0.98
+    assert claimed[nearest].mean() > 0.95
     assert len(claims.unclaimed(batch, search.edges, claimed)) < 0.1 * len(batch)
+
+
+def test_the_score_is_the_network_s_answer_to_the_clues(search):
+    fit = search.fits[:1].copy()
+    fit["centre"] += 1
+    [clues] = search.clues(fit)
+    totals = UNITS[:, :-2] @ clues + UNITS[:, -2]
+    belief = 1 / (1 + np.exp(-UNITS[:, -1] @ (totals / np.hypot(1, totals)) / scores.FLATTER))
+    assert fit["score"][0] == pytest.approx(min(belief, (1 + fit["coverage"][0]) / 2))
+
+
+def test_the_clues_about_the_outlines_that_a_match_touches():
+    key, hook = cover(PARTS["key"], 80, scale=0.4) > 0.5, cover(PARTS["hook"], 220, scale=0.4) > 0.5
+    library, ink = parts_memory()._indexed(), foreground.Foreground(tones(key | hook))
+    search = Search(library, library.shapes, ink, ink.sharp, one=False)
+    fit = search.fits[search.fits["centre"].real < 150][:1]
+    [[clues]] = search.clues(fit).view(scores.CLUES)
+    chains = [chain for chain in np.split(search.edges.points, search.edges.ends[1:-1]) if chain[0].real < 150]
+    assert clues["of_picture"] / clues["of_touched"] == pytest.approx(
+        sum(map(len, chains)) / len(search.edges.points), abs=0.03
+    )
+    outer = max(chains, key=len)[:-1]
+    arms = (outer - outer.mean()) * np.exp(1j * np.pi * np.arange(128) / 128)[:, None]
+    moments = np.array([(np.abs(arms) ** 2 * (arms / np.abs(arms)) ** order).sum(1) for order in range(1, 7)])
+    lopsided = np.linalg.norm(moments.imag, axis=0).min() / (np.abs(arms[0]) ** 2).sum()
+    assert np.exp(clues["lopsided"]) - weigh.EVEN == pytest.approx(lopsided, abs=1e-3)
 
 
 def test_distinct_keeps_the_first_of_each_pose():

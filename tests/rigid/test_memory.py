@@ -1,3 +1,4 @@
+import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -6,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from drawing import PARTS, cover, labels, parts_memory, posed, printed, taught, turn_between
+from PIL import ExifTags, Image
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV
 
@@ -117,6 +119,48 @@ def test_order_pieces_threads_and_storage_change_nothing(tmp_path):
     memories = [pieces, sr.load(tmp_path / "parts.shapes"), pickle.loads(pickle.dumps(pieces)), *[parts_memory()] * 3]
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(answer, memories)) == [answer(parts_memory())] * 6
+
+
+def named(label):
+    return parts_memory().recognize(posed(PARTS[label])).label
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_process_can_go_on_asking():
+    assert len(parts_memory().find(np.tile(PARTS["key"], (8, 8)))) == 64  # large enough to start threads
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.map_async(named, ["key", "nut"]).get(timeout=100) == ["key", "nut"]
+
+
+def _on_transparent(grey):
+    return Image.fromarray(np.dstack([0 * grey] * 3 + [255 - grey]))
+
+
+def _turned_by_exif(grey):
+    picture, exif = Image.fromarray(np.rot90(grey)), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    picture.info["exif"] = exif.tobytes()
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("suffix", "saved"),
+    [
+        ("png", _on_transparent),
+        ("gif", lambda grey: Image.fromarray(grey).convert("P")),
+        ("tif", lambda grey: Image.fromarray(grey > 127)),
+        ("png", lambda grey: Image.fromarray(grey * np.uint16(257))),
+        ("jpg", lambda grey: Image.fromarray(grey).convert("CMYK")),
+        ("jpg", _turned_by_exif),
+    ],
+)
+def test_a_file_gives_the_clean_picture_s_answer_however_it_was_saved(tmp_path, suffix, saved):
+    clean, path = posed(PARTS["hook"]), tmp_path / f"hook.{suffix}"
+    picture = saved(clean)
+    picture.save(path, **({"quality": 40, "exif": picture.info.get("exif", b"")} if suffix == "jpg" else {}))
+    [part] = parts_memory().inspect(path)
+    assert (part.label, part.defects) == ("hook", ())
+    assert part.match.box == pytest.approx(parts_memory().recognize(clean).box, abs=0.3)
 
 
 def test_a_label_may_have_several_pictures():

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import inlined
 from shaperecall.pictures.outlines import length
 from shaperecall.rigid.edges import Edges, chain_of
+from shaperecall.rigid.fits import Records
 
 # Symmetry is judged at this many points, by moments of this many orders, about this many axes.
 SAMPLES, ORDERS, AXES = 128, 6, 128
@@ -15,17 +16,17 @@ _TURNS = np.exp(2j * np.pi / AXES * np.outer(np.arange(AXES), 1 + np.arange(ORDE
 
 
 @inlined
-def touched(edges: Edges, matches: NDArray[np.int64], found: int) -> tuple[int, int]:
-    """How many points the outlines have that the ``matches`` lie on, and the longest one. The list is used up."""
-    points = chains = longest = most = 0
-    for k in range(found):
-        n, known = matches[k], False
-        for seen in range(chains):
-            known |= edges.ends[matches[seen]] <= n < edges.ends[matches[seen] + 1]
+def touched(edges: Edges, sightings: Records, visible: int, chains: NDArray[np.int64]) -> tuple[int, int]:
+    """How many points the outlines have that the matches lie on, and the longest one. They are listed in ``chains``."""
+    points = listed = longest = most = 0
+    for k in range(visible):
+        n, known = sightings[k].edge, sightings[k].miss >= 1
+        for other in range(listed):
+            known |= edges.ends[chains[other]] <= n < edges.ends[chains[other] + 1]
         if not known:
-            matches[chains] = chain = chain_of(edges, n)
+            chains[listed] = chain = chain_of(edges, n)
             count = edges.ends[chain + 1] - edges.ends[chain]
-            points, chains = points + count, chains + 1
+            points, listed = points + count, listed + 1
             longest, most = (chain, count) if count > most else (longest, most)
     return points, longest
 
