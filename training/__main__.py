@@ -15,7 +15,7 @@ from training.matches import matches
 
 WEIGHTS = Path(__file__).parents[1] / "src/shaperecall/rigid/weights.py"
 ROUNDS = 500  # each teaches one library: a fifth are silhouettes, and the rest are drawn
-MEMBERS = 20  # of each MPEG-7 class. The odd ones are learned from, which leaves the benchmarks' shapes unseen.
+MEMBERS = 20  # of each MPEG-7 class. Every second one is learned from, so the benchmarks' shapes stay unseen.
 
 
 def main() -> None:

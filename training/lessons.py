@@ -30,8 +30,10 @@ class Lesson(NamedTuple):
 
 def lessons(shapes: Shapes, taught: list[str], rng: Generator) -> Iterator[Lesson]:
     radii = {label: _radius(shape) for label, shape in shapes.items()}
-    for label in rng.choice(list(shapes), 6 * len(shapes)):
+    for label in rng.choice(list(shapes), 5 * len(shapes)):
         yield _lone(str(label), shapes[label], radii[label], 0.5 if label in taught else 0.1, rng)
+    for label in 2 * taught:
+        yield _lone(label, shapes[label], radii[label], 0, rng)
     for _ in range(6):
         yield _plan(shapes, radii, rng)
         with suppress(ShapeRecallError):  # they did not fit
@@ -75,25 +77,22 @@ def _plan(shapes: Shapes, radii: dict[str, float], rng: Generator) -> Lesson:
     """A row of upright symbols, many of which abut each other, a pier or the wall above."""
     radius = int(rng.choice([30, 60, 100, 160, 220]))
     side, top, left = 2 * radius + 8, radius // 2, radius // 2
-    cover, truths = np.zeros((side + 2 * top, 6 * side + radius), np.float32), []
+    cover, truths = np.zeros((side + 2 * top, 7 * side + 4 * radius), np.float32), []
     cover[int(top * rng.uniform(0.2, 0.9)) : top + 1] = rng.random() < 0.7
-    for label in rng.choice(list(shapes), 5).tolist():
+    strokes = rng.choice(["swollen", "thinned"]), rng.uniform(0, 0.45)
+    for label in rng.choice(list(shapes), 7).tolist():
         scale = rng.uniform(0.6, 1) * radius / radii[label]
         pose = Pose(side / 2 + rng.random(), side / 2 + rng.random(), 90.0 * rng.integers(4), scale)
-        symbol = synthetic.place(shapes[label], pose, (side, side))
+        symbol = synthetic.damage(synthetic.place(shapes[label], pose, (side, side)), *strokes, rng=rng)
         x, y, width, height = cv2.boundingRect((symbol > symbol.max() / 2).view(np.uint8))
         row = top + int(rng.choice([0, rng.integers(top)]))
         window = cover[row : row + height, left : left + width]
         np.maximum(window, symbol[y : y + height, x : x + width], out=window)
         truths.append(Truth(label, replace(pose, x=pose.x - x + left, y=pose.y - y + row), radii[label] * scale))
         gap = int(rng.choice([-1, rng.integers(radius // 3)]))
-        cover[row : row + height + top // 2, left + width - 1 : left + width + gap + 1] += (
-            gap > 0 and rng.random() < 0.5
-        )
+        if gap > 0 and rng.random() < 0.7:
+            cover[row : row + height + top // 2, left + width - 1 : left + width + gap + 1] = 1
         left += width + gap
-    cover = cover.clip(0, 1)
-    if rng.random() < 0.7:
-        cover = synthetic.damage(cover, rng.choice(["swollen", "thinned"]), rng.uniform(0, 0.4), rng=rng)
     return Lesson(_shown(cover, 0, rng), truths, lone=False)
 
 

@@ -2,7 +2,9 @@
 
 import math
 
+import cv2
 import numpy as np
+from numpy.random import Generator
 
 from benchmarks import contest
 from benchmarks.cases import Shapes
@@ -14,6 +16,7 @@ from training.lessons import Lesson, lessons
 # To refuse a true match costs 1. To accept a false one costs more, and most when it names a stranger shown alone.
 FALSE_HIT, STRANGER = 2.0, 8.0
 MOST_A_SCENE = 40
+LEGEND = 300  # pixels
 NEAR = 0.15  # of a shape's radius
 
 
@@ -22,9 +25,17 @@ def matches(shapes: Shapes | None, seed: int) -> tuple[np.ndarray, np.ndarray, n
     rng = np.random.default_rng(seed)
     shapes = shapes or drawn(rng)
     taught = rng.permutation(list(shapes))[: math.ceil(len(shapes) * rng.choice([0.1, 0.6, 0.7, 0.7]))].tolist()
-    memory = contest.taught({label: shapes[label] for label in taught})
+    memory = contest.taught({label: _legend(shapes[label], rng) for label in taught})
     rows = [row for lesson in lessons(shapes, taught, rng) for row in _rows(memory, lesson)]
     return tuple(np.array(column) for column in zip(*rows, strict=True))
+
+
+def _legend(shape: np.ndarray, rng: Generator) -> np.ndarray:
+    """A large drawing is taught from a smaller one, whose edges are each up to half a pixel off."""
+    if len(shape) < LEGEND:
+        return shape
+    zoom = rng.uniform(0.45, 1)
+    return cv2.resize(shape.astype(np.float32), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) > 0.5
 
 
 def _rows(memory: ShapeMemory, lesson: Lesson) -> list[tuple[np.ndarray, bool, float]]:

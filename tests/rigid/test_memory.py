@@ -13,6 +13,7 @@ from sklearn.model_selection import GridSearchCV
 
 import shaperecall as sr
 from shaperecall import synthetic
+from shaperecall.rigid import threads
 
 
 @pytest.mark.parametrize("kind", synthetic.DAMAGE)
@@ -119,6 +120,14 @@ def test_order_pieces_threads_and_storage_change_nothing(tmp_path):
     memories = [pieces, sr.load(tmp_path / "parts.shapes"), pickle.loads(pickle.dumps(pieces)), *[parts_memory()] * 3]
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(answer, memories)) == [answer(parts_memory())] * 6
+
+
+def test_the_threads_on_one_picture_change_nothing(monkeypatch):
+    scene = synthetic.photograph(synthetic.scene(PARTS, rng=3)[0], rng=3)
+    alone = parts_memory().find(scene)
+    monkeypatch.setattr(threads, "LEAST_SHARE", 8)
+    monkeypatch.setattr(cv2, "getNumThreads", lambda: 3)
+    assert parts_memory().find(scene) == alone
 
 
 def named(label):

@@ -83,7 +83,7 @@ class Library:
         others["least"], others["most"] = 0.8, 1.25
         for _ in range(RELATIVES):
             others["most"][found] = 0
-            fits = distinct(proposed(*self.tree, others, longest, 2, ALIKE), np.zeros(64, np.int64), 0.1)
+            fits = distinct(proposed(*self.tree, others, 2, ALIKE, longest), np.zeros(64, np.int64), 0.1)
             if not len(found := fits["shape"]):
                 return
             yield fits

@@ -20,7 +20,7 @@ CLUES = np.dtype(
             "seen",  # the same of the visible outline, where what may have melted counts half
             "across",  # the same in the direction that fewest edges face: parallel edges alone are hatching
             "fronted",  # the share with ink where ground should be
-            "bare",  # the share that is neither matched nor hidden under other ink
+            "bare",  # the share that is neither near an edge nor hidden under other ink
             "missing",  # the share of the area with ground where ink should be
             "clutter",
             "sharpness",  # exact matches among the near ones
@@ -38,7 +38,7 @@ CLUES = np.dtype(
 )
 CLUE_COUNT = len(CLUES)
 # Log odds are divided by this, so that good and perfect matches still differ.
-FLATTER = 2.0
+FLATTER = 1.5
 
 
 @inlined

@@ -1,7 +1,7 @@
 """The one pipeline behind recognize, rank, find and repair: propose, refine, weigh, select."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import dropwhile, islice, takewhile
 from typing import Any, NamedTuple
 
@@ -19,13 +19,14 @@ from shaperecall.rigid.fits import FIT, Records, joined
 from shaperecall.rigid.fragments import fragments
 from shaperecall.rigid.library import Library
 from shaperecall.rigid.refine import BRISK, EXACT, FINE, PATIENT, QUICK, Schedule, distinct, refined
+from shaperecall.rigid.threads import shared
 from shaperecall.rigid.tree import proposed
 from shaperecall.rigid.weigh import weigh
 from shaperecall.rigid.weights import UNITS
 
 # A hit with the first score claims its outline at once, which spares the search that part of the picture.
 # The last, dearest pass is made only if the best fit has less than the second.
-SURE, LIKELY = 0.6, 0.4
+SURE, LIKELY = 0.6, 0.3
 # Sure hits that match this many pixels of outline end the need to look more closely.
 SETTLED = 130
 # The shortest fragment, in pixels; less outline than this is not worth a search.
@@ -35,8 +36,10 @@ LONE = 200 * 200
 # A picture with at most this many outline points is small enough to search with every means.
 SMALL = 1200
 
+# Where one shape is wanted and has been found, no batch of more fragments than this is begun.
+FEW = 24
 # Bounds the memory that one batch of fragments takes.
-LARGEST_BATCH = 2048
+LARGEST_BATCH = 16_384
 # At most this many fragments of one view are tried; only texture has more.
 MOST_FRAGMENTS = 400_000
 
@@ -72,7 +75,7 @@ GLEAN = Effort(5, 0.14, 256, 6, 0.18, QUICK)
 # For a small picture, then for one that has given no sure hit, and last, not even a likely one.
 GLANCE = Effort(5, 0.12, 6, 1, 0.14, QUICK)
 STARE = Effort(4, 0.12, 48, 4, 0.22, PATIENT)
-SCOUR = Effort(2, 0.1, 192, 10, 0.27, PATIENT)
+SCOUR = Effort(2, 0.1, 48, 16, 0.27, PATIENT)
 
 
 class Search:
@@ -129,7 +132,7 @@ class Search:
             rivals["offset"] = fit["offset"]
             rivals = joined([fit, self._weighed(self._refined(rivals, FINE, 0.8 * fit["seen"][0]))], FIT)
             merits = rivals["seen"] * rivals["coverage"] * self.shapes["prior"][rivals["shape"]]
-            merits *= rivals["score"] >= fit["score"] - 0.03  # a closer fit counts for more than a longer one
+            merits *= rivals["score"] >= 0.8 * fit["score"]
             fit = rivals.take([np.argmax(merits / (rivals["tolerance"] + rivals["error"]) ** 0.5)])
         exact = self._weighed(self._refined(fit, EXACT))
         return exact if len(exact) else fit
@@ -194,13 +197,14 @@ class Search:
 
     def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Proposals:
         waiting = fragments(chains, SHORTEST * size, effort.stride, effort.bent)[:MOST_FRAGMENTS]
+        propose = partial(proposed, *self.library.tree, self.shapes, effort.neighbours, effort.reach)
         count = effort.batch
         skipped = effort.reach > GLANCE.reach and self._wires  # in a wide search they would take most of the time
-        while len(waiting):
+        while len(waiting) and not (count > FEW and self._is_content()):
             batch, waiting, count = waiting[:count], waiting[count:], min(4 * count, LARGEST_BATCH)
             if self._explained or skipped is not False:
                 batch = unclaimed(batch, self.edges, self._claimed | skipped)
-            yield proposed(*self.library.tree, self.shapes, batch, effort.neighbours, effort.reach), effort.schedule
+            yield shared(propose, batch), effort.schedule
 
     def _from_blob(self, view: View) -> Proposals:
         if view.image.size <= LONE and (blob := self._blob(view, validity(view.image))).radius > 1:
@@ -243,7 +247,9 @@ class Search:
     def _refined(self, fits: Records, schedule: Schedule, least: float = 0.0) -> Records:
         if not len(fits):
             return fits
-        return refined(fits, self.shapes, self.library.points, self.edges, self.view, schedule, least)
+        return shared(
+            lambda some: refined(some, self.shapes, self.library.points, self.edges, self.view, schedule, least), fits
+        )
 
     def _weighed(self, fits: Records, least: float = -np.inf) -> Records:
         self.clues(fits, least)

@@ -48,7 +48,7 @@ def sighted(fit: Record, shape: Record, points: Records, edges: Edges, view: Vie
         sighting.miss = (distance / match) ** 2
         sighting.nearly = math.exp(-sighting.miss / 2) if sighting.edge >= 0 else 0.0
         sighting.weight = max(boldness(point, radius, view.blur), sighting.nearly**4 * (sighting.miss < 1))
-        sighting.hidden = sighting.miss >= 1 and inked(view.image, (place + (0.5 + match) * normal) * (1 / view.step))
+        sighting.hidden = sighting.edge < 0 and inked(view.image, (place + match * normal) * (1 / view.step))
         into_gap = (0.3 + 0.2 * (k % 3)) * point.gap * radius
         sighting.fronted = inked(view.image, (taught + into_gap * normal) * (1 / view.step))
     return visible

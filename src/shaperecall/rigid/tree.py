@@ -83,9 +83,9 @@ def proposed(
     codes: NDArray[np.int8],
     entries: Records,
     shapes: Records,
-    fragments: Records,
     most: int,
     reach: float,
+    fragments: Records,
 ) -> Records:
     """For each fragment, the ``most`` distinct poses that put a like one, with a code within ``reach``, on it."""
     fits, total = np.zeros(len(fragments) * most, FIT), 0

@@ -29,8 +29,8 @@ CORNER = 0.6
 # Evidence is the length of closely matched outline, less these shares of it where the picture's edge is straight, and
 # long, and so fits anything; less this much for each break, and for the missing area over the radius; more for bends.
 STRAIGHT, LONG, BREAK, MISSING, BENDS = 0.62, 0.2, 0.3, 0.45, 0.3
-# Among rivals, an unlikely match keeps half its evidence, as does one whose edges are off by a radius over this.
-SWELLING = 11.0
+# Among rivals, an unlikely match keeps this share of its evidence. One whose edges are off by a radius over this: half.
+UNLIKELY, SWELLING = 0.25, 11.0
 
 
 @inlined
@@ -57,8 +57,9 @@ def _matched(fit: Record, sightings: Records, visible: int, clues: Record) -> fl
             matched += weight
             matched_facing += weight * seen.normal * seen.normal
             squares += weight * seen.miss
+        elif seen.edge >= 0:
+            about += weight / 2
         else:
-            about += weight * 0.5 * (seen.edge >= 0)
             bare += weight * (not seen.hidden)
     total += 1e-9
     clues.error = MATCH * math.sqrt(squares / (matched + 1e-9))
@@ -164,5 +165,6 @@ def weigh(
             clues.lopsided = math.log(lopsidedness(edges, longest, moments) + EVEN) if around else 0
             clues.of_picture = min(explained / (len(edges.points) + 1), 1.0)
             fit.score = min(score(table[index], units), (1 + fit.coverage) / 2)
-        fit.evidence *= shape.prior * (1 + fit.score) / 2 / (1 + SWELLING * abs(fit.offset) / radius)
+        belief = shape.prior * (UNLIKELY + (1 - UNLIKELY) * fit.score)
+        fit.evidence *= belief / (1 + SWELLING * abs(fit.offset) / radius)
     return table
