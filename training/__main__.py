@@ -29,7 +29,7 @@ def main() -> None:
     rounds = [None if seed % 5 else libraries[seed // 5 % len(libraries)] for seed in range(ROUNDS)]
     with ProcessPoolExecutor() as pool:
         clues, truths, costs = map(np.concatenate, zip(*pool.map(matches, rounds, range(ROUNDS)), strict=True))
-    WEIGHTS.write_text(network.as_source(network.fitted(clues, truths, costs)))
+    WEIGHTS.write_text(network.as_source(network.committee(clues, truths, costs)))
     print(f"Learned from {len(truths):,} matches, of which {truths.mean():.0%} were true")
 
 

@@ -17,6 +17,7 @@ from training.lessons import Lesson, lessons
 FALSE_HIT, STRANGER = 2.0, 8.0
 MOST_A_SCENE = 40
 LEGEND = 300  # pixels
+SOME = 8  # a picture with more shapes is a tray
 NEAR = 0.15  # of a shape's radius
 
 
@@ -26,7 +27,11 @@ def matches(shapes: Shapes | None, seed: int) -> tuple[np.ndarray, np.ndarray, n
     shapes = shapes or drawn(rng)
     taught = rng.permutation(list(shapes))[: math.ceil(len(shapes) * rng.choice([0.1, 0.6, 0.7, 0.7]))].tolist()
     memory = contest.taught({label: _legend(shapes[label], rng) for label in taught})
-    rows = [row for lesson in lessons(shapes, taught, rng) for row in _rows(memory, lesson)]
+    single, rows = contest.taught({taught[0]: shapes[taught[0]]}), []
+    for lesson in lessons(shapes, taught, rng):
+        rows += _rows(memory, lesson)
+        if not lesson.lone and len(lesson.truths) > SOME:  # with one shape taught, no better match hides a false one
+            rows += _rows(single, lesson)
     return tuple(np.array(column) for column in zip(*rows, strict=True))
 
 

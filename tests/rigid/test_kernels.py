@@ -150,8 +150,8 @@ def test_the_score_is_the_network_s_answer_to_the_clues(search):
     fit = search.fits[:1].copy()
     fit["centre"] += 1
     [clues] = search.clues(fit)
-    totals = UNITS[:, :-2] @ clues + UNITS[:, -2]
-    belief = 1 / (1 + np.exp(-UNITS[:, -1] @ (totals / np.hypot(1, totals)) / scores.FLATTER))
+    totals = clues @ UNITS[:-2] + UNITS[-2]
+    belief = 1 / (1 + np.exp(-UNITS[-1] @ (totals / np.hypot(1, totals)) / scores.FLATTER))
     assert fit["score"][0] == pytest.approx(min(belief, (1 + fit["coverage"][0]) / 2))
 
 

@@ -24,6 +24,8 @@ BENT = 0.1
 MIRRORED = 0.93
 # Shapes are related if long fragments of theirs are this alike; they are sought in this many rounds.
 ALIKE, RELATIVES = 0.07, 4
+# A shape of higher symmetry than this is tried against its relatives in one way only.
+WAYS = 12
 
 
 class Library:
@@ -74,7 +76,12 @@ class Library:
             turns = np.array(self.examples[number].turns.rivals, complex)
             own = np.zeros(len(turns), FIT)
             own["shape"], own["turn"] = shape, turns.conj() if mirrored else turns
-            self._kin[shape] = joined([own, *self._relatives(shape)], FIT)
+            # A relative may lie on a symmetric shape in several ways, as a plate with a hole does on a plain one.
+            ways = symmetry if 0 < (symmetry := self.examples[number].symmetry) <= WAYS else 1
+            relatives = np.repeat(joined([own[:0], *self._relatives(shape)], FIT), ways)
+            turns = np.resize(np.exp(1j * math.tau / ways * np.arange(ways)), len(relatives))
+            relatives["centre"], relatives["turn"] = relatives["centre"] * turns, relatives["turn"] * turns
+            self._kin[shape] = joined([own, relatives], FIT)
         return self._kin[shape]
 
     def _relatives(self, shape: int) -> Iterator[Records]:

@@ -42,12 +42,17 @@ FLATTER = 1.5
 
 
 @inlined
-def score(clues: NDArray[np.float64], units: NDArray[np.float64]) -> float:
-    """Between 0 and 1. A row of ``units`` has a weight for each clue, a bias, and the unit's say in the log odds."""
+def score(clues: NDArray[np.float64], units: NDArray[np.float64], totals: NDArray[np.float64]) -> float:
+    """Between 0 and 1. A column of ``units`` has a weight for each clue, a bias, and the unit's say in the log odds.
+
+    ``totals`` is room for a number for each unit.
+    """
+    for unit in range(len(totals)):
+        totals[unit] = units[CLUE_COUNT, unit]
+    for clue in range(CLUE_COUNT):
+        for unit in range(len(totals)):
+            totals[unit] += units[clue, unit] * clues[clue]
     odds = 0.0
-    for unit in range(len(units)):
-        total = units[unit, CLUE_COUNT]
-        for clue in range(CLUE_COUNT):
-            total += units[unit, clue] * clues[clue]
-        odds += units[unit, CLUE_COUNT + 1] * total / math.sqrt(1 + total * total)
+    for unit in range(len(totals)):
+        odds += units[CLUE_COUNT + 1, unit] * totals[unit] / math.sqrt(1 + totals[unit] ** 2)
     return 1 / (1 + math.exp(-odds / FLATTER))

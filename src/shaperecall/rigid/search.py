@@ -38,6 +38,7 @@ SMALL = 1200
 
 # Where one shape is wanted and has been found, no batch of more fragments than this is begun.
 FEW = 24
+GRAIN, RAW = 0.05, 0.9
 # Bounds the memory that one batch of fragments takes.
 LARGEST_BATCH = 16_384
 # At most this many fragments of one view are tried; only texture has more.
@@ -216,10 +217,10 @@ class Search:
 
     def _tested(self, proposals: Records, schedule: Schedule) -> Records:
         fits = self._refined(distinct(proposals, self._tried[int(schedule is PATIENT)], 0.1), schedule, self._least)
-        fits = self._refined(distinct(fits, self._tried[2], 0.05), FINE, self._least)
+        fits = self._refined(distinct(fits, self._tried[2], GRAIN), FINE, self._least)
         if not len(fits):
             return fits
-        fits = _ranked(self._weighed(fits, 0.9 * self._least))
+        fits = _ranked(self._weighed(fits, RAW * self._least))
         if fits["evidence"][0] > self._most:
             self._most, self._likeliest = fits["evidence"][0], fits["score"][0]
             self._least = self._most * self.one

@@ -143,6 +143,7 @@ def weigh(
     """
     table, sightings = np.zeros((len(fits), CLUE_COUNT)), np.empty(POINTS, SIGHTING)
     named, chains, moments = table.view(CLUES), np.empty(POINTS, np.int64), np.empty(ORDERS, np.complex128)
+    totals = np.empty(units.shape[1])
     for index in range(len(fits)):
         fit, clues = fits[index], named[index, 0]
         shape, radius = shapes[fit.shape], length(fit.turn)
@@ -164,7 +165,7 @@ def weigh(
             clues.of_touched = min(explained / (around + 1), 1.0)
             clues.lopsided = math.log(lopsidedness(edges, longest, moments) + EVEN) if around else 0
             clues.of_picture = min(explained / (len(edges.points) + 1), 1.0)
-            fit.score = min(score(table[index], units), (1 + fit.coverage) / 2)
+            fit.score = min(score(table[index], units, totals), (1 + fit.coverage) / 2)
         belief = shape.prior * (UNLIKELY + (1 - UNLIKELY) * fit.score)
         fit.evidence *= belief / (1 + SWELLING * abs(fit.offset) / radius)
     return table
