@@ -19,7 +19,7 @@ Schedule = NDArray[np.float64]
 BRISK = np.array([(14, 0.13, 9, 0.43), (24, 0.07, 3, 0.43), (40, 0.035, 0.2, 0.4)])
 QUICK = np.array([(16, 0.14, 9, 0.36), (24, 0.07, 3, 0.38), (40, 0.035, 0.2, 0.36)])
 PATIENT = np.array([(20, 0.16, 9, 0.3), (24, 0.09, 9, 0.3), (40, 0.06, 0.3, 0.33), (40, 0.035, 0.1, 0.32)])
-FINE = np.array([(48, 0.035, 0.05, 0.3), (64, 0.02, 0.02, 0.27), (80, 0.012, 0.01, 0.22)])
+FINE = np.array([(40, 0.03, 0.05, 0.3), (64, 0.015, 0.01, 0.24)])
 EXACT = np.array([(80, 0.01, 0.01, 0), (4096, 0.005, 0.01, 0)])
 # Edges may lie this many pixels, and this share of the radius, outside or inside the taught ones.
 OFFSET, OFFSET_SHARE = 3.0, 0.012

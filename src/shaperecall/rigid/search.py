@@ -26,7 +26,7 @@ from shaperecall.rigid.weights import UNITS
 
 # A hit with the first score claims its outline at once, which spares the search that part of the picture.
 # The last, dearest pass is made only if the best fit has less than the second.
-SURE, LIKELY = 0.6, 0.3
+SURE, LIKELY = 0.5, 0.3
 # Sure hits that match this many pixels of outline end the need to look more closely.
 SETTLED = 130
 # The shortest fragment, in pixels; less outline than this is not worth a search.
@@ -38,7 +38,8 @@ SMALL = 1200
 
 # Where one shape is wanted and has been found, no batch of more fragments than this is begun.
 FEW = 24
-GRAIN, RAW = 0.05, 0.9
+# Poses this many radii apart are one, and are tried once.
+GRAIN = 0.1
 # Bounds the memory that one batch of fragments takes.
 LARGEST_BATCH = 16_384
 # At most this many fragments of one view are tried; only texture has more.
@@ -216,11 +217,11 @@ class Search:
         return Blob((blob.centre - 1 - 1j) * view.step, blob.radius * view.step, blob.spectrum)
 
     def _tested(self, proposals: Records, schedule: Schedule) -> Records:
-        fits = self._refined(distinct(proposals, self._tried[int(schedule is PATIENT)], 0.1), schedule, self._least)
+        fits = self._refined(distinct(proposals, self._tried[int(schedule is PATIENT)], GRAIN), schedule, self._least)
         fits = self._refined(distinct(fits, self._tried[2], GRAIN), FINE, self._least)
         if not len(fits):
             return fits
-        fits = _ranked(self._weighed(fits, RAW * self._least))
+        fits = _ranked(self._weighed(fits, self._least))
         if fits["evidence"][0] > self._most:
             self._most, self._likeliest = fits["evidence"][0], fits["score"][0]
             self._least = self._most * self.one
