@@ -22,9 +22,9 @@ class Ours:
     def __init__(self, shapes: Shapes, scales: tuple[float, float]) -> None:
         self.memory = taught(shapes)
 
-    def recognize(self, mask: np.ndarray) -> str | None:
-        match = self.memory.recognize(mask)
-        return match.label if match else None
+    def recognize(self, mask: np.ndarray) -> str:
+        """Like the peers, it must name a label."""
+        return self.memory.predict([mask])[0]
 
     def find(self, mask: np.ndarray) -> list[Hit]:
         return [Hit(match.score, match.label, match.pose.x, match.pose.y) for match in self.memory.find(mask)]

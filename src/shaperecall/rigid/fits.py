@@ -54,6 +54,14 @@ def joined(parts: list[Records], dtype: np.dtype[np.void]) -> Records:
     return np.frombuffer(bytearray().join([part.view(np.uint8).data for part in parts]), dtype)
 
 
+def carried(poses: Records, fit: Records) -> Records:
+    """Poses in a shape's frame, carried to where one fit puts that shape."""
+    moved, centre, turn = poses.view(np.uint8).copy().view(FIT), fit["centre"][0], fit["turn"][0]
+    moved["centre"], moved["turn"] = centre + turn * poses["centre"], turn * poses["turn"]
+    moved["offset"] = fit["offset"][0]
+    return moved
+
+
 @inlined
 def spread_point(points: Records, shape: Record, k: int, count: int) -> Record:
     """The k-th of ``count`` points spread evenly along a shape's outline."""

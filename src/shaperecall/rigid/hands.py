@@ -1,7 +1,7 @@
 """Tell a part from its other-handed twin, which shares much of its outline without having been taught."""
 
 from shaperecall.pictures.foreground import Foreground
-from shaperecall.rigid.fits import Records
+from shaperecall.rigid.fits import Records, carried
 from shaperecall.rigid.library import Library
 from shaperecall.rigid.refine import FINE, refined
 from shaperecall.rigid.search import Search
@@ -35,8 +35,9 @@ def against_twin(search: Search, fit: Records) -> float:
         return score
     if number not in library.twins:
         library.twins[number] = _twin(library, number)
-    pair, poses = library.twins[number][0], library.twins[number][1].copy()
-    poses["centre"], poses["turn"] = fit["centre"] + fit["turn"] * poses["centre"], fit["turn"] * poses["turn"]
-    poses = refined(poses, pair.shapes, pair.points, search.edges, search.view, FINE, BETTER * fit["seen"][0])
+    pair, poses = library.twins[number]
+    poses = refined(
+        carried(poses, fit), pair.shapes, pair.points, search.edges, search.view, FINE, BETTER * fit["seen"][0]
+    )
     weigh(poses, pair.shapes, pair.points, pair.fields, UNITS, search.edges, search.view, 0.0)
     return score / 2 if (poses["seen"] * (poses["score"] > score) > BETTER * fit["seen"][0]).any() else score

@@ -15,7 +15,7 @@ from shaperecall.rigid.blobs import Blob, blob_of
 from shaperecall.rigid.bridges import bridged, thin_share, wires
 from shaperecall.rigid.claims import claim, unclaimed
 from shaperecall.rigid.edges import SPACING, edges_of, roughness
-from shaperecall.rigid.fits import FIT, Records, joined
+from shaperecall.rigid.fits import FIT, Records, carried, joined
 from shaperecall.rigid.fragments import fragments
 from shaperecall.rigid.library import Library
 from shaperecall.rigid.refine import BRISK, EXACT, FINE, PATIENT, QUICK, Schedule, distinct, refined
@@ -40,6 +40,8 @@ SMALL = 1200
 FEW = 24
 # Poses this many radii apart are one, and are tried once.
 GRAIN = 0.1
+# A look-alike is a rival if it has this share of a hit's matched outline, and of its score.
+RIVAL = 0.8
 # Bounds the memory that one batch of fragments takes.
 LARGEST_BATCH = 16_384
 # At most this many fragments of one view are tried; only texture has more.
@@ -128,13 +130,11 @@ class Search:
 
     def polished(self, fit: Records) -> Records:
         """One fit at its exact pose, or else the look-alike that fits its place better."""
-        if len(kin := self.library.kin(int(fit["shape"][0]))):
-            rivals = kin.copy()
-            rivals["centre"], rivals["turn"] = fit["centre"] + fit["turn"] * kin["centre"], fit["turn"] * kin["turn"]
-            rivals["offset"] = fit["offset"]
-            rivals = joined([fit, self._weighed(self._refined(rivals, FINE, 0.8 * fit["seen"][0]))], FIT)
+        kin = self.library.kin(int(fit["shape"][0]))
+        if len(kin) and len(rivals := self._refined(carried(kin, fit), FINE, RIVAL * fit["seen"][0])):
+            rivals = joined([fit, self._weighed(rivals)], FIT)
             merits = rivals["seen"] * rivals["coverage"] * self.shapes["prior"][rivals["shape"]]
-            merits *= rivals["score"] >= 0.8 * fit["score"]
+            merits *= rivals["score"] >= RIVAL * fit["score"]
             fit = rivals.take([np.argmax(merits / (rivals["tolerance"] + rivals["error"]) ** 0.5)])
         exact = self._weighed(self._refined(fit, EXACT))
         return exact if len(exact) else fit
