@@ -8,8 +8,8 @@ from benchmarks.peers.moments import normalised
 
 _SIDE = 32
 _REACH = 2.2  # root mean square radii, which hold nearly all of a shape
-_POSES = 10  # of each shape with each kind of damage
-_STEPS = 30  # for each shape
+_POSES = 40  # of each shape with each kind of damage
+_STEPS = 150  # for each shape
 _BATCH = 64
 _SEED = 1000  # none of the tests' seeds
 

@@ -90,4 +90,5 @@ def thin_share(edges: Edges, view: View) -> float:
 
 def _inked(view: View, places: Points) -> NDArray[np.bool_]:
     pixels = places / view.step + (1.5 + 1.5j)
-    return view.image.take(pixels.imag.astype(int) * view.image.shape[1] + pixels.real.astype(int), mode="clip") > CUT
+    at = pixels.imag.astype(int) * view.image.shape[1] + pixels.real.astype(int)
+    return np.asarray(view.image.take(at, mode="clip") > CUT)

@@ -40,4 +40,4 @@ def against_twin(search: Search, fit: Records) -> float:
         carried(poses, fit), pair.shapes, pair.points, search.edges, search.view, FINE, BETTER * fit["seen"][0]
     )
     weigh(poses, pair.shapes, pair.points, pair.fields, UNITS, search.edges, search.view, 0.0)
-    return score / 2 if (poses["seen"] * (poses["score"] > score) > BETTER * fit["seen"][0]).any() else score
+    return score / 2 if (poses["seen"] * (poses["score"] > score) > needed).any() else score

@@ -36,7 +36,7 @@ CLUES = np.dtype(
         )
     ]
 )
-CLUE_COUNT = len(CLUES)
+CLUE_COUNT = len(CLUES.names or ())
 # Log odds are divided by this, so that good and perfect matches still differ.
 FLATTER = 1.5
 

@@ -169,7 +169,7 @@ class Search:
         if self._is_content():
             return
         yield from self._from_chains(Chains(*bridged(self.edges)), step, SWEEP)
-        claimed = np.count_nonzero(self._claimed)
+        claimed = int(np.count_nonzero(self._claimed))
         if claimed and self._unclaimed() <= max(SMALL, claimed):  # where most is known, the rest is worth a look
             yield from self._from_chains(own, step, GLEAN)
         if thin_share(self.edges, self.view) >= THIN:
