@@ -36,8 +36,7 @@ def against_twin(search: Search, fit: Records) -> float:
     if number not in library.twins:
         library.twins[number] = _twin(library, number)
     pair, poses = library.twins[number]
-    poses = refined(
-        carried(poses, fit), pair.shapes, pair.points, search.edges, search.view, FINE, BETTER * fit["seen"][0]
-    )
+    needed = BETTER * fit["seen"][0]
+    poses = refined(carried(poses, fit), pair.shapes, pair.points, search.edges, search.view, FINE, needed)
     weigh(poses, pair.shapes, pair.points, pair.fields, UNITS, search.edges, search.view, 0.0)
     return score / 2 if (poses["seen"] * (poses["score"] > score) > needed).any() else score
