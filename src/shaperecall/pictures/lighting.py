@@ -32,19 +32,26 @@ def thumbnail(pixels: NDArray[Any]) -> NDArray[np.float32]:
 
 
 @lru_cache(maxsize=16)
-def _quadratics(height: int, width: int) -> NDArray[np.float64]:
+def _quadratics(height: int, width: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The terms of a surface at each cell, and their steps between cells."""
     y, x = np.meshgrid(np.linspace(-1, 1, height), np.linspace(-1, 1, width), indexing="ij")
-    return np.stack([x, y, x * x, x * y, y * y], axis=-1)
+    terms = np.stack([x, y, x * x, x * y, y * y], axis=-1)
+    return terms, np.concatenate([np.diff(terms, axis=axis).reshape(-1, 5) for axis in (0, 1)])
+
+
+def _ranked_at(values: NDArray[Any], share: float) -> float:
+    """A quantile, at a tenth of the cost of NumPy's."""
+    rank = int(share * values.size)
+    return float(np.partition(values, rank, axis=None)[rank])
 
 
 def light_slope(small: NDArray[np.float32]) -> NDArray[np.float32]:
     """The smooth surface that best follows the small steps between cells. Large steps are edges, not light."""
-    terms = _quadratics(*small.shape)
+    terms, slopes = _quadratics(*small.shape)
     steps = np.concatenate([np.diff(small, axis=axis).ravel() for axis in (0, 1)])
-    slopes = np.concatenate([np.diff(terms, axis=axis).reshape(-1, 5) for axis in (0, 1)])
-    gentle = np.abs(steps) <= 4 * np.median(np.abs(steps)) + 1  # the 1 allows for rounding to whole tones
-    slopes, steps = slopes[gentle], steps[gentle]
-    return np.asarray(terms @ np.linalg.lstsq(slopes.T @ slopes, slopes.T @ steps)[0], np.float32)
+    gentle = np.abs(steps) <= 4 * _ranked_at(np.abs(steps), 0.5) + 1  # the 1 allows for rounding to whole tones
+    kept = slopes.T * gentle
+    return np.asarray(terms @ np.linalg.lstsq(kept @ slopes, kept @ steps)[0], np.float32)
 
 
 def evened(
@@ -72,7 +79,7 @@ def evened(
 
 def _ground(flat: NDArray[np.float32]) -> NDArray[np.float32]:
     """The tone of the ground in every cell, carried in from around where bright ink hides it."""
-    low = np.quantile(flat, 0.1)
+    low = _ranked_at(flat, 0.1)
     ground = np.full_like(flat, low)
     reach = GROUND * (flat.max() - low)
     for blur in (CELLS / 4, CELLS / 8, CELLS / 16):
