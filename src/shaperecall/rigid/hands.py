@@ -37,6 +37,6 @@ def against_twin(search: Search, fit: Records) -> float:
         library.twins[number] = _twin(library, number)
     pair, poses = library.twins[number]
     needed = BETTER * fit["seen"][0]
-    poses = refined(carried(poses, fit), pair.shapes, pair.points, search.edges, search.view, FINE, needed)
+    poses = refined(pair.shapes, pair.points, search.edges, search.view, FINE, needed, carried(poses, fit))
     weigh(poses, pair.shapes, pair.points, pair.fields, UNITS, search.edges, search.view, 0.0)
     return score / 2 if (poses["seen"] * (poses["score"] > score) > needed).any() else score

@@ -102,13 +102,7 @@ def _stepped(
 
 @kernel
 def refined(
-    fits: Records,
-    shapes: Records,
-    points: Records,
-    edges: Edges,
-    view: View,
-    schedule: Schedule,
-    least: float,
+    shapes: Records, points: Records, edges: Edges, view: View, schedule: Schedule, least: float, fits: Records
 ) -> Records:
     """The fits that last through the schedule while matching the ``least`` length of outline, at their better poses."""
     kept, total = np.empty(len(fits), fits.dtype), 0

@@ -221,7 +221,7 @@ class Search:
         fits = self._refined(distinct(fits, self._tried[2], GRAIN), FINE, self._least)
         if not len(fits):
             return fits
-        fits = _ranked(self._weighed(fits, self._least))
+        fits = _ranked(shared(lambda some: self._weighed(some, self._least), fits, cost=20))
         if fits["evidence"][0] > self._most:
             self._most, self._likeliest = fits["evidence"][0], fits["score"][0]
             self._least = self._most * self.one
@@ -249,9 +249,8 @@ class Search:
     def _refined(self, fits: Records, schedule: Schedule, least: float = 0.0) -> Records:
         if not len(fits):
             return fits
-        return shared(
-            lambda some: refined(some, self.shapes, self.library.points, self.edges, self.view, schedule, least), fits
-        )
+        work = partial(refined, self.shapes, self.library.points, self.edges, self.view, schedule, least)
+        return shared(work, fits, cost=6 if schedule is FINE else 1)  # most other fits fail at their first step
 
     def _weighed(self, fits: Records, least: float = -np.inf) -> Records:
         self.clues(fits, least)

@@ -8,18 +8,19 @@ import numpy as np
 
 from shaperecall.rigid.fits import FIT, Records, joined
 
-# Fewer records than this are done sooner than a thread starts.
+# Less work than looking up this many fragments is done sooner than a thread starts.
 LEAST_SHARE = 2000
 
 
-def shared(work: Callable[[Records], Records], records: Records) -> Records:
+def shared(work: Callable[[Records], Records], records: Records, cost: int = 1) -> Records:
     """The fits that ``work`` gives for the records, in their order, on as many threads as OpenCV is set to use.
 
-    No thread outlives the call, so a fork is safe.
+    A record is ``cost`` times as much work as a fragment's look-up. No thread outlives the call, so a fork is safe.
     """
-    if len(records) < 2 * LEAST_SHARE:
+    shares = len(records) * cost // LEAST_SHARE
+    if shares < 2 or cv2.getNumThreads() < 2:
         return work(records)
-    first, *others = np.array_split(records, max(min(cv2.getNumThreads(), len(records) // LEAST_SHARE), 1))
+    first, *others = np.array_split(records, min(cv2.getNumThreads(), shares))
     with ThreadPoolExecutor() as pool:
         rest = pool.map(work, others)
         return joined([work(first), *rest], FIT)
