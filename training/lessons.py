@@ -38,7 +38,7 @@ def lessons(shapes: Shapes, taught: list[str], rng: Generator) -> Iterator[Lesso
         yield _plan(shapes, radii, rng)
         with suppress(ShapeRecallError):  # they did not fit
             yield _crowd(shapes, float(np.median(list(radii.values()))), rng)
-    for _ in range(2):
+    for _ in range(4):
         yield Lesson(_shown(_busy(rng), 0.1 * rng.random() * (rng.random() < 0.3), rng), [], lone=False)
 
 
@@ -104,14 +104,16 @@ def _shown(cover: np.ndarray, flipped: float, rng: Generator) -> np.ndarray:
 
 
 def _busy(rng: Generator) -> np.ndarray:
-    """Ground with no shape in it: blotches, hatching, a grid or a chequerboard."""
-    size, grain = (int(rng.choice([64, 128, 320])),) * 2, rng.uniform(4, 24)
+    """Ground with no shape in it: blotches, hatching, ruled lines, rings or a chequerboard."""
+    size, grain = (int(rng.choice([64, 128, 320, 500])),) * 2, rng.uniform(4, 24)
     rows, columns = np.indices(size) // int(grain)
     grounds = (
         _blobs(size, grain, rng.random(), rng),
         _hatching(size, grain, rng),
         np.maximum(_hatching(size, grain, rng), _hatching(size, 1.5 * grain, rng)),
         (rows + columns) % 2,
+        (np.indices(size) % rng.integers(8, 40, (2, 1, 1)) < rng.integers(1, 4)).any(axis=0),
+        np.hypot(*np.indices(size) - size[0] // 2) % grain < grain / 2,
     )
     return grounds[rng.integers(len(grounds))].astype(np.float32)
 

@@ -85,6 +85,19 @@ def test_hatched_and_solid_areas_are_no_symbols():
     assert symbols_memory().find(cv2.rectangle(paper(300), (50, 50), (250, 220), 0, -1)) == []
 
 
+def test_symbols_of_24_pixels_on_wires_are_found():
+    bold = {label: cv2.erode(symbol, np.ones((4, 4))) for label, symbol in SYMBOLS.items()}  # strokes of one pixel
+    sheet, truths = synthetic.sheet(bold, (300, 400), count=24, scale_range=(0.16, 0.16), rng=0)
+    found = taught(bold).find(printed(sheet))
+    right = [
+        m
+        for m in found
+        for t in truths
+        if m.label == t.label and abs(m.pose.x - t.pose.x) + abs(m.pose.y - t.pose.y) < 1
+    ]
+    assert len(found) == len(right) >= 21
+
+
 def test_symbols_on_wires_are_all_found():
     sheet, truths = synthetic.sheet(SYMBOLS, (700, 900), count=12, rng=0)
     assert labels(symbols_memory().find(printed(sheet))) == labels(truths)

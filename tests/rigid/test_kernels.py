@@ -70,6 +70,12 @@ def test_filters():
     np.testing.assert_allclose(filters.interpolated(np.float32(NOISE), np.complex64(x + 1j * y)), expected, atol=0.01)
 
 
+def test_doubling_keeps_the_pixels_and_a_slope():
+    np.testing.assert_array_equal(filters.doubled(NOISE)[::2, ::2], NOISE)
+    slope = np.tile(np.arange(0, 200, 10, dtype=np.uint8), (5, 1))
+    np.testing.assert_array_equal(filters.doubled(slope)[3, 2:-2], np.arange(10, 185, 5))
+
+
 def test_trace_visits_every_crossing_once():
     image = np.pad(NOISE, 1)
     points, ends = outlines.trace(foreground.View(image, 1.0, 0.0, 0.0), 0)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
-from shaperecall.pictures.filters import blurred, halved
+from shaperecall.pictures.filters import blurred, doubled, halved
 from shaperecall.pictures.tones import Polarity, tones
 
 # The least smoothing, which takes the stairs out of a binary edge, and the most, in pixels.
@@ -70,6 +70,10 @@ class Foreground:
         while min(smooth.shape) >= 2 * smallest:
             smooth, step, blur = halved(smooth), 2 * step, math.hypot(blur, step)
             yield self._view(smooth, *_levels(_histogram(smooth)), step, blur)
+
+    def enlarged(self) -> View:
+        """A view at twice the size, in which strokes of a pixel or less keep their detail."""
+        return View(Foreground(doubled(self.tones), noiseless=True).sharp.image, 0.5, SHARPEST / 2, self.sharp.jitter)
 
     def _view(self, smooth: NDArray[np.uint8], ground: float, ink: float, step: int, blur: float) -> View:
         noise = self.noise / (ink - ground)

@@ -81,10 +81,10 @@ def wires(edges: Edges, view: View) -> NDArray[np.bool_]:
     return np.asarray(along & ~_inked(view, edges.points - WIRE * view.step * normals))
 
 
-def thin_share(edges: Edges, view: View) -> float:
-    """The share of the outline that has a line or gap so thin that the next smoother view may melt it."""
+def thin_share(edges: Edges, view: View, width: float) -> float:
+    """The share of the outline that has a line or gap of less than this many of the view's pixels."""
     some = np.s_[:: 1 + len(edges.points) // 512]
-    points, across = edges.points[some], 2.5 * view.step * edges.normals[some]
+    points, across = edges.points[some], width * view.step * edges.normals[some]
     return np.count_nonzero(_inked(view, points + across) | ~_inked(view, points - across)) / len(points)
 
 

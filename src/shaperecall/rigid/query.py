@@ -105,13 +105,15 @@ def _angle(turn: complex, symmetry: int) -> float:
 def _searches(
     library: Library, shapes: Records, pixels: NDArray[Any], polarity: Polarity, region: Box, one: bool
 ) -> Iterator[Search]:
-    """Each reading of the picture: in its sharpest clear view, then in a plainer one if it has one."""
+    """Each reading of the picture: in its sharpest clear view or a finer one, then in a plainer one if it has one."""
     x0, y0, x1, y1 = region
     for tone in readings(pixels, polarity):
         foreground = Foreground(np.ascontiguousarray(tone[y0:y1, x0:x1]))
         del tone
         clearest = next(filter(View.is_clear, foreground.views()), foreground.sharp)
         search = Search(library, shapes, foreground, clearest, one=one)
+        if not (one and search.explained) and (view := search.finer()) is not None:
+            search = max(search, Search(library, shapes, foreground, view, one=one), key=lambda each: each.explained)
         yield search
         if (view := search.plainer()) is not None:
             yield Search(library, shapes, foreground, view, one=one)

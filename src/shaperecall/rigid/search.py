@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.pictures.foreground import Foreground, View
+from shaperecall.pictures.foreground import SHARPEST, Foreground, View
 from shaperecall.pictures.outlines import Chains, trace
 from shaperecall.pictures.validity import validity
 from shaperecall.rigid.blobs import Blob, blob_of
@@ -50,8 +50,11 @@ MOST_FRAGMENTS = 400_000
 
 # A smoother view is searched only if this share of the outline, or less, is left in it.
 MELTED = 0.85
-# A large scene with less than this share of thin outline has nothing to melt.
-THIN = 0.25
+# Lines and gaps of less than this many pixels melt. A large scene with less than this share of them needs no melting.
+MELTS, THIN = 2.5, 0.25
+# A drawing is worth enlarging if this share of its outline is along lines finer than this, and it is no larger than
+# this many pixels and outline points.
+MOSTLY, HAIRLINE, ENLARGED_PIXELS, ENLARGED_POINTS = 0.6, 1.9, 20_000_000, 400_000
 # With less than this share left, the rest was texture, and the smoother view may be the truer one.
 TEXTURE = 0.5
 # Outlines that stray from a smooth curve by this many pixels are rougher than pixels and fine detail make them.
@@ -93,7 +96,7 @@ class Search:
         self.edges = edges_of(view)
         self._claimed = np.zeros(len(self.edges.points), bool)
         self._tried = np.zeros((3, 1024 + len(self.edges.points) // 2), np.int64)
-        self._least = self._explained = 0.0  # the evidence to beat, and the outline that sure hits have matched
+        self._least = self.explained = 0.0  # the evidence to beat, and the outline that sure hits have matched
         self._untextured: View | None = None
         self._unmelted = 1.0  # the share of the outline that is left in the smoothest view searched
         self._likeliest = self._most = 0.0  # the score of the fit with the most evidence, and that evidence
@@ -119,6 +122,13 @@ class Search:
             return self._untextured
         if len(self._claimed) <= SMALL and (rough := roughness(self.edges)) > max(RAGGED, 1.5 * self.view.jitter):
             return next((view._replace(jitter=rough) for view in islice(self.foreground.views(), 1, 2)), None)
+        return None
+
+    def finer(self) -> View | None:
+        """An enlarged view, if the picture is a clean drawing of hairlines."""
+        affordable = 0 < len(self._claimed) <= ENLARGED_POINTS and self.view.image.size <= ENLARGED_PIXELS
+        if affordable and self.view.blur == SHARPEST and thin_share(self.edges, self.view, HAIRLINE) > MOSTLY:
+            return self.foreground.enlarged()
         return None
 
     def best_of_each(self) -> Records:
@@ -172,7 +182,7 @@ class Search:
         claimed = int(np.count_nonzero(self._claimed))
         if claimed and self._unclaimed() <= max(SMALL, claimed):  # where most is known, the rest is worth a look
             yield from self._from_chains(own, step, GLEAN)
-        if thin_share(self.edges, self.view) >= THIN:
+        if thin_share(self.edges, self.view, MELTS) >= THIN:
             for view in self._smoother_views():
                 if not (melted := self._melted(view)):
                     break
@@ -204,7 +214,7 @@ class Search:
         skipped = effort.reach > GLANCE.reach and self._wires  # in a wide search they would take most of the time
         while len(waiting) and not (count > FEW and self._is_content()):
             batch, waiting, count = waiting[:count], waiting[count:], min(4 * count, LARGEST_BATCH)
-            if self._explained or skipped is not False:
+            if self.explained or skipped is not False:
                 batch = unclaimed(batch, self.edges, self._claimed | skipped)
             yield shared(propose, batch), effort.schedule
 
@@ -227,7 +237,7 @@ class Search:
             self._least = self._most * self.one
         sure = fits.compress(fits["score"] >= SURE)
         if len(sure):
-            self._explained += sure["seen"] @ claim(sure, self.shapes, self.library.points, self.edges, self._claimed)
+            self.explained += sure["seen"] @ claim(sure, self.shapes, self.library.points, self.edges, self._claimed)
         return fits
 
     def _is_content(self) -> bool:
@@ -235,16 +245,16 @@ class Search:
 
     def _is_settled(self) -> bool:
         """Whether the sure hits are more than some speck or sliver of the picture."""
-        return self._explained > min(SETTLED, 0.4 * len(self._claimed) * SPACING) * self.view.step
+        return self.explained > min(SETTLED, 0.4 * len(self._claimed) * SPACING) * self.view.step
 
     def _unclaimed(self) -> int:
         return len(self._claimed) - int(np.count_nonzero(self._claimed))
 
     def _is_done(self) -> bool:
-        if not self._explained:
+        if not self.explained:
             return False
         left = self._unclaimed() * SPACING * self.view.step
-        return bool(left < (0.25 * self._explained if self.one else SHORTEST))
+        return bool(left < (0.25 * self.explained if self.one else SHORTEST))
 
     def _refined(self, fits: Records, schedule: Schedule, least: float = 0.0) -> Records:
         if not len(fits):

@@ -10,7 +10,7 @@ from shaperecall.pictures.foreground import View, inked
 from shaperecall.pictures.outlines import length
 from shaperecall.rigid.edges import SPACING, Edges, in_sight, is_straight
 from shaperecall.rigid.fits import Record, Records
-from shaperecall.rigid.scores import CLUE_COUNT, CLUES, score
+from shaperecall.rigid.scores import CLUE_COUNT, CLUES, ceiling, score
 from shaperecall.rigid.shapes import FIELD_REACH, FIELD_SIDE, FIELD_STEPS, NO_SAY
 from shaperecall.rigid.sightings import MATCH, SIGHTING, sighted
 from shaperecall.rigid.surroundings import ORDERS, lopsidedness, touched
@@ -165,7 +165,7 @@ def weigh(
             clues.of_touched = min(explained / (around + 1), 1.0)
             clues.lopsided = math.log(lopsidedness(edges, longest, moments) + EVEN) if around else 0
             clues.of_picture = min(explained / (len(edges.points) + 1), 1.0)
-            fit.score = min(score(table[index], units, totals), (1 + fit.coverage) / 2)
+            fit.score = min(score(table[index], units, totals), ceiling(clues))
         belief = shape.prior * (UNLIKELY + (1 - UNLIKELY) * fit.score)
         fit.evidence *= belief / (1 + SWELLING * abs(fit.offset) / radius)
     return table
