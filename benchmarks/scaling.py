@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import cv2
 from PIL import Image
 
 from shaperecall import ShapeMemory, batch, samples, synthetic
@@ -26,6 +27,7 @@ def figures(data: Path | None) -> Iterator[tuple[str, str]]:
         yield "`shaperecall --help`", f"{command_seconds('--help'):.2f} s"
         seconds = command_seconds("recognize", str(folder / "parts.shapes"), str(singles[0]))
         yield "`shaperecall recognize`, one picture, start to exit", f"{seconds:.2f} s"
+        yield "find, one sheet of 19 megapixels: 1 and 2 threads", one_sheet()
         yield from scaling("find, 640 x 480 files", "find", memory, scenes)
         yield from scaling("recognize, 128 x 128 files", "recognize", memory, singles)
 
@@ -49,6 +51,16 @@ def median_seconds(call: Callable[[], object], runs: int) -> float:
         call()
         times.append(time.perf_counter() - start)
     return statistics.median(times[1:])
+
+
+def one_sheet() -> str:
+    symbols, times = samples.symbols(), []
+    memory = ShapeMemory().fit(list(symbols.values()), list(symbols))
+    sheet = synthetic.sheet(symbols, (3600, 5200), count=400, rng=0)[0] > 0.5
+    for threads in (2, 1):  # which leaves it as the other figures need it
+        cv2.setNumThreads(threads)
+        times.append(median_seconds(lambda: memory.find(sheet), runs=3))
+    return f"{times[1]:.2f} and {times[0]:.2f} s ({times[1] / times[0]:.2f} times)"
 
 
 def command_seconds(*args: str) -> float:

@@ -85,6 +85,10 @@ def test_hatched_and_solid_areas_are_no_symbols():
     assert symbols_memory().find(cv2.rectangle(paper(300), (50, 50), (250, 220), 0, -1)) == []
 
 
+def test_ruled_paper_is_no_symbol():
+    assert symbols_memory().find((np.indices((400, 400)) % 20 == 0).any(axis=0)) == []
+
+
 def test_symbols_of_24_pixels_on_wires_are_found():
     bold = {label: cv2.erode(symbol, np.ones((4, 4))) for label, symbol in SYMBOLS.items()}  # strokes of one pixel
     sheet, truths = synthetic.sheet(bold, (300, 400), count=24, scale_range=(0.16, 0.16), rng=0)
@@ -159,13 +163,14 @@ def test_small_washers_are_found_among_strangers_though_other_parts_have_round_h
     assert labels(parts_memory().find(synthetic.photograph(scene, rng=0))) == ["washer"] * (len(truths) // 4)
 
 
-def test_a_regular_stranger_is_not_taken_for_a_damaged_part():
+def test_a_regular_stranger_scores_far_below_a_damaged_part():
     def bars(stem):
         return cv2.rectangle(cv2.rectangle(paper(), (20, 68), (140, 92), 0, -1), (68, stem[0]), (92, stem[1]), 0, -1)
 
     memory = taught({"tee": bars((80, 155))})
-    assert memory.recognize(posed(bars((20, 140)), scale=0.7)) is None
-    assert memory.recognize(posed(bars((80, 135)), scale=0.7)).label == "tee"
+    damaged = cv2.rectangle(bars((80, 140)), (30, 40), (54, 80), 0, -1)
+    cross, tee = (memory.rank(posed(picture, scale=0.7))[0].score for picture in (bars((20, 140)), damaged))
+    assert cross + 0.2 < tee
 
 
 def test_overlapping_parts_are_each_found_once():

@@ -40,14 +40,14 @@ CLUES = np.dtype(
 CLUE_COUNT = len(CLUES.names or ())
 # Log odds are divided by this, so that good and perfect matches still differ.
 FLATTER = 1.5
-# A match is not accepted unless ink is this much likelier inside it than in front of it, and its breaks are no more.
+# Amid clutter, a match needs ink to be this much likelier inside it than in front of it. None may break more often.
 CONTRAST, BREAKS = 0.3, 0.75
 
 
 @inlined
 def ceiling(clues: Record) -> float:
     """The most that a fit can score, whatever the network says. In fine texture there is an edge wherever one looks."""
-    contrast = 1 - clues.missing - clues.fronted
+    contrast = 1 - clues.missing - clues.fronted + max(1 - clues.clutter, 0.0)
     return float(max(min(1 + clues.coverage, contrast / CONTRAST, (1 - clues.breaks) / (1 - BREAKS)) / 2, 0.0))
 
 
