@@ -186,13 +186,11 @@ def _stretched(smooth: NDArray[np.uint8], ground: float, ink: float, rise: float
             continue
         for word in range(len(words)):
             for x in range(max(8 * word, 2), min(8 * word + 8, width - 2) if words[word] else 0):
+                if not greys[x]:
+                    continue
                 for sign in (1, -1):
-                    if (
-                        greys[x]
-                        and sign * (out[x] - CUT) < 32
-                        and (
-                            _stands_out(smooth, y, x, 0, 1, sign, least) or _stands_out(smooth, y, x, 1, 0, sign, least)
-                        )
+                    if sign * (out[x] - CUT) < 32 and (
+                        _stands_out(smooth, y, x, 0, 1, sign, least) or _stands_out(smooth, y, x, 1, 0, sign, least)
                     ):
                         out[x] = CUT + sign * 96
                         break

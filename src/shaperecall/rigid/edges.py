@@ -45,7 +45,7 @@ def edges_of(view: View) -> Edges:
         total, cell = total + grids[-1][1] * grids[-1][2], 2 * cell
     size = (columns - 3) * view.step, (rows - 3) * view.step
     cells = np.zeros((total, 4), np.uint32)
-    edges = Edges(points, ends, np.zeros_like(points), cells, np.array(grids), view.step, *size)
+    edges = Edges(points, ends, np.zeros(len(points), np.complex64), cells, np.array(grids), view.step, *size)
     _index(edges)
     return edges
 

@@ -24,6 +24,7 @@ BENT = 0.1
 MIRRORED = 0.93
 # Shapes are related if long fragments of theirs are this alike; they are sought in this many rounds.
 ALIKE, RELATIVES = 0.07, 4
+UNCROWDED = 64  # shapes
 # A shape of higher symmetry than this is tried against its relatives in one way only.
 WAYS = 12
 
@@ -39,6 +40,8 @@ class Library:
         self.twins: dict[int, tuple[Library, Records]] = {}
         self.sources = [(n, mirrored) for mirrored in (False, True)[: 1 + mirror] for n in order]
         self.members = [examples[n].mirror_image if mirrored else examples[n].shape for n, mirrored in self.sources]
+        # Among more shapes, a fragment has more look-alikes: one more is tried for each fourfold.
+        self.crowding = int(math.log(max(len(self.members) / UNCROWDED, 1), 4))
         self.points = joined([shape.points for shape in self.members], POINT)
         self.fields = np.array([shape.field for shape in self.members])
         self.shapes = table = np.zeros(len(self.members), SHAPE)

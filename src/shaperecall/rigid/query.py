@@ -37,7 +37,7 @@ class Query:
         self.library, self.size, self.corner, self.min_score = library, pixels.shape[:2], region[:2], min_score
         best = -1.0
         for search in _searches(library, shapes, pixels, polarity, region, one):
-            score = search.fits["score"][: 1 if one else None].max(initial=0)
+            score = max(search.fits["score"][: 1 if one else None].tolist(), default=0)
             if score > best:
                 self.search, best = search, score
             if best >= min_score:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import inlined, kernel
 from shaperecall.pictures.foreground import View
 from shaperecall.pictures.outlines import length
-from shaperecall.rigid.edges import Edges, in_sight, level_for, nearest, separation
+from shaperecall.rigid.edges import SPACING, Edges, in_sight, level_for, nearest, separation
 from shaperecall.rigid.fits import Record, Records, allowed, spread_point
 from shaperecall.rigid.shapes import boldness
 
@@ -20,7 +20,7 @@ BRISK = np.array([(14, 0.13, 9, 0.43), (24, 0.07, 3, 0.43), (40, 0.035, 0.2, 0.4
 QUICK = np.array([(16, 0.14, 9, 0.36), (24, 0.07, 3, 0.38), (40, 0.035, 0.2, 0.36)])
 PATIENT = np.array([(20, 0.16, 9, 0.3), (24, 0.09, 9, 0.3), (40, 0.06, 0.3, 0.33), (40, 0.035, 0.1, 0.32)])
 FINE = np.array([(40, 0.03, 0.05, 0.3), (64, 0.015, 0.01, 0.24)])
-EXACT = np.array([(80, 0.01, 0.01, 0), (4096, 0.005, 0.01, 0)])
+EXACT = np.array([(64, 0.01, 0.01, 0), (4096, 0.005, 0.01, 0)])
 # Edges may lie this many pixels, and this share of the radius, outside or inside the taught ones.
 OFFSET, OFFSET_SHARE = 3.0, 0.012
 # Blur rounds off bends of this radius, in pixels, or less.
@@ -55,7 +55,8 @@ def _stepped(
 ) -> bool:
     """Take one step, unless too few points find an edge, or they make less than the ``least`` length."""
     centre, radius, offset = fit.centre, length(fit.turn), fit.offset
-    unit, count = fit.turn * (1 / radius), min(int(stage[0]), shape.count)
+    unit, enough = fit.turn * (1 / radius), int(shape.perimeter * radius / (SPACING * view.step)) + 24
+    count = min(int(stage[0]), shape.count, enough)  # more points than the picture has add little
     reach = max(stage[1] * radius, view.step + 2.5 * view.jitter)
     # Blur pulls an edge towards the inside of a bend, so the last, finest steps trust bends less.
     calm = ROUNDED / radius * (stage[3] == 0)

@@ -29,6 +29,8 @@ from shaperecall.rigid.weights import UNITS
 SURE, LIKELY = 0.5, 0.3
 # Sure hits that match this many pixels of outline end the need to look more closely.
 SETTLED = 130
+# Where one shape is wanted, sure hits that match this share of all outline end the search.
+WHOLE = 0.8
 # The shortest fragment, in pixels; less outline than this is not worth a search.
 SHORTEST = 22.0
 # A view of at most this many pixels may well hold one shape, so its ink is proposed as a whole.
@@ -40,7 +42,7 @@ SMALL = 1200
 FEW = 24
 # Poses this many radii apart are one, and are tried once.
 GRAIN = 0.1
-# A look-alike is a rival if it has this share of a hit's matched outline, and of its score.
+# A look-alike is a rival if it has this share of a hit's score, and lacks half as much of its matched outline.
 RIVAL = 0.8
 # Bounds the memory that one batch of fragments takes.
 LARGEST_BATCH = 16_384
@@ -95,6 +97,7 @@ class Search:
         self.library, self.shapes, self.foreground, self.view, self.one = library, shapes, foreground, view, one
         self.edges = edges_of(view)
         self._claimed = np.zeros(len(self.edges.points), bool)
+        self._length = len(self._claimed) * SPACING * view.step  # of all outlines
         self._tried = np.zeros((3, 1024 + len(self.edges.points) // 2), np.int64)
         self._least = self.explained = 0.0  # the evidence to beat, and the outline that sure hits have matched
         self._untextured: View | None = None
@@ -141,7 +144,7 @@ class Search:
     def polished(self, fit: Records) -> Records:
         """One fit at its exact pose, or else the look-alike that fits its place better."""
         kin = self.library.kin(int(fit["shape"][0]))
-        if len(kin) and len(rivals := self._refined(carried(kin, fit), FINE, RIVAL * fit["seen"][0])):
+        if len(kin) and len(rivals := self._refined(carried(kin, fit), FINE, (1 + RIVAL) / 2 * fit["seen"][0])):
             rivals = joined([fit, self._weighed(rivals)], FIT)
             merits = rivals["seen"] * rivals["coverage"] * self.shapes["prior"][rivals["shape"]]
             merits *= rivals["score"] >= RIVAL * fit["score"]
@@ -199,7 +202,7 @@ class Search:
     def _melted(self, view: View) -> tuple[Chains, float] | None:
         """A smoother view's outlines and the size of their detail, if they are much simpler than the last ones."""
         chains = trace(view, shortest=12)
-        left = len(chains.points) * TRACED * view.step / (len(self._claimed) * SPACING * self.view.step)
+        left = len(chains.points) * TRACED * view.step / self._length
         if 0 < left < TEXTURE and view.step <= 4 and self._untextured is None:
             self._untextured = view
         if left >= MELTED * self._unmelted:
@@ -209,7 +212,8 @@ class Search:
 
     def _from_chains(self, chains: Chains, size: float, effort: Effort) -> Proposals:
         waiting = fragments(chains, SHORTEST * size, effort.stride, effort.bent)[:MOST_FRAGMENTS]
-        propose = partial(proposed, *self.library.tree, self.shapes, effort.neighbours, effort.reach)
+        neighbours = effort.neighbours + self.library.crowding
+        propose = partial(proposed, *self.library.tree, self.shapes, neighbours, effort.reach)
         count = effort.batch
         skipped = effort.reach > GLANCE.reach and self._wires  # in a wide search they would take most of the time
         while len(waiting) and not (count > FEW and self._is_content()):
@@ -232,11 +236,13 @@ class Search:
         if not len(fits):
             return fits
         fits = _ranked(shared(lambda some: self._weighed(some, self._least), fits, cost=20))
-        if fits["evidence"][0] > self._most:
-            self._most, self._likeliest = fits["evidence"][0], fits["score"][0]
+        best = fits[0]
+        if best["evidence"] > self._most:
+            self._most, self._likeliest = float(best["evidence"]), float(best["score"])
             self._least = self._most * self.one
-        sure = fits.compress(fits["score"] >= SURE)
-        if len(sure):
+        if self.one and best["score"] >= SURE and best["seen"] > WHOLE * self._length:
+            self.explained, self._claimed[:] = float(best["seen"]), True
+        elif len(sure := fits.compress(fits["score"] >= SURE)):
             self.explained += sure["seen"] @ claim(sure, self.shapes, self.library.points, self.edges, self._claimed)
         return fits
 
@@ -245,7 +251,7 @@ class Search:
 
     def _is_settled(self) -> bool:
         """Whether the sure hits are more than some speck or sliver of the picture."""
-        return self.explained > min(SETTLED, 0.4 * len(self._claimed) * SPACING) * self.view.step
+        return self.explained > min(SETTLED * self.view.step, 0.4 * self._length)
 
     def _unclaimed(self) -> int:
         return len(self._claimed) - int(np.count_nonzero(self._claimed))
@@ -254,7 +260,7 @@ class Search:
         if not self.explained:
             return False
         left = self._unclaimed() * SPACING * self.view.step
-        return bool(left < (0.25 * self.explained if self.one else SHORTEST))
+        return bool(left < ((1 - WHOLE) * self._length if self.one else SHORTEST))
 
     def _refined(self, fits: Records, schedule: Schedule, least: float = 0.0) -> Records:
         if not len(fits):
