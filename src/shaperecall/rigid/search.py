@@ -38,6 +38,8 @@ LONE = 200 * 200
 # A picture with at most this many outline points is small enough to search with every means.
 SMALL = 1200
 
+# Where one shape is wanted, the first pass leaves out fragments up to this many times the shortest.
+COARSER = 2.25
 # Where one shape is wanted and has been found, no batch of more fragments than this is begun.
 FEW = 24
 # Poses this many radii apart are one, and are tried once.
@@ -84,7 +86,7 @@ GLEAN = Effort(5, 0.14, 256, 6, 0.18, QUICK)
 # For a small picture, then for one that has given no sure hit, and last, not even a likely one.
 GLANCE = Effort(5, 0.12, 6, 1, 0.14, QUICK)
 STARE = Effort(4, 0.12, 48, 4, 0.22, PATIENT)
-SCOUR = Effort(2, 0.1, 48, 16, 0.27, PATIENT)
+SCOUR = Effort(2, 0.1, 48, 13, 0.27, PATIENT)
 
 
 class Search:
@@ -159,7 +161,7 @@ class Search:
     def _passes_if_small(self, own: Chains) -> Proposals:
         """Batches of poses, from the cheap and likely to the dear. Later ones skip the outline claimed so far."""
         step = self.view.step
-        yield from self._from_chains(own, step, GLANCE)
+        yield from self._from_chains(own, step * (COARSER if self.one else 1), GLANCE)
         if self._is_content():
             return
         yield from self._from_blob(self.view)
