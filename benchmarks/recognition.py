@@ -54,7 +54,7 @@ def draw(points: dict[str, tuple[float, float]], title: str, path: Path) -> None
         ours = name == "ShapeMemory"
         axes.scatter(*point, color="tab:green" if ours else "tab:gray", zorder=2)
         axes.annotate(name, point, (0, 7 if ours else -14), textcoords="offset points", ha="center")
-    axes.margins(x=0.15)
+    axes.margins(x=0.2)
     axes.set_ylim(0, 108)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
