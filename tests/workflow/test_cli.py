@@ -199,8 +199,7 @@ def test_demo(cli):
     ran = cli("demo")
     assert ran.status == 0
     said = {cells[0]: cells[2] for line in ran.out.splitlines() if len(cells := re.split("  +", line.strip())) > 2}
-    assert all(said[label] == label for label in ("gear", "key", "wrench", "fan", "wingnut", "bracket"))  # as drawn
-    assert all(said[label] in (label, "none") for label in samples.parts())
+    assert all(said[label] == label for label in samples.parts())
     assert "found 12 of 12 on a tray, with 0 false hits" in ran.out
     assert Image.open("demo.png").width > 1000
 

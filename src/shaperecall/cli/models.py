@@ -27,8 +27,8 @@ def demo(
     claim(output, "picture")
     with busy("Teaching and recognising"):
         shown = demonstration.run(seed=seed)
-    show_summary(shown.summary())
     save_picture(shown.picture(), output)
+    show_summary(shown.summary())
     print(f"\nWrote {printable(output)}. Next, teach it your own shapes: shaperecall learn FOLDER -o parts.shapes")
 
 

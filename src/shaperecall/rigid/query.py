@@ -18,6 +18,7 @@ from shaperecall.rigid.hands import against_twin
 from shaperecall.rigid.library import Library
 from shaperecall.rigid.repair import Box, Comparison
 from shaperecall.rigid.search import Search
+from shaperecall.rigid.second_looks import finer, plainer
 
 
 class Query:
@@ -112,8 +113,8 @@ def _searches(
         del tone
         clearest = next(filter(View.is_clear, foreground.views()), foreground.sharp)
         search = Search(library, shapes, foreground, clearest, one=one)
-        if not (one and search.explained) and (view := search.finer()) is not None:
+        if not (one and search.explained) and (view := finer(search)) is not None:
             search = max(search, Search(library, shapes, foreground, view, one=one), key=lambda each: each.explained)
         yield search
-        if (view := search.plainer()) is not None:
+        if (view := plainer(search)) is not None:
             yield Search(library, shapes, foreground, view, one=one)

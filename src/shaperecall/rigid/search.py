@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from itertools import dropwhile, islice, takewhile
+from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.pictures.foreground import SHARPEST, Foreground, View
+from shaperecall.pictures.foreground import Foreground, View
 from shaperecall.pictures.outlines import Chains, trace
 from shaperecall.pictures.validity import validity
 from shaperecall.rigid.blobs import Blob, blob_of
 from shaperecall.rigid.bridges import bridged, thin_share, wires
 from shaperecall.rigid.claims import claim, unclaimed
-from shaperecall.rigid.edges import SPACING, edges_of, roughness
+from shaperecall.rigid.edges import SPACING, edges_of
 from shaperecall.rigid.fits import FIT, Records, carried, joined
 from shaperecall.rigid.fragments import fragments
 from shaperecall.rigid.library import Library
@@ -37,7 +37,6 @@ SHORTEST = 22.0
 LONE = 200 * 200
 # A picture with at most this many outline points is small enough to search with every means.
 SMALL = 1200
-
 # Where one shape is wanted, the first pass leaves out fragments up to this many times the shortest.
 COARSER = 2.25
 # Where one shape is wanted and has been found, no batch of more fragments than this is begun.
@@ -51,18 +50,12 @@ LARGEST_BATCH = 16_384
 # At most this many fragments of one view are tried; only texture has more.
 MOST_FRAGMENTS = 400_000
 
-
 # A smoother view is searched only if this share of the outline, or less, is left in it.
 MELTED = 0.85
 # Lines and gaps of less than this many pixels melt. A large scene with less than this share of them needs no melting.
 MELTS, THIN = 2.5, 0.25
-# A drawing is worth enlarging if this share of its outline is along lines finer than this, and it is no larger than
-# this many pixels and outline points.
-MOSTLY, HAIRLINE, ENLARGED_PIXELS, ENLARGED_POINTS = 0.6, 1.9, 20_000_000, 400_000
 # With less than this share left, the rest was texture, and the smoother view may be the truer one.
 TEXTURE = 0.5
-# Outlines that stray from a smooth curve by this many pixels are rougher than pixels and fine detail make them.
-RAGGED = 0.38
 # Traced points lie about this many of a view's pixels apart.
 TRACED = 0.8
 
@@ -102,7 +95,7 @@ class Search:
         self._length = len(self._claimed) * SPACING * view.step  # of all outlines
         self._tried = np.zeros((3, 1024 + len(self.edges.points) // 2), np.int64)
         self._least = self.explained = 0.0  # the evidence to beat, and the outline that sure hits have matched
-        self._untextured: View | None = None
+        self.untextured: View | None = None
         self._unmelted = 1.0  # the share of the outline that is left in the smoothest view searched
         self._likeliest = self._most = 0.0  # the score of the fit with the most evidence, and that evidence
         passes = self._passes_if_small if len(self._claimed) <= SMALL else self._passes_if_large
@@ -120,21 +113,6 @@ class Search:
         close = (scores < min_score) & (scores > 0.6 * min_score)  # a look-alike of these may yet pass
         fits = joined([self.fits[(scores >= min_score) & (scores > 0)], self.fits[close]], FIT)
         return fits[claim(fits, self.shapes, self.library.points, self.edges, np.zeros(len(self._claimed), bool))]
-
-    def plainer(self) -> View | None:
-        """A smoother view that may be the truer one, if most of this one's outline is fine texture, or is ragged."""
-        if self._untextured is not None:
-            return self._untextured
-        if len(self._claimed) <= SMALL and (rough := roughness(self.edges)) > max(RAGGED, 1.5 * self.view.jitter):
-            return next((view._replace(jitter=rough) for view in islice(self.foreground.views(), 1, 2)), None)
-        return None
-
-    def finer(self) -> View | None:
-        """An enlarged view, if the picture is a clean drawing of hairlines."""
-        affordable = 0 < len(self._claimed) <= ENLARGED_POINTS and self.view.image.size <= ENLARGED_PIXELS
-        if affordable and self.view.blur == SHARPEST and thin_share(self.edges, self.view, HAIRLINE) > MOSTLY:
-            return self.foreground.enlarged()
-        return None
 
     def best_of_each(self) -> Records:
         """The best fit of every shape. A shape that nothing proposed is laid on the picture's ink as well as may be."""
@@ -205,8 +183,8 @@ class Search:
         """A smoother view's outlines and the size of their detail, if they are much simpler than the last ones."""
         chains = trace(view, shortest=12)
         left = len(chains.points) * TRACED * view.step / self._length
-        if 0 < left < TEXTURE and view.step <= 4 and self._untextured is None:
-            self._untextured = view
+        if 0 < left < TEXTURE and view.step <= 4 and self.untextured is None:
+            self.untextured = view
         if left >= MELTED * self._unmelted:
             return None
         self._unmelted = left
