@@ -113,7 +113,7 @@ def test_the_tree_finds_what_a_full_scan_finds():
     asked = fragments.fragments(outlines.trace(view_of(posed(PARTS["key"])), 8), 24.0, 4, 0.1)
     scan = ((asked["code"][:, None].astype(int) - taught["code"]) ** 2).sum(2)
     scan = (scan + tree.SLIGHT / np.abs(taught["axis"])).min(1)
-    assert np.mean(np.isclose(tree.proposed(*planted, shapes, 1, 2.0, asked)["promise"], scan, atol=1)) > 0.7
+    assert np.mean(np.isclose(tree.proposed(*planted, shapes, 1, 2.0, asked)["promise"], scan, rtol=0, atol=0.001)) > 0.7
 
 
 def test_normals_and_bends_are_a_disc_s():
@@ -148,7 +148,7 @@ def test_weighing_and_claiming(search):
     assert len(claims.unclaimed(batch, search.edges, claimed)) == len(batch)
     hits = claims.claim(search.fits[[0, 0]], search.shapes, search.library.points, search.edges, claimed)
     assert hits.tolist() == [True, False]
-    assert claimed[nearest].mean() > 0.95
+    assert claimed[nearest].mean() > 0.98
     assert len(claims.unclaimed(batch, search.edges, claimed)) < 0.1 * len(batch)
 
 

@@ -21,7 +21,7 @@ def claim(
     for index in range(len(fits)):
         fit = fits[index]
         shape, radius = shapes[fit.shape], length(fit.turn)
-        count = min(shape.count, int(shape.perimeter * radius / (2 * SPACING * edges.step)) + 8)
+        count = min(shape.count, int(shape.perimeter * radius / (SPACING * edges.step)) + 1)
         spread = int(shape.perimeter * radius / count / (2 * SPACING * edges.step)) + 1
         level, matched, found, fresh = level_for(edges, 4 * fit.tolerance), np.empty(count, np.int64), 0, 0
         for k in range(count):
