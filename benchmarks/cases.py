@@ -34,9 +34,14 @@ def library(data: Path | None) -> tuple[str, Shapes]:
 
 def centred(mask: np.ndarray) -> np.ndarray:
     """All shapes get one radius about their centroid, so that one range of scales suits them all."""
+    pose = Pose((SIDE - 1) / 2, (SIDE - 1) / 2, scale=RADIUS / radius_of(mask))
+    return synthetic.place(mask, pose, (SIDE, SIDE)) > 0.5
+
+
+def radius_of(mask: np.ndarray) -> float:
+    """How far a shape reaches from its centroid."""
     points = np.argwhere(mask)
-    radius = np.linalg.norm(points - points.mean(axis=0), axis=1).max()
-    return synthetic.place(mask, Pose((SIDE - 1) / 2, (SIDE - 1) / 2, scale=RADIUS / radius), (SIDE, SIDE)) > 0.5
+    return float(np.linalg.norm(points - points.mean(axis=0), axis=1).max())
 
 
 def damaged(shape: np.ndarray, kind: str, rng: np.random.Generator) -> np.ndarray:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.cases import Shapes
+from benchmarks.cases import Shapes, radius_of
 from shaperecall import Pose, ShapeRecallError, synthetic
 from shaperecall.synthetic import Truth
 
@@ -29,7 +29,7 @@ class Lesson(NamedTuple):
 
 
 def lessons(shapes: Shapes, taught: list[str], rng: Generator) -> Iterator[Lesson]:
-    radii = {label: _radius(shape) for label, shape in shapes.items()}
+    radii = {label: radius_of(shape if shape.dtype == bool else shape < 128) for label, shape in shapes.items()}
     for label in rng.choice(list(shapes), 5 * len(shapes)):
         yield _lone(str(label), shapes[label], radii[label], 0.5 if label in taught else 0.1, rng)
     for label in 2 * taught:
@@ -127,8 +127,3 @@ def _hatching(size: tuple[int, int], gap: float, rng: Generator) -> np.ndarray:
     (rows, columns), angle = np.indices(size), rng.uniform(0, np.pi)
     from_line = np.abs((columns * np.cos(angle) + rows * np.sin(angle)) % gap - gap / 2)
     return np.clip(rng.uniform(1, 1.6) - from_line, 0, 1).astype(np.float32)
-
-
-def _radius(shape: np.ndarray) -> float:
-    points = np.argwhere(shape if shape.dtype == bool else shape < 128)
-    return float(np.linalg.norm(points - points.mean(axis=0), axis=1).max())

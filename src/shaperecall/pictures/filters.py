@@ -16,10 +16,10 @@ _BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
 _CUBIC = np.array([-1, 0, 9, 16, 9, 0, -1]) / 16
 
 
-def blurred(picture: NDArray[Any], deviation: float, border: int = cv2.BORDER_DEFAULT) -> NDArray[Any]:
+def blurred(picture: NDArray[Any], deviation: float) -> NDArray[Any]:
     """With a Gaussian."""
     weights = cv2.getGaussianKernel(2 * int(2.5 * deviation) + 1, deviation)
-    return cv2.sepFilter2D(picture, -1, weights, weights, borderType=border)
+    return cv2.sepFilter2D(picture, -1, weights, weights)
 
 
 def halved(picture: NDArray[Any], border: int = cv2.BORDER_DEFAULT) -> NDArray[Any]:

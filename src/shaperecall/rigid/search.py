@@ -71,15 +71,16 @@ class Effort(NamedTuple):
     neighbours: int  # taught fragments tried for each
     reach: float  # how far their codes may differ
     schedule: Schedule
+    skips_wires: bool = False  # in a wide search they would take most of the time
 
 
 # For a large scene, and for what its hits leave.
 SWEEP = Effort(8, 0.16, 256, 3, 0.07, BRISK)
-GLEAN = Effort(5, 0.14, 256, 6, 0.18, QUICK)
+GLEAN = Effort(5, 0.14, 256, 6, 0.18, QUICK, skips_wires=True)
 # For a small picture, then for one that has given no sure hit, and last, not even a likely one.
 GLANCE = Effort(5, 0.12, 6, 1, 0.14, QUICK)
-STARE = Effort(4, 0.12, 48, 4, 0.22, PATIENT)
-SCOUR = Effort(2, 0.1, 48, 13, 0.27, PATIENT)
+STARE = Effort(4, 0.12, 48, 4, 0.22, PATIENT, skips_wires=True)
+SCOUR = Effort(2, 0.1, 48, 13, 0.27, PATIENT, skips_wires=True)
 
 
 class Search:
@@ -162,8 +163,8 @@ class Search:
         if self._is_content():
             return
         yield from self._from_chains(Chains(*bridged(self.edges)), step, SWEEP)
-        claimed = int(np.count_nonzero(self._claimed))
-        if claimed and self._unclaimed() <= max(SMALL, claimed):  # where most is known, the rest is worth a look
+        if self.explained and self._unclaimed() <= max(SMALL, len(self._claimed) / 2):
+            # Where most is known, the rest is worth a look.
             yield from self._from_chains(own, step, GLEAN)
         if thin_share(self.edges, self.view, MELTS) >= THIN:
             for view in self._smoother_views():
@@ -195,11 +196,12 @@ class Search:
         neighbours = effort.neighbours + self.library.crowding
         propose = partial(proposed, *self.library.tree, self.shapes, neighbours, effort.reach)
         count = effort.batch
-        skipped = effort.reach > GLANCE.reach and self._wires  # in a wide search they would take most of the time
         while len(waiting) and not (count > FEW and self._is_content()):
             batch, waiting, count = waiting[:count], waiting[count:], min(4 * count, LARGEST_BATCH)
-            if self.explained or skipped is not False:
-                batch = unclaimed(batch, self.edges, self._claimed | skipped)
+            if effort.skips_wires:
+                batch = unclaimed(batch, self.edges, self._claimed | self._wires)
+            elif self.explained:
+                batch = unclaimed(batch, self.edges, self._claimed)
             yield shared(propose, batch), effort.schedule
 
     def _from_blob(self, view: View) -> Proposals:
