@@ -113,7 +113,9 @@ def test_the_tree_finds_what_a_full_scan_finds():
     asked = fragments.fragments(outlines.trace(view_of(posed(PARTS["key"])), 8), 24.0, 4, 0.1)
     scan = ((asked["code"][:, None].astype(int) - taught["code"]) ** 2).sum(2)
     scan = (scan + tree.SLIGHT / np.abs(taught["axis"])).min(1)
-    assert np.mean(np.isclose(tree.proposed(*planted, shapes, 1, 2.0, asked)["promise"], scan, rtol=0, atol=0.001)) > 0.7
+    assert (
+        np.mean(np.isclose(tree.proposed(*planted, shapes, 1, 2.0, asked)["promise"], scan, rtol=0, atol=0.001)) > 0.7
+    )
 
 
 def test_normals_and_bends_are_a_disc_s():
