@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from shaperecall import Defect, Match, Repair, ShapeRecallError, samples, synthetic
-from shaperecall.report.overlay import EXTRA, MISSING, OUTLINE, overlay
+from shaperecall.overlays.drawing import EXTRA, MISSING, OUTLINE, overlay
 from shaperecall.report.sheet import sheet
 from shaperecall.results import Patch
 

@@ -11,9 +11,9 @@ from PIL import Image
 from shaperecall.batch.answers import Answer, Page, Row, Status, Task, plain, row_of
 from shaperecall.batch.outputs import output_name, save_picture
 from shaperecall.errors import ShapeRecallError
+from shaperecall.overlays.drawing import overlay
+from shaperecall.overlays.previews import preview
 from shaperecall.pictures.read import read_page
-from shaperecall.report.overlay import overlay
-from shaperecall.report.previews import preview
 from shaperecall.results import Repair
 
 # How far a part's box may reach past the picture, in pixels, before some of the part counts as unseen.

@@ -1,1 +1,1 @@
-"""Results made visible: overlays, sheets of pictures and the HTML page."""
+"""Results made readable: summaries, sheets of pictures and the HTML page."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from shaperecall.batch.job import measures_pose
-from shaperecall.report.canvas import canvas_of
+from shaperecall.overlays.canvas import canvas_of
 from shaperecall.report.sheet import sheet
 from shaperecall.report.summaries import Summary, Table
 from shaperecall.text import counted

@@ -14,8 +14,8 @@ import jinja2
 from shaperecall.batch.answers import Answer, Row
 from shaperecall.batch.outputs import claim, replacing
 from shaperecall.evaluate import Accuracy, Case, Robustness
+from shaperecall.overlays.previews import preview, thumbnail
 from shaperecall.pictures.read import FilePath
-from shaperecall.report.previews import preview, thumbnail
 from shaperecall.report.summaries import Summary, Table, of_evaluation, score_bin, score_plot
 
 # In the order shown: failures first.

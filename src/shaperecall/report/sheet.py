@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from shaperecall.errors import ShapeRecallError
+from shaperecall.overlays.canvas import canvas_of, fitted, resized, text_width, write
 from shaperecall.pictures.read import Picture
-from shaperecall.report.canvas import canvas_of, fitted, resized, text_width, write
 
 _GAP = 8
 _LINE_HEIGHT = 18

@@ -6,8 +6,8 @@ from typing import Any
 
 from PIL import Image
 
+from shaperecall.overlays.drawing import Result, overlay
 from shaperecall.pictures.read import Picture, read
-from shaperecall.report.overlay import Result, overlay
 
 _SIDES = 256, 1400  # in pixels: room for a caption, and about a screen
 _THUMBNAIL_SIDE = 128
