@@ -13,8 +13,8 @@ from benchmarks import public_data
 from shaperecall import samples, synthetic
 from shaperecall.arcs.network import ArcNetwork
 from shaperecall.arcs.stages import PoseNormalizer
-from shaperecall.creep.elastic import ElasticMemory
 from shaperecall.creep.region import RegionCreep
+from shaperecall.elastic.memory import ElasticMemory
 
 Figures = Iterator[tuple[str, str]]
 

@@ -10,9 +10,9 @@ from shaperecall.arcs.axes import centres_of
 from shaperecall.arcs.features import arc_features
 from shaperecall.arcs.frame import Frame, frame_of
 from shaperecall.arcs.network import ArcNetwork
-from shaperecall.arcs.specks import _has_lone_pixel, despeckled
 from shaperecall.arcs.stages import ArcFeatures, PoseNormalizer
 from shaperecall.errors import NotFittedError, PictureError, ShapeRecallError
+from shaperecall.pictures.specks import _has_lone_pixel, despeckle
 from shaperecall.pictures.validity import validity
 
 PARTS = {name: part < 128 for name, part in samples.parts(96).items()}
@@ -132,7 +132,7 @@ def test_despeckling_takes_dust_and_leaves_the_dot_of_an_i():
     letter[30:70, 37:43] = letter[15:21, 37:43] = 255
     dusty = letter.copy()
     dusty[5:7, 70:72] = 255
-    assert np.array_equal(despeckled(dusty), letter)
+    assert np.array_equal(despeckle(dusty), letter)
 
 
 def test_the_papers_experiment():

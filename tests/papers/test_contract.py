@@ -13,8 +13,8 @@ from sklearn.utils import estimator_checks
 from shaperecall import load, samples, store
 from shaperecall.arcs.network import ArcNetwork
 from shaperecall.arcs.stages import ArcFeatures, PoseNormalizer
-from shaperecall.creep.elastic import ElasticMemory
 from shaperecall.creep.region import RegionCreep
+from shaperecall.elastic.memory import ElasticMemory
 from shaperecall.errors import ModelError, NotFittedError, PictureError, ShapeRecallError
 
 MODELS = [ArcNetwork(hidden=8), RegionCreep(), ElasticMemory(), ElasticMemory(rotation=True, mirror=True)]

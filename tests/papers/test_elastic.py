@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 from shaperecall import samples
-from shaperecall.creep import edges, shortlist
-from shaperecall.creep.elastic import ElasticMemory
+from shaperecall.elastic import edges, shortlist
+from shaperecall.elastic.memory import ElasticMemory
 
 PARTS = {name: part < 128 for name, part in samples.parts(64).items()}
 NAMES = ["bracket", "hook", "key", "wingnut", "wrench"]

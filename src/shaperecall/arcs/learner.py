@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall import store
-from shaperecall.arcs.specks import despeckled
 from shaperecall.arcs.thumbnails import THUMBNAIL, Ink, thumbnail
 from shaperecall.errors import PictureError
 from shaperecall.estimator import Classifier, checked_labels
+from shaperecall.packing import pack, unpack, unpack_labels
 from shaperecall.pictures.foreground import ink
 from shaperecall.pictures.read import Picture, name_of, picture_list, read
+from shaperecall.pictures.specks import despeckle
 from shaperecall.pictures.tones import Polarity
 
 
@@ -66,7 +67,7 @@ class Learner(Classifier):
     def _examples(self, pictures: Sequence[Picture], polarity: Polarity, adding: bool) -> Iterator[Ink]:
         """What is kept of each taught picture."""
         for index, seen in enumerate(inks(pictures, polarity)):
-            clean = despeckled(seen)
+            clean = despeckle(seen)
             if clean.min() == clean.max():
                 name = name_of(pictures[index], index)
                 raise PictureError(f"{name}: it is blank or solid all over, so there is no shape to learn")
@@ -88,20 +89,10 @@ class Learner(Classifier):
 
     def _state(self) -> dict[str, NDArray[Any]]:
         self._check_settings()
-        return {
-            "ink": np.concatenate([example.ravel() for example in self.examples_]),
-            "shapes": np.array([example.shape for example in self.examples_], np.int64),
-            "labels": self.classes_.searchsorted(self.labels_).astype(np.int64),
-        }
+        pixels, shapes = pack(self.examples_)
+        return {"ink": pixels, "shapes": shapes, "labels": self.classes_.searchsorted(self.labels_).astype(np.int64)}
 
     def _restore(self, stored: store.Stored) -> None:
         self._check_settings()
-        shapes = stored.array("shapes", np.int64, (None, 2))
-        stored.require(((shapes >= 1) & (shapes <= self._longest)).all(), "an example has an impossible size")
-        places = stored.array("labels", np.int64, (len(shapes),))
-        stored.require(np.array_equal(np.unique(self.classes_), self.classes_), "its labels are out of order")
-        stored.require(np.array_equal(np.unique(places), range(len(self.classes_))), "its labels and examples disagree")
-        sizes = shapes.prod(axis=1)
-        pieces = np.split(stored.array("ink", np.uint8, (int(sizes.sum()),)), sizes.cumsum()[:-1])
-        self.examples_ = [piece.reshape(shape) for piece, shape in zip(pieces, shapes.tolist(), strict=True)]
-        self.labels_ = self.classes_[places]
+        self.examples_ = unpack(stored, "ink", "shapes", longest=self._longest)
+        self.labels_ = unpack_labels(stored, self.classes_, len(self.examples_))

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from shaperecall import store
 from shaperecall.arcs.learner import Learner, inks
-from shaperecall.arcs.settings import check_count
 from shaperecall.arcs.stages import ArcFeatures, FrameKind, PoseNormalizer
 from shaperecall.arcs.thumbnails import Ink
 from shaperecall.errors import ShapeRecallError
 from shaperecall.pictures.read import Picture
 from shaperecall.pictures.tones import Polarity
 from shaperecall.pictures.validity import BLOCK, validity
+from shaperecall.settings import check_count
 
 _LESSONS = 6000  # about how many views the perceptron is trained on, so that time grows slowly with the examples
 _MOST_VIEWS = 96  # of one example

@@ -11,14 +11,14 @@ from shaperecall.arcs.axes import Centres, centres_of, reach_by_bearing
 from shaperecall.arcs.features import CIRCLE, REACH, arc_features
 from shaperecall.arcs.frame import Frame, frame_of, sampled
 from shaperecall.arcs.learner import inks
-from shaperecall.arcs.settings import check_choice, check_count
-from shaperecall.arcs.specks import despeckled
 from shaperecall.arcs.thumbnails import Ink
 from shaperecall.errors import NotFittedError, PictureError
 from shaperecall.estimator import Estimator
 from shaperecall.pictures.read import Picture, picture_list
+from shaperecall.pictures.specks import despeckle
 from shaperecall.pictures.tones import Polarity
 from shaperecall.pictures.validity import validity
+from shaperecall.settings import check_choice, check_count
 
 SIDE = 64
 _APART = 0.05  # of the RMS radius; centres of moments that are any closer give no axis and no scale
@@ -91,7 +91,7 @@ class PoseNormalizer(Estimator):
     def weights(self, seen: Ink) -> NDArray[np.float32]:
         """How much each pixel of ink counts."""
         self._check_settings()
-        return validity(seen) if self.frame == "moments" else np.divide(despeckled(seen), 255, dtype=np.float32)
+        return validity(seen) if self.frame == "moments" else np.divide(despeckle(seen), 255, dtype=np.float32)
 
     def _check_settings(self) -> None:
         check_choice("frame", self.frame, ("sturdy", "moments"))

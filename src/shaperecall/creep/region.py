@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 
 from shaperecall import store
 from shaperecall.arcs.learner import Learner
-from shaperecall.arcs.settings import check_choice, check_count, check_share
 from shaperecall.arcs.thumbnails import Ink
 from shaperecall.creep.areas import ROUNDING, Areas
-from shaperecall.creep.mend import repair_of
+from shaperecall.creep.changes import repair_of
 from shaperecall.creep.rules import Rule, Rules
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.pictures.foreground import ink
 from shaperecall.pictures.read import Picture, name_of, picture_list, read
 from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Repair
+from shaperecall.settings import check_choice, check_count, check_number
 
 LONGEST = 256  # side of a picture; memory grows with its pixels times the examples
 
@@ -156,8 +156,8 @@ class RegionCreep(Learner):
         check_count("hop", self.hop, 1, LONGEST)
         check_count("corners", self.corners, 1, LONGEST)
         check_count("iterations", self.iterations, 0, 100)
-        check_share("match_threshold", self.match_threshold)
-        check_share("creep_threshold", self.creep_threshold)
+        check_number("match_threshold", self.match_threshold, 0, 1)
+        check_number("creep_threshold", self.creep_threshold, 0, 1)
         check_choice("creep", self.creep)
         check_choice("rules", self.rules)
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
 
 import cv2
 import numpy as np
@@ -10,8 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from shaperecall.arcs.thumbnails import Ink, Matrix, enlargement, shrunk
-from shaperecall.creep.canvas import warped
-from shaperecall.results import Defect, Patch, Repair
+from shaperecall.elastic.canvas import warped
 
 _MARGIN = 1 / 6  # of the shape's length, on each side: room for what is missing
 _LONGEST = 40  # side at which areas are blended
@@ -79,16 +77,3 @@ def _area_sums(pictures: NDArray[np.float32]) -> NDArray[np.float32]:
     reach = _AREA // 2
     down, across = (np.tri(n, n, reach, np.float32) - np.tri(n, n, -reach - 1, np.float32) for n in pictures.shape[1:])
     return np.asarray(down @ (pictures.reshape(-1, len(across)) @ across).reshape(pictures.shape))
-
-
-def repair_of(label: Any, seen: NDArray[np.bool_], whole: NDArray[np.bool_]) -> Repair:
-    """The repair that turns what was seen into the whole shape; each region that changed is a defect."""
-    missing, extra = whole & ~seen, seen & ~whole
-    defects = sorted(_regions("missing", missing) + _regions("extra", extra), key=lambda defect: -defect.area)
-    return Repair(label, None, tuple(defects), Patch((seen.shape[0], seen.shape[1]), 0, 0, whole, missing, extra))
-
-
-def _regions(kind: Literal["missing", "extra"], mask: NDArray[np.bool_]) -> list[Defect]:
-    _, _, sizes, centres = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    areas = sizes[1:, cv2.CC_STAT_AREA].tolist()
-    return [Defect(kind, x, y, float(area)) for (x, y), area in zip(centres[1:].tolist(), areas, strict=True)]

@@ -15,7 +15,7 @@ _LEAST_BLUR, _CONTRAST = 0.7, 3.0
 _RIM = np.ones((3, 3), np.uint8)
 
 
-def despeckled(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def despeckle(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The ink smoothed as much as its noise needs, without the pieces that have next to no validity."""
     mask = _inked(ink)
     if _has_lone_pixel(mask):

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from shaperecall.arcs.thumbnails import Ink
 from shaperecall.compiled import helper, kernel
 from shaperecall.creep.bits import differing
-from shaperecall.creep.canvas import SIDE, canvas
-from shaperecall.creep.edges import LENGTH, TYPICAL, descriptors
+from shaperecall.elastic.canvas import SIDE, canvas
+from shaperecall.elastic.edges import LENGTH, TYPICAL, descriptors
 
 _LEVELS = (TYPICAL * 3 // 5, TYPICAL * 4 // 3)  # split a descriptor's values into weak, middling and strong
 _BITS = len(_LEVELS) * LENGTH

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import helper, kernel
-from shaperecall.creep.canvas import SIDE
+from shaperecall.elastic.canvas import SIDE
 
 DIRECTIONS, CELLS = 8, 6
 LENGTH = DIRECTIONS * CELLS**2
