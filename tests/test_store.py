@@ -174,6 +174,11 @@ def test_the_same_model_gives_the_same_bytes(path, tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def test_a_file_says_which_format_it_has(path):
+    assert store.read(path).format == 2
+    assert store.read(signed(path, one_array("|u1", [1]), b"\0")).format == 1
+
+
 def test_every_truncation_and_every_changed_byte_is_refused(path):
     whole = path.read_bytes()
     changed = [whole[:n] + bytes([whole[n] ^ 1 << n % 8]) + whole[n + 1 :] for n in range(len(whole))]
@@ -185,7 +190,7 @@ def test_every_truncation_and_every_changed_byte_is_refused(path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "is empty"), (b"\x80\x04pickle", "not a shaperecall model"), (b"shaperecall model 2\n?", "upgrade")],
+    [(b"", "is empty"), (b"\x80\x04pickle", "not a shaperecall model"), (b"shaperecall model 3\n?", "upgrade")],
 )
 def test_other_files_name_the_cause(path, content, cause):
     path.write_bytes(content)

@@ -6,22 +6,20 @@ import json
 import math
 import os
 import re
-import secrets
-import shutil
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BufferedRandom, BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from shaperecall.errors import ModelError
+from shaperecall.atomic import replacing
+from shaperecall.errors import ModelError, ShapeRecallError
 
-FORMAT = 1
+FORMAT = 2  # what is written; every earlier format is read too
 MAX_BYTES = 2 << 30  # unpacked
 _MAX_CONTENTS_BYTES = 1 << 24  # parsed JSON takes many times its length in memory
 _CHUNK_BYTES = 1 << 20
@@ -36,9 +34,24 @@ _LAST_CODE_POINT = 0x10FFFF
 
 @dataclass(frozen=True)
 class Stored:
-    """What a model file holds. It is whole, but nothing says yet that it makes sense."""
+    """What a model file holds. It is whole, but nothing says yet that it makes sense.
+
+    Attributes
+    ----------
+    path : str
+        The file, for messages.
+    format : int
+        The format that it was written in, from 1 to `FORMAT`.
+    estimator : str
+        The name of the class that wrote it.
+    settings : dict
+        The arguments of that class.
+    arrays : dict of ndarray
+        What was learned.
+    """
 
     path: str
+    format: int
     estimator: str
     settings: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
@@ -77,10 +90,13 @@ def write(
         size = len(line) + sum(array.nbytes for array in plain.values())
         _check_size(size)
         _check_size(len(line), _MAX_CONTENTS_BYTES)
-        with _replacing(Path(path)) as file:
-            _pack(file, size, line, plain)
-    except (OSError, ValueError) as error:
-        raise ModelError(f"{name}: cannot be saved: {_cause(error)}") from error
+    except ValueError as error:
+        raise ModelError(f"{name}: cannot be saved: {error}") from error
+    try:
+        with replacing(path, "w+b") as file:
+            _pack(cast(BufferedRandom, file), size, line, plain)
+    except ShapeRecallError as error:
+        raise ModelError(str(error)) from error.__cause__
 
 
 def read(path: str | os.PathLike[str]) -> Stored:
@@ -90,8 +106,7 @@ def read(path: str | os.PathLike[str]) -> Stored:
         if Path(path).exists() and not Path(path).is_file():
             raise ModelError("expected a model file, but this is a folder, device or pipe")
         with Path(path).open("rb") as file:
-            size = _verified_size(file)
-            return _unpack(name, file, size)
+            return _unpack(name, file, *_verified_head(file))
     except MemoryError:
         raise ModelError(f"{name}: there is not enough memory to load it") from None
     except (OSError, ValueError) as error:
@@ -147,27 +162,8 @@ def _pack(file: BufferedRandom, size: int, contents: bytes, arrays: Mapping[str,
     file.write(head(digest))
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[BufferedRandom]:
-    """A new file that takes the place of the old one only when it is complete and on the disk."""
-    target = Path(os.path.realpath(path))  # a link stays, and the file that it names is replaced
-    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-        raise ModelError("it is read-only" if target.is_file() else "it is a folder, device or pipe")
-    draft = target.with_name(f".shaperecall-{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("x+b") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _verified_size(file: BufferedReader) -> int:
-    """The unpacked size that the head of the file declares. The file is left at the start of its body."""
+def _verified_head(file: BufferedReader) -> tuple[int, int]:
+    """The format and unpacked size that the head of the file declares. The file is left at the start of its body."""
     line = file.readline(_LINE_BYTES)
     first = _FIRST_LINE.fullmatch(line)
     if not first and not line.startswith(_MAGIC):
@@ -182,11 +178,11 @@ def _verified_size(file: BufferedReader) -> int:
         plausible = os.fstat(file.fileno()).st_size < 2 * size + _CHUNK_BYTES
         if plausible and hashlib.file_digest(file, "sha256").hexdigest() == second[2].decode():
             file.seek(start)
-            return size
+            return int(first[1]), size
     raise ModelError("the file is truncated or altered; restore it from a copy, or teach the model again")
 
 
-def _unpack(path: str, file: BufferedReader, size: int) -> Stored:
+def _unpack(path: str, file: BufferedReader, format: int, size: int) -> Stored:
     try:
         with gzip.GzipFile(fileobj=file) as body:
             line = body.readline(_MAX_CONTENTS_BYTES)
@@ -198,7 +194,7 @@ def _unpack(path: str, file: BufferedReader, size: int) -> Stored:
             if body.read(1):
                 raise ValueError("there is more after its last array")
         settings = {name: _with_tuples(value) for name, value in contents["settings"].items()}
-        return Stored(path, str(contents["estimator"]), settings, arrays)
+        return Stored(path, format, str(contents["estimator"]), settings, arrays)
     except (AttributeError, EOFError, KeyError, OSError, RecursionError, TypeError, ValueError, zlib.error) as error:
         raise ModelError(f"not a valid model ({error})") from error
 

@@ -1,0 +1,1 @@
+"""A taught shape, from a picture, a box or a CAD file."""
