@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageOps
+from PIL import EpsImagePlugin, ExifTags, GifImagePlugin, Image, ImageOps
 
 from shaperecall import PictureError, samples
-from shaperecall.pictures import decode, pixels
-from shaperecall.pictures.read import name_of, page_count, pages, picture_list, read, read_page
+from shaperecall.pictures import paged, pixels
+from shaperecall.pictures.read import name_of, open_pages, page_count, pages, picture_list, read, read_page
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -52,7 +52,7 @@ def tiff(path, frames):
     data = b"II*\0" + struct.pack("<I", 8)
     for n, (array, changes) in enumerate(frames, 1):
         tags = {254: 0, 256: array.shape[1], 257: len(array), 258: 8 * array.itemsize, 262: 1, 279: array.nbytes}
-        start = len(data) + 6 + 12 * (len(tags) + 1)
+        start = len(data) + 6 + 12 * (len(tags | changes) + 1)
         entries = sorted((tags | changes | {273: start}).items())
         data += struct.pack("<H", len(entries)) + b"".join(struct.pack("<HHII", k, 4, 1, v) for k, v in entries)
         data += struct.pack("<I", 0 if n == len(frames) else start + array.nbytes) + array.tobytes()
@@ -118,6 +118,15 @@ def test_a_sixteen_bit_tiff_whose_zero_is_white(tmp_path):
     np.testing.assert_array_equal(got, GREY * np.uint16(257))
 
 
+@pytest.mark.parametrize(
+    ("array", "tags"),
+    [(GREY * np.uint32(0x01010101), {}), ((GREY - np.int16(128)).astype(np.int8), {339: 2})],
+    ids=["uint32", "int8"],
+)
+def test_the_samples_of_a_tiff_keep_their_sign(tmp_path, array, tags):
+    np.testing.assert_allclose(255 * read(tiff(tmp_path / "a.tif", [(array, tags)])), GREY, atol=0.01)
+
+
 def test_a_drawing_on_paper_with_clear_margins_lies_on_white():
     paper = np.pad(np.dstack([GREY, WHITE]), ((9, 9), (9, 9), (0, 0)))
     np.testing.assert_array_equal(read(paper), np.pad(GREY, 9, constant_values=255))
@@ -132,7 +141,10 @@ def test_exif_orientation_is_applied_once(tmp_path, suffix, orientation):
     with path.open("rb") as file:
         expected = np.asarray(ImageOps.exif_transpose(Image.open(file)).convert("L"))
     assert expected.shape == (GREY.shape if orientation < 5 else GREY.T.shape)
-    np.testing.assert_array_equal(read(path), expected)
+    with Image.open(path) as image:
+        for got in (read(path), read(image), read(image)):
+            np.testing.assert_array_equal(got, expected)
+        assert image.filename == str(path)
 
 
 def test_damaged_exif_does_not_spoil_a_photograph(tmp_path):
@@ -169,6 +181,35 @@ def test_previews_are_not_pages(tmp_path):
         assert read(path).shape == GREY.shape
 
 
+def test_a_file_with_only_a_thumbnail_is_refused(tmp_path):
+    with pytest.raises(PictureError, match=r"raw\.tif: only a thumbnail"):
+        read(tiff(tmp_path / "raw.tif", [(GREY, {254: 1})]))
+
+
+def test_the_frames_of_an_open_animation_are_decoded_once(tmp_path, monkeypatch):
+    arrays = [np.roll(GREY, n, axis=1) for n in range(20)]
+    path, loads, load_end = saved_pages(tmp_path / "a.gif", arrays), [], GifImagePlugin.GifImageFile.load_end
+    monkeypatch.setattr(GifImagePlugin.GifImageFile, "load_end", lambda image: loads.append(load_end(image)))
+    with open_pages(path) as file:
+        assert (file.sequential, file.frame(0)) == (True, None)
+        np.testing.assert_array_equal([file.read(n) for n in range(20)], arrays)
+    assert len(loads) == 20
+
+
+def test_postscript_in_a_wrapper_starts_no_program(tmp_path, monkeypatch):
+    def field(record, tag, body):
+        return bytes([0x1C, record, tag]) + struct.pack(">H", len(body)) + body
+
+    script = b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n%%EndComments\n"
+    fields = [(3, 60, b"\1\0"), (3, 20, b"\0\x09"), (3, 30, b"\0\x09"), (3, 120, b"\5"), (8, 10, script)]
+    (tmp_path / "a.png").write_bytes(b"".join(field(*each) for each in fields))
+    started = []
+    monkeypatch.setattr(EpsImagePlugin, "Ghostscript", lambda *args: started.append(args))
+    with pytest.raises(PictureError, match="not a picture"):
+        read(tmp_path / "a.png")
+    assert not started
+
+
 def test_an_unreadable_page_does_not_spoil_the_others(tmp_path):
     path = tiff(tmp_path / "a.tif", [(GREY, {}), (GREY, {258: 10}), (CRISP, {}), (GREY, {258: 10})])
     assert page_count(path) == 4
@@ -202,7 +243,7 @@ def test_a_truncated_file_is_never_read_differently(tmp_path, name, count, optio
     [
         (b"", "is empty"),
         (b"some notes", "not a picture"),
-        (b"%PDF-1.7\n", "PDF.*export"),
+        (b"%PDF-1.7\n", "PDF is truncated"),
         (b"<?xml version='1.0'?><svg/>", "SVG.*export"),
         (b"\0\0\0\x18ftypheic\0\0\0\0", "HEIC.*export"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n%%EndComments\n", "EPS.*export"),
@@ -230,7 +271,7 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
 
 
 def test_too_many_pages_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(decode, "MAX_PAGES", 2)
+    monkeypatch.setattr(paged, "MAX_PAGES", 2)
     for name in ("a.tif", "a.gif"):
         with pytest.raises(PictureError, match="limit of 2 pages"):
             page_count(saved_pages(tmp_path / name, list(PARTS.values())[:3]))

@@ -1,28 +1,29 @@
 """Turn picture files into arrays with Pillow, as a viewer shows them."""
 
-import os
-import stat
-import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import count, islice
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from shaperecall.errors import PictureError
+from shaperecall.pictures.paged import PagedFile, check_pages, fork_safe_lock
 from shaperecall.pictures.pixels import MAX_PIXELS, bands, check_size
 
-MAX_PAGES = 1000
-
+# Only formats of plain pixels. Pillow hands some others, or what they wrap, to programs such as Ghostscript.
+_FORMATS = (
+    *("PNG", "JPEG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "JPEG2000", "PSD"),
+    *("DCX", "DDS", "FITS", "ICO", "PCX", "QOI", "SGI", "SUN", "XBM", "XPM", "TGA"),
+)
 _ONE_PAGE_FORMATS = {"MPO", "PSD"}  # their further frames are previews and layers
-_VECTOR_FORMATS = {"EPS", "WMF"}  # Pillow would hand these to another program
+_ANIMATIONS = {"AVIF", "GIF", "PNG", "WEBP"}
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}  # which Pillow's conversions clip at 255
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF frame's NewSubfileType
+_UNSIGNED, _SIGNED = 1, 2  # values of a TIFF frame's SampleFormat
 
 _UNREADABLE_TIFF = (
     "this TIFF is damaged, or its samples are of a kind that Pillow cannot read "
@@ -33,27 +34,13 @@ _UNREADABLE_TIFF = (
 _CAUSES = {
     (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): _UNREADABLE_TIFF,
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "the file is truncated or damaged",
-    (b"%PDF",): "a PDF is not a picture of pixels; export its pages as PNG or TIFF",
-    (b"<svg",): "an SVG is not a picture of pixels; export it as PNG",
+    (b"<svg",): "an SVG can be taught, but is not a picture of pixels; export it as PNG",
+    (b"SECTION", b"AutoCAD Binary DXF"): "a DXF can be taught, but is not a picture of pixels; export it as PDF",
+    (b"%!PS", b"\xc5\xd0\xd3\xc6"): "EPS is not a picture of pixels; export it as PDF or PNG",
     (b"ftyphei", b"ftypmif1"): "Pillow cannot read HEIC; export it as JPEG or PNG",
 }
 
-# EXIF orientation: whether to swap the axes, and then the step along y and along x.
-_ORIENTATIONS = {
-    2: (False, 1, -1),
-    3: (False, -1, -1),
-    4: (False, -1, 1),
-    5: (True, 1, 1),
-    6: (True, 1, -1),
-    7: (True, -1, -1),
-    8: (True, -1, 1),
-}
-
-_FILTER_LOCK = threading.RLock()
-if hasattr(os, "register_at_fork"):  # or a child could inherit the lock from a thread that it does not have
-    os.register_at_fork(
-        before=_FILTER_LOCK.acquire, after_in_parent=_FILTER_LOCK.release, after_in_child=_FILTER_LOCK.release
-    )
+_FILTER_LOCK = fork_safe_lock()
 
 
 @contextmanager
@@ -81,26 +68,35 @@ def _explained() -> Iterator[None]:
         raise PictureError(cause) from error
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
-    """A picture file with its header read. Its format is told from its content, not its name."""
-    with _explained():
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise PictureError(
-                "expected a picture file, but this is a " + ("folder" if path.is_dir() else "device or pipe")
-            )
-        file = path.open("rb")
-    with file:
+class RasterFile(PagedFile):
+    """An open file of pixels. Its format is told from its content, not its name."""
+
+    def __init__(self, file: BinaryIO) -> None:
         with _explained(), _quietly():
             try:
-                image = Image.open(file)
+                self._image = Image.open(file, formats=_FORMATS)
             except UnidentifiedImageError:
                 file.seek(0)
                 raise PictureError(_cause(file.read(512))) from None
-        with closing(image):
-            if image.format in _VECTOR_FORMATS:
-                raise PictureError(f"{image.format} is not a picture of pixels; export it as PNG")
-            yield image
+        self.sequential = self._image.format in _ANIMATIONS
+        self._frames: list[int] = []
+
+    def __len__(self) -> int:
+        self._frames = self._frames or _page_frames(self._image)
+        return len(self._frames)
+
+    def close(self) -> None:
+        self._image.close()
+
+    def frame(self, n: int, dpi: float | None) -> None:
+        return None
+
+    def pixels(self, n: int, dpi: float | None) -> NDArray[Any]:
+        # Pages are counted only as far as needed, so that damage further on does not spoil this one.
+        frames = self._frames or _page_frames(self._image, max(n, 0) + 1)
+        if not 0 <= n < len(frames):
+            self.check_page(n)
+        return decoded(self._image, frames[n])
 
 
 def _cause(start: bytes) -> str:
@@ -110,20 +106,22 @@ def _cause(start: bytes) -> str:
     return next(known, "not a picture in a known format, such as PNG, JPEG, TIFF, BMP, GIF or WebP")
 
 
-def page_frames(image: Image.Image, wanted: int | None = None) -> list[int]:
+def _page_frames(image: Image.Image, wanted: int | None = None) -> list[int]:
     """The frames of an opened file that are pages, and not previews of one. The search may end at ``wanted`` pages."""
     if image.format in _ONE_PAGE_FORMATS:
         return [image.tell()]
     with _explained(), _quietly():
         if image.format != "TIFF":
             total = getattr(image, "n_frames", 1)
-            _check_pages(total)
+            check_pages(total)
             return list(range(total))
         # Pillow only warns of a directory that is cut short, and would then drop pages or decode rubbish.
         warnings.filterwarnings("error", "Corrupt EXIF|Truncated File Read", module=r"PIL\.")
         frames = list(islice(_tiff_pages(image), wanted))
         image.seek(0)  # or Pillow would take an unreadable last page as already set up
-        return frames or [0]
+    if not frames:
+        raise PictureError("only a thumbnail can be read from this file; if it is a camera's raw file, export a TIFF")
+    return frames
 
 
 def _tiff_pages(image: Image.Image) -> Iterator[int]:
@@ -133,14 +131,9 @@ def _tiff_pages(image: Image.Image) -> Iterator[int]:
                 image.seek(frame)
         except EOFError:
             return
-        _check_pages(frame + 1)
+        check_pages(frame + 1)
         if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK:
             yield frame
-
-
-def _check_pages(total: int) -> None:
-    if total > MAX_PAGES:
-        raise PictureError(f"it is past the limit of {MAX_PAGES:,} pages; split the file")
 
 
 def decoded(image: Image.Image, frame: int | None = None) -> NDArray[Any]:
@@ -150,17 +143,44 @@ def decoded(image: Image.Image, frame: int | None = None) -> NDArray[Any]:
             if frame is not None:
                 image.seek(frame)
             check_size(image.height, image.width)
-            if image.format == "TIFF" and isinstance(image, ImageFile.ImageFile):
-                image.load_prepare()  # where a TIFF warns of its size once more
+        if isinstance(image, TiffImagePlugin.TiffImageFile):
+            return _tiff_pixels(image)
         image.load()
-        pixels = _copied(image)
-        with _quietly():
-            tags = image.getexif()
-            swap, step_y, step_x = _ORIENTATIONS.get(tags.get(ExifTags.Base.Orientation, 1), (False, 1, 1))
-            zero_is_white = image.format == "TIFF" and tags.get(ExifTags.Base.PhotometricInterpretation) == 0
-    if zero_is_white and image.mode in _DEEP_MODES:  # Pillow inverts only those of up to 8 bits
+        return _copied(_upright(image))
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    with _quietly():
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    if orientation == 1:
+        return image
+    # Pillow rewrites the metadata of what it turns, and fails on the odd tags of many cameras. So it gets none.
+    bare = image.copy()
+    bare.info = {key: value for key, value in image.info.items() if key == "transparency"}
+    bare.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(bare, in_place=True)
+    return bare
+
+
+def _tiff_pixels(image: TiffImagePlugin.TiffImageFile) -> NDArray[Any]:
+    """Pillow turns a TIFF upright by itself, but heeds neither the sign of all samples nor which end is white."""
+    with _quietly():
+        image.load_prepare()  # where a TIFF warns of its size once more
+    # Given a name, Pillow maps the file to memory, and mixes up the sides of a picture that is to be turned.
+    name, image.filename = image.filename, ""
+    try:
+        image.load()
+    finally:
+        image.filename = name
+    pixels, tags = _copied(image), image.tag_v2
+    sign = tags.get(ExifTags.Base.SampleFormat, (_UNSIGNED,))[0]
+    if (image.mode, sign) == ("I", _UNSIGNED):
+        pixels = pixels.view(np.uint32)
+    elif (image.mode, sign) == ("L", _SIGNED):
+        pixels = pixels.view(np.int8)
+    if image.mode in _DEEP_MODES and tags.get(ExifTags.Base.PhotometricInterpretation) == 0:
         np.subtract(pixels.max(), pixels, out=pixels)
-    return (pixels.swapaxes(0, 1) if swap else pixels)[::step_y, ::step_x]
+    return pixels
 
 
 def _copied(image: Image.Image) -> NDArray[Any]:

@@ -1,24 +1,33 @@
 """Accept a picture in any form that a user has it: a path, a Pillow image or an array."""
 
 import os
+import re
+import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, BinaryIO, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from shaperecall.errors import PictureError
-from shaperecall.pictures.decode import decoded, opened, page_frames
+from shaperecall.pictures.decode import RasterFile, decoded
+from shaperecall.pictures.frame import PageFrame
+from shaperecall.pictures.paged import PagedFile
 from shaperecall.pictures.pixels import standard
+from shaperecall.pictures.resolution import check_dpi
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Picture: TypeAlias = FilePath | Image.Image | NDArray[Any]
 
+# Viewers allow a kilobyte of text before a PDF's mark. A picture that only mentions one has zero bytes before it.
+_PDF_START = re.compile(rb"[^\0]*%PDF-")
+_START_BYTES = 1024
 
-def read(image: Picture, index: int | None = None) -> NDArray[Any]:
+
+def read(image: Picture, index: int | None = None, *, dpi: float | None = None) -> NDArray[Any]:
     """The pixels of one picture, as a viewer shows them.
 
     Parameters
@@ -27,6 +36,8 @@ def read(image: Picture, index: int | None = None) -> NDArray[Any]:
         An array has the shape (height, width), or (height, width, channels) for grey and alpha, RGB or RGBA.
     index : int, optional
         The picture's place in a list, for error messages.
+    dpi : float, optional
+        The resolution for a PDF, in pixels an inch; see `pages`. Other pictures keep their own pixels.
 
     Returns
     -------
@@ -40,30 +51,41 @@ def read(image: Picture, index: int | None = None) -> NDArray[Any]:
     PictureError
         If it cannot be read, is past a limit or has several pages.
     """
-    try:
-        if isinstance(image, np.ndarray):
-            return standard(np.asarray(image), may_be_mask=True)
+    return read_with_pixel_size(image, index, dpi=dpi)[0]
+
+
+def read_with_pixel_size(
+    image: Picture, index: int | None = None, *, dpi: float | None = None
+) -> tuple[NDArray[Any], float | None]:
+    """As `read`, and with the size of a pixel on paper.
+
+    Returns
+    -------
+    pixels : ndarray
+    pixel_size : float or None
+        Millimetres a pixel, for a PDF.
+    """
+    with _naming(name_of(image, index)):
+        check_dpi(dpi)
         if isinstance(image, Image.Image):
-            return standard(decoded(image), may_be_mask=False)
-        if isinstance(image, str | os.PathLike):
-            return standard(_only_page(Path(image)), may_be_mask=False)
-        return standard(_as_array(image), may_be_mask=True)
-    except (PictureError, MemoryError) as error:
-        raise _named(error, name_of(image, index)) from error.__cause__
+            return standard(decoded(image), may_be_mask=False), None
+        if not isinstance(image, str | os.PathLike):
+            return standard(_as_array(image), may_be_mask=True), None
+        with _opened(image) as file:
+            if len(file) > 1:
+                raise PictureError(f"expected one picture, but it has {len(file)} pages; use shaperecall.pages(path)")
+            pixels, frame = file.pixels(0, dpi), file.frame(0, dpi)
+        return standard(pixels, may_be_mask=False), frame.pixel_size if frame else None
 
 
-def _named(error: PictureError | MemoryError, name: str) -> PictureError:
-    return PictureError(
-        f"{name}: {'there is not enough memory to read it' if isinstance(error, MemoryError) else error}"
-    )
-
-
-def _only_page(path: Path) -> NDArray[Any]:
-    with opened(path) as file:
-        frames = page_frames(file)
-        if len(frames) > 1:
-            raise PictureError(f"expected one picture, but it has {len(frames)} pages; use shaperecall.pages(path)")
-        return decoded(file, frames[0])
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except PictureError as error:
+        raise PictureError(f"{name}: {error}") from error.__cause__
+    except MemoryError:
+        raise PictureError(f"{name}: there is not enough memory to read it") from None
 
 
 def _as_array(image: object) -> NDArray[Any]:
@@ -72,7 +94,7 @@ def _as_array(image: object) -> NDArray[Any]:
         array = np.asarray(image)
     except (TypeError, ValueError) as error:
         raise PictureError(problem) from error
-    if array.dtype.kind not in "buif":
+    if array.dtype.kind not in "buif" and not isinstance(image, np.ndarray):
         raise PictureError(problem)
     return array
 
@@ -85,46 +107,146 @@ def name_of(image: object, index: int | None = None) -> str:
     return "the picture" if index is None else f"picture {index}"
 
 
-@contextmanager
-def _file(path: FilePath) -> Iterator[Image.Image]:
+def open_file(path: FilePath) -> BinaryIO:
+    """Open a plain file for reading. A pipe, on which a read could wait for ever, is refused like a folder."""
     if not isinstance(path, str | os.PathLike):
         raise PictureError(f"expected the path of a picture file, but got {type(path).__name__}")
     try:
-        with opened(Path(path)) as file:
-            yield file
-    except (PictureError, MemoryError) as error:
-        raise _named(error, name_of(path)) from error.__cause__
+        mode = Path(path).stat().st_mode
+        if stat.S_ISREG(mode):
+            return Path(path).open("rb")
+    except (OSError, ValueError) as error:
+        raise PictureError(getattr(error, "strerror", None) or str(error)) from error
+    raise PictureError(f"expected a picture file, but this is a {'folder' if stat.S_ISDIR(mode) else 'device or pipe'}")
 
 
-def pages(path: FilePath) -> Iterator[NDArray[Any]]:
-    """Yield each page of a file, such as a multi-page TIFF, as an array that any call accepts.
+@contextmanager
+def _opened(path: FilePath) -> Iterator[PagedFile]:
+    with open_file(path) as file:
+        if is_pdf(path):
+            from shaperecall.pictures.pdf import PdfFile  # slow to import
 
-    One page is held in memory at a time. An ordinary picture has one page.
+            paged: PagedFile = PdfFile(file)
+        else:
+            paged = RasterFile(file)
+        with closing(paged):
+            yield paged
+
+
+def is_pdf(path: object) -> bool:
+    """Whether this is the path of a PDF, by the file's content. What cannot be opened is none."""
+    try:
+        with open_file(cast(FilePath, path)) as file:
+            return bool(_PDF_START.match(file.read(_START_BYTES)))
+    except (PictureError, OSError):
+        return False
+
+
+class Pages:
+    """The pages of a file that `open_pages` opened, counted from 0. ``len`` gives their number.
+
+    One thread may use it at a time.
+
+    Attributes
+    ----------
+    sequential : bool
+        Whether each page is decoded from those before it, as in a GIF. Such pages are quick to read only in order.
     """
-    with _file(path) as file:
-        frames = page_frames(file)
-        for n, frame in enumerate(frames):
-            try:
-                yield standard(decoded(file, frame), may_be_mask=False)
-            except PictureError as error:
-                raise _named(error, f"page {n + 1} of {len(frames)}") from error.__cause__
+
+    def __init__(self, file: PagedFile, name: str) -> None:
+        self._file, self._name = file, name
+        self.sequential = file.sequential
+
+    def __len__(self) -> int:
+        with _naming(self._name):
+            return len(self._file)
+
+    def read(self, n: int, dpi: float | None = None) -> NDArray[Any]:
+        """The pixels of page ``n``, as `read` gives them; ``dpi`` is the resolution for a PDF."""
+        with _naming(self._name):
+            check_dpi(dpi)
+            return standard(self._file.pixels(n, dpi), may_be_mask=False)
+
+    def frame(self, n: int, dpi: float | None = None) -> PageFrame | None:
+        """Where the pixels of page ``n`` at this resolution lie on a PDF's page, or None. Nothing is rendered."""
+        with _naming(self._name):
+            check_dpi(dpi)
+            return self._file.frame(n, dpi)
+
+
+@contextmanager
+def open_pages(path: FilePath) -> Iterator[Pages]:
+    """Keep a file open, to read several of its pages.
+
+    Parameters
+    ----------
+    path : path
+        A picture file or a PDF.
+
+    Yields
+    ------
+    Pages
+    """
+    with ExitStack() as stack:
+        with _naming(name_of(path)):
+            file = stack.enter_context(_opened(path))
+        yield Pages(file, name_of(path))
+
+
+def pages(path: FilePath, *, dpi: float | None = None) -> Iterator[NDArray[Any]]:
+    """Yield each page of a PDF, a multi-page TIFF or any other picture file. One is held in memory at a time.
+
+    Parameters
+    ----------
+    path : path
+        The file. An ordinary picture has one page.
+    dpi : float, optional
+        The resolution for a PDF, in pixels an inch. By default it is 300, or less for a large sheet or a coarser
+        scan. ``ShapeMemory.dpi_`` is the one that suits the symbols taught from a PDF.
+
+    Yields
+    ------
+    ndarray
+        Grey (height, width) or RGB (height, width, 3), as a viewer shows the page, but without a PDF's annotations.
+
+    Raises
+    ------
+    PictureError
+        If the file or a page is damaged, protected by a password, or past a limit.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> Image.new("L", (200, 100), "white").save("scan.pdf", resolution=100)
+    >>> [page.shape for page in pages("scan.pdf", dpi=300)]
+    [(300, 600)]
+    """
+    with _naming(name_of(path)), _opened(path) as file:
+        check_dpi(dpi)
+        for n in range(len(file)):
+            with _naming(f"page {n + 1} of {len(file)}"):
+                yield standard(file.pixels(n, dpi), may_be_mask=False)
 
 
 def page_count(path: FilePath) -> int:
     """How many pages a file has, without decoding them."""
-    with _file(path) as file:
-        return len(page_frames(file))
+    with open_pages(path) as file:
+        return len(file)
 
 
-def read_page(path: FilePath, n: int) -> NDArray[Any]:
-    """Page ``n`` of a file, counted from 0."""
-    with _file(path) as file:
-        frames = page_frames(file, wanted=n + 1 if n >= 0 else None)
-        if not 0 <= n < len(frames):
-            raise PictureError(f"expected a page from 0 to {len(frames) - 1}, but got {n}")
-        pixels = decoded(file, frames[n])
-        file.close()  # frees Pillow's copy before another is made
-        return standard(pixels, may_be_mask=False)
+def page_frame(path: FilePath, n: int = 0, *, dpi: float | None = None) -> PageFrame | None:
+    """Where the pixels of page ``n``, counted from 0, lie on a PDF's page at this resolution. None for other files."""
+    with open_pages(path) as file:
+        return file.frame(n, dpi)
+
+
+def read_page(path: FilePath, n: int, *, dpi: float | None = None) -> NDArray[Any]:
+    """The pixels of page ``n`` of a file, counted from 0; ``dpi`` is the resolution for a PDF, as in `pages`."""
+    with _naming(name_of(path)):
+        check_dpi(dpi)
+        with _opened(path) as file:
+            pixels = file.pixels(n, dpi)
+        return standard(pixels, may_be_mask=False)  # the decoder's copy is freed before another is made
 
 
 def picture_list(images: Iterable[Picture]) -> Sequence[Picture]:
