@@ -1,6 +1,7 @@
 import io
 import os
 import sqlite3
+import time
 from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
@@ -9,8 +10,9 @@ import pandas as pd
 import pytest
 
 from shaperecall import ShapeMemory, ShapeRecallError, batch
-from shaperecall.batch import job
+from shaperecall.batch import job, pools
 from shaperecall.batch.tables import writer
+from shaperecall.batch.worker import Worker
 
 
 def named(answers):
@@ -43,6 +45,20 @@ def test_a_pattern_yields_each_file_once(photo):
     for name in ("in/a.png", "in/more/b.png"):
         photo(name, "key")
     assert list(batch.picture_files("in/**")) == [Path("in/a.png"), Path("in/more/b.png")]
+
+
+@pytest.mark.parametrize("pattern", ["in", "in/**", "in/**/*", "in/**/*.png", "in/**/**/?.png", "{}/in/**/*.png"])
+def test_loops_of_links_give_each_picture_once(photo, pattern):
+    for name in ("in/a.png", "in/more/b.png", "elsewhere/c.png"):
+        photo(name, "key")
+    for link, target in {
+        "in/loop": ".",
+        "in/more/up": "..",
+        "in/other": "../elsewhere",
+        "elsewhere/back": "../in",
+    }.items():
+        Path(link).symlink_to(target)
+    assert [path.name for path in batch.picture_files(pattern.format(Path.cwd()))] == ["a.png", "b.png", "c.png"]
 
 
 def test_folders_as_people_keep_them(photo, caplog):
@@ -93,6 +109,24 @@ def test_threads_change_nothing_and_rows_go_into_pandas(memory, photo):
     frame = pd.DataFrame(batch.rows(one))
     assert frame.label.value_counts().to_dict() == {"key": 4, "bracket": 2}
     assert frame.file.nunique() == 6
+
+
+def test_a_long_batch_gains_a_process_and_survives_its_death(memory, photo, monkeypatch):
+    for n, label in enumerate(("key", "bracket", "wingnut")):
+        photo(f"{n}.png", label)
+    expected = list(batch.run("recognize", memory, "?.png"))
+    remote, real = [], Worker.__call__
+    monkeypatch.setattr(Worker, "__call__", lambda worker, pages: (real(worker, pages), remote.append(worker))[0])
+    monkeypatch.setattr(pools, "_PAGES_A_PROCESS", 1)
+    with closing(batch.run("recognize", memory, (f"{n % 3}.png" for n in count()), jobs=2)) as answers:
+        checked = (answer == expected[n % 3] for n, answer in enumerate(answers))
+        for _ in range(3000):
+            assert next(checked)
+            if len(remote) > 2:
+                break
+            time.sleep(0.03)  # leave the cores to the process while it starts
+        remote[0].kill()
+        assert all(islice(checked, 100))
 
 
 def test_a_journal_resumes_and_notices_what_changed(memory, model, photo, decoded):

@@ -129,7 +129,8 @@ def test_mistakes_get_one_line_and_lose_nothing(cli, model, taught, photo, comma
     assert ran.status == 2
     assert line.startswith("error: ")
     assert cause in line
-    assert {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()} == before
+    after = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.suffix != ".lock"}
+    assert after == before
 
 
 @pytest.mark.parametrize("method", ["elastic", "arcs", "creep"])

@@ -1,3 +1,4 @@
+import importlib
 import logging
 import os
 import shutil
@@ -5,9 +6,10 @@ import signal
 from dataclasses import replace
 from itertools import islice
 
+import pytest
 from distributed import LocalCluster
 
-from shaperecall import batch
+from shaperecall import ShapeRecallError, batch
 from shaperecall.batch.job import Job
 
 
@@ -34,3 +36,18 @@ def test_every_file_is_answered_once_though_a_worker_is_killed(memory, photo, mo
 
     assert got == expected
     assert len(sent) == 1
+
+
+class _Unloadable:
+    def __reduce__(self):
+        return importlib.import_module, ("shaperecall_is_not_installed_here",)
+
+
+def test_a_worker_without_the_package_is_named_and_leaves_no_model_behind(memory, photo, monkeypatch):
+    photo("a.png", "key")
+    monkeypatch.setattr(Job, "__getstate__", lambda job: {"model": _Unloadable()}, raising=False)
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=1, processes=False, **options) as cluster:
+        with pytest.raises(ShapeRecallError, match="a worker cannot load the model"):
+            list(batch.run("find", memory, "a.png", scheduler=cluster.scheduler_address))
+        assert not [name for name in cluster.scheduler.worker_plugins if name.startswith("shaperecall")]

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from shaperecall import ShapeMemory, ShapeRecallError, batch, evaluate
-from shaperecall.creep.elastic import ElasticMemory
+from shaperecall.elastic.memory import ElasticMemory
 from shaperecall.evaluate import robustness
 
 

@@ -1,22 +1,15 @@
 """What a batch says about each picture, as plain data."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
-import numpy as np
+from shaperecall.batch.columns import COLUMNS, Row
 
-from shaperecall.results import Match, Repair
+__all__ = ["COLUMNS", "Answer", "Page", "Row", "Status", "Task", "rows"]
 
 Task: TypeAlias = Literal["recognize", "repair", "find", "inspect"]
 Status: TypeAlias = Literal["found", "none", "pass", "fail", "error"]
-Row: TypeAlias = dict[str, Any]
-
-_POSE = ("x", "y", "angle", "scale", "mirrored")
-_BOX = ("x0", "y0", "x1", "y1")
-_EVIDENCE = ("coverage", "clutter", "fit_error", "edge_offset", "symmetry", "example")
-_DAMAGE = ("missing_area", "extra_area", "defects")
-COLUMNS = ("file", "page", "status", "label", "score", *_POSE, *_BOX, *_EVIDENCE, *_DAMAGE, "output", "note")
 
 
 @dataclass(frozen=True)
@@ -78,22 +71,3 @@ def rows(answers: Iterable[Answer]) -> Iterator[Row]:
     """The rows of all the answers, ready for ``pandas.DataFrame``. Every picture has at least one."""
     for answer in answers:
         yield from answer.rows
-
-
-def plain(value: Any) -> Any:
-    """A NumPy scalar as the Python value that JSON can hold."""
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def row_of(result: Match | Repair) -> Row:
-    """The columns that a result fills."""
-    row: Row = {"status": "found", "label": result.label}
-    match = result.match if isinstance(result, Repair) else result
-    if match is not None:
-        row |= {name: getattr(match, name) for name in ("score", *_EVIDENCE)}
-        row |= {name: getattr(match.pose, name) for name in _POSE} | dict(zip(_BOX, match.box, strict=True))
-    if isinstance(result, Repair):
-        for kind in ("missing", "extra"):
-            row[f"{kind}_area"] = float(sum(defect.area for defect in result.defects if defect.kind == kind))
-        row["defects"] = [{name: plain(value) for name, value in asdict(defect).items()} for defect in result.defects]
-    return {name: plain(value) for name, value in row.items()}

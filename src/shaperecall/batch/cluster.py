@@ -60,12 +60,23 @@ def cluster(job: Job, address: str) -> Iterator[Pool]:
         return wait
 
     with client:
-        client.register_plugin(_Resident(job), name=resident)
-        threads = sum(client.nthreads().values())
-        if not threads:
-            log.warning("%s: waiting for a worker to join", address)
         try:
+            _install(client, job, resident, address)
+            threads = sum(client.nthreads().values())
+            if not threads:
+                log.warning("%s: waiting for a worker to join", address)
             yield Pool(start, window=AHEAD * max(threads, _FEWEST_THREADS), largest_chunk=_LARGEST_CHUNK)
         finally:
-            with suppress(OSError, RuntimeError):  # a lost scheduler has nothing left to tidy
+            # The scheduler drops the model first. It then reports the workers that never held it, which is no matter.
+            with suppress(Exception):
                 client.unregister_worker_plugin(resident)
+
+
+def _install(client: Any, job: Job, resident: str, address: str) -> None:
+    try:
+        client.register_plugin(_Resident(job), name=resident)
+    except (ImportError, AttributeError) as error:
+        raise ShapeRecallError(
+            f"{address}: a worker cannot load the model ({error}); "
+            "install this release of shaperecall on the scheduler and on every worker"
+        ) from error

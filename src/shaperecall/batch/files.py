@@ -59,13 +59,13 @@ def picture_files(
         Log nothing.
     """
 
-    def among(paths: Iterable[Path], place: Path, above: frozenset[Path]) -> Iterator[Path]:
+    def among(paths: Iterable[Path], place: Path) -> Iterator[Path]:
         passed_over = []
         for path in paths:
-            if is_litter(path):
+            if is_litter(path) or _is_loop(path):
                 continue
             if os.path.isdir(path) and not path.name.startswith("."):  # noqa: PTH112 (never raises)
-                yield from inside(path, above)
+                yield from inside(path)
             elif not leave_out(path) and could_be_picture(path):
                 yield path
             else:
@@ -73,31 +73,51 @@ def picture_files(
         if passed_over and not quiet:
             _warn_passed_over(place, passed_over)
 
-    def inside(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-        if folder.resolve() in above:  # a link back to a folder that is being read
-            return
+    def inside(folder: Path) -> Iterator[Path]:
         try:
             names = sorted(os.listdir(folder))  # noqa: PTH208 (names take a fifth of the memory of paths)
         except OSError:
             yield folder
             return
-        yield from among((folder / name for name in names), folder, above | {folder.resolve()})
+        yield from among((folder / name for name in names), folder)
 
     for source in source_list(sources):
         if os.path.isdir(source):  # noqa: PTH112
-            found = inside(source, frozenset())
+            found = inside(source)
         elif os.path.lexists(source):
             found = iter([source])
         else:
-            found = among(_matches(source), source, frozenset())
+            found = among(_matches(source), source)
         yield next(found, source)
         yield from found
 
 
 def _matches(pattern: Path) -> list[Path]:
     """Less those inside a folder that matches too, which would otherwise come twice."""
-    matches = set(map(Path, glob.iglob(str(pattern), recursive=True)))  # noqa: PTH207 (Path.glob takes no absolute one)
+    matches = set(_expand(Path(), pattern.parts))
     return sorted(path for path in matches if matches.isdisjoint(path.parents))
+
+
+def _expand(folder: Path, parts: tuple[str, ...]) -> Iterator[Path]:
+    """The paths under a folder that match a pattern's parts. `glob` alone would go round and round a loop of links."""
+    if not parts:
+        yield folder
+        return
+    first, rest = parts[0], parts[1:]
+    if first == "**":
+        yield from _expand(folder, rest)
+        first, rest = "*", parts if rest else ()
+    for name in glob.iglob(first + os.sep * bool(rest), root_dir=folder):  # noqa: PTH207 (passes over hidden names)
+        if not (glob.has_magic(first) and _is_loop(folder / name)):
+            yield from _expand(folder / name, rest)
+
+
+def _is_loop(path: Path) -> bool:
+    """Whether this is a link to a folder that it lies in, or was reached through."""
+    if not (os.path.islink(path) and os.path.isdir(path)):  # noqa: PTH112, PTH114 (never raise)
+        return False
+    above = Path(os.path.abspath(path)).parents  # noqa: PTH100 (takes out "..", and leaves links in)
+    return any(folder.resolve().is_relative_to(path.resolve()) for folder in above)
 
 
 def is_litter(path: Path) -> bool:

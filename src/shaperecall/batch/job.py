@@ -1,14 +1,17 @@
 """The work on one picture, which is the same on a thread and on a cluster."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from shaperecall.batch.answers import Answer, Page, Row, Status, Task, plain, row_of
+from shaperecall.batch.answers import Answer, Page, Row, Status, Task
+from shaperecall.batch.columns import plain, row_of
 from shaperecall.batch.outputs import output_name, save_picture
 from shaperecall.errors import ShapeRecallError
 from shaperecall.overlays.drawing import overlay
@@ -38,9 +41,14 @@ class Job:
     previews: bool
     home: Path  # what relative names start from, as a cluster's workers have other current folders
 
-    def __call__(self, pages: list[Page]) -> list[Answer]:
+    def __call__(self, pages: Iterable[Page]) -> list[Answer]:
         """Answer each page that has no answer yet. No picture can stop the others."""
         return [page if isinstance(page, Answer) else self._guarded(page) for page in pages]
+
+    def warm_up(self) -> None:
+        """Load the kernels and build the index, on a blank picture. That also shows up bad settings."""
+        if measures_pose(self.model):
+            self.model.rank(np.zeros((16, 16), bool), polarity=self.query.get("polarity", "auto"))
 
     def _guarded(self, page: Page) -> Answer:
         path = self.home / page.file

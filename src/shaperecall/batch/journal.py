@@ -14,6 +14,15 @@ from shaperecall.batch.job import Job
 from shaperecall.errors import ShapeRecallError
 
 _APPLICATION_ID = int.from_bytes(b"shrc")  # tells a journal from any other SQLite file
+_LOCK_SECONDS = 0.5  # another run holds the lock until it ends, so there is no point in waiting long
+_NO_JOURNAL = "it is some other file; choose another name"
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "another run is using it; wait for that one to end",
+    sqlite3.SQLITE_FULL: "the disk is full; make room, and run again to resume",
+    sqlite3.SQLITE_NOTADB: _NO_JOURNAL,
+    sqlite3.SQLITE_CORRUPT: "it is damaged; remove it to start again",
+    sqlite3.SQLITE_CANTOPEN: "its folder is missing, or may not be written to",
+}
 
 
 class Journal:
@@ -49,11 +58,13 @@ def open_journal(path: Path, job: Job) -> Iterator[Journal]:
     """Open or start a journal. Any other file of that name is refused, and left as it is."""
     fresh = not path.exists() or path.stat().st_size == 0
     try:
-        with closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False)) as database:
+        with closing(
+            sqlite3.connect(path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+        ) as database:
             if fresh:
                 database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
             if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-                raise sqlite3.DatabaseError("it is some other file")
+                raise sqlite3.DatabaseError(_NO_JOURNAL)
             # One writer, and no wait for the disk on each answer: a power cut loses only the last few.
             database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
@@ -61,7 +72,8 @@ def open_journal(path: Path, job: Job) -> Iterator[Journal]:
             )
             yield Journal(database, job)
     except sqlite3.Error as error:
-        raise ShapeRecallError(f"{path}: cannot be used as a journal ({error}); choose another name") from error
+        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, error)  # the low byte is the primary code
+        raise ShapeRecallError(f"{path}: cannot be used as a journal: {cause}") from error
 
 
 def _fingerprint(job: Job) -> str:

@@ -3,21 +3,22 @@
 import hashlib
 import os
 import re
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import Literal
 
 from PIL import Image, PngImagePlugin
 
+from shaperecall.atomic import replacing
 from shaperecall.errors import ShapeRecallError
 
 # What each kind of output holds near its start.
 _MARKS = {
     "picture": rb"tEXtSoftware\0shaperecall",
     "report": rb'<meta name="generator" content="shaperecall">',
-    "results": rb'\A((\xef\xbb\xbf)?file,page,status,|\{"file": .*, "page": \d+, "status": |status +label +score )',
+    "results": rb"\A((\xef\xbb\xbf)?file,page,status,|status +label +score "
+    rb'|(\[\s*)?\{"file": .*, "page": \d+, "status": )',
     "model": rb"\Ashaperecall model ",
 }
 _HEAD_BYTES = 8192
@@ -37,7 +38,7 @@ def claim(path: str | os.PathLike[str], kind: Literal["picture", "report", "resu
     """Make the folder for an output, and refuse if the name is taken by anything but an earlier one of this kind."""
     path = Path(path)
     make_folder(path.parent)
-    try:
+    with writing(path):
         if not path.exists():
             return path
         if path.is_file():
@@ -45,23 +46,16 @@ def claim(path: str | os.PathLike[str], kind: Literal["picture", "report", "resu
                 head = file.read(_HEAD_BYTES)
             if not head or re.search(_MARKS[kind], head):
                 return path
-    except OSError as error:
-        raise ShapeRecallError(f"{path}: cannot be written: {error.strerror}") from error
     raise ShapeRecallError(f"{path}: exists, and is no shaperecall {kind} file; choose another name, or remove it")
 
 
 @contextmanager
-def replacing(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
-    """A new file that takes the place of the old one only when it is complete."""
-    draft = path.with_name(f".shaperecall-{secrets.token_hex(8)}.tmp")
+def writing(path: Path) -> Iterator[None]:
+    """Name the file and the cause, if writing to it fails."""
     try:
-        with draft.open(mode, **options) as file:
-            yield file
-        draft.replace(path)
+        yield
     except OSError as error:
         raise ShapeRecallError(f"{path}: cannot be written: {error.strerror or error}") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def save_picture(picture: Image.Image, path: str | os.PathLike[str]) -> None:

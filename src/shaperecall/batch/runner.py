@@ -6,14 +6,12 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, get_args
 
-import numpy as np
-
 from shaperecall.batch.answers import Answer, Page, Task
 from shaperecall.batch.files import Sources, picture_files, source_list, why_no_file
 from shaperecall.batch.job import Job, measures_pose
 from shaperecall.batch.journal import open_journal
 from shaperecall.batch.outputs import is_output, make_folder
-from shaperecall.batch.pools import Pool, cores, threads
+from shaperecall.batch.pools import Pool, cores, local
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.loading import load
 from shaperecall.pictures.read import FilePath, page_count
@@ -73,7 +71,7 @@ def run(
         checked = (_no_output(source, folder) for source in source_list(sources))
         sources = checked if isinstance(sources, Iterator) else list(checked)  # all before any work, where that can be
         make_folder(folder)
-    pool = threads(job, jobs or cores()) if scheduler is None else _cluster(job, scheduler)
+    pool = local(job, jobs or cores()) if scheduler is None else _cluster(job, scheduler)
     return _answers(job, _pages(sources, folder), pool, journal)
 
 
@@ -86,8 +84,7 @@ def _check(job: Job, jobs: int | None) -> None:
         raise ShapeRecallError(f"expect is for inspect, and must be 1 or more; got {job.expect} for {job.task}")
     job.model._check_fitted()
     if measures_pose(job.model):
-        # A blank picture shows up bad settings now, and not as an error for every file.
-        job.model.rank(np.zeros((16, 16), bool), polarity=job.query.get("polarity", "auto"))
+        job.warm_up()  # a bad setting is one error now, and not one for every file
         return
     kind = type(job.model).__name__
     if job.task != "recognize" and not hasattr(job.model, job.task):

@@ -54,39 +54,21 @@ def learn(
     A picture is labelled with its file's name. In a folder with subfolders, each subfolder is a label.
     """
     from shaperecall.batch import labelled
-    from shaperecall.teaching import teach
-
-    model = _model_to_teach(output, method, add=add, replace=replace)
-    model.set_params(**opt.given(mirror=mirror, rotation=rotation, min_score=min_score, tolerance=tolerance))
-    model.set_params(**opt.given(angle_range=angle_range, scale_range=scale_range))
-    with busy("Learning"):
-        lesson = labelled(pictures, label=label, crop=crop, ignore=ignore)
-        _advise(model, lesson, polarity)
-        teach(model, lesson, polarity=polarity).save(output)
-    taught = f"{counted(len(set(lesson.labels)), 'label')} from {counted(len(lesson.labels), 'picture')}"
-    print(f"Learned {taught}. {printable(output)} holds {counted(len(model.classes_), 'label')}.")
-
-
-def _model_to_teach(path: Path, method: str | None, *, add: bool, replace: bool) -> Any:
-    from shaperecall.batch.outputs import claim
-    from shaperecall.loading import load
-    from shaperecall.teaching import estimator
+    from shaperecall.teaching import editing, teach
 
     if add and replace:
         raise ShapeRecallError("give --add or --replace, not both")
-    if not claim(path, "model").exists() or replace or path.stat().st_size == 0:
-        return estimator(method or "rigid")
-    if not add:
-        raise ShapeRecallError(f"{path}: this model exists; give --add to add to it, or --replace to start again")
-    return _of_method(load(path), path, method)
-
-
-def _of_method(model: Any, path: Path, method: str | None) -> Any:
-    from shaperecall.teaching import estimator
-
-    if method is not None and type(estimator(method)) is not type(model):
-        raise ShapeRecallError(f"{path}: it holds a {type(model).__name__}, which is not the {method} method")
-    return model
+    with (
+        busy("Learning"),
+        editing(output, method=method, existing="add" if add else "replace" if replace else "refuse") as model,
+    ):
+        model.set_params(**opt.given(mirror=mirror, rotation=rotation, min_score=min_score, tolerance=tolerance))
+        model.set_params(**opt.given(angle_range=angle_range, scale_range=scale_range))
+        lesson = labelled(pictures, label=label, crop=crop, ignore=ignore)
+        _advise(model, lesson, polarity)
+        teach(model, lesson, polarity=polarity)
+    taught = f"{counted(len(set(lesson.labels)), 'label')} from {counted(len(lesson.labels), 'picture')}"
+    print(f"Learned {taught}. {printable(output)} holds {counted(len(model.classes_), 'label')}.")
 
 
 def _advise(model: Any, lesson: "Labelled", polarity: str) -> None:
@@ -109,9 +91,9 @@ def show(
     from shaperecall.report import contents
 
     loaded = load(model)
-    show_summary(contents.summary(loaded))
     output = output or Path(f"{model.name}.png")
     save_picture(contents.picture(loaded), output)
+    show_summary(contents.summary(loaded))
     print(f"\nWrote {printable(output)}.")
 
 
@@ -136,14 +118,13 @@ def evaluate(
     from shaperecall.batch import labelled
     from shaperecall.batch.outputs import claim
     from shaperecall.evaluate import assess
-    from shaperecall.loading import load
     from shaperecall.report.summaries import of_evaluation
-    from shaperecall.teaching import estimator
+    from shaperecall.teaching import estimator, load_as
 
     if report:
         claim(report, "report")
     if Path(taught).is_file():
-        model, lesson = _of_method(load(taught), Path(taught), method), None
+        model, lesson = load_as(taught, method), None
     else:
         model, lesson = estimator(method or "rigid"), labelled(taught)
         _advise(model, lesson, polarity)
@@ -151,8 +132,8 @@ def evaluate(
     exam = None if test is None else labelled(test)
     with busy("Testing"):
         result = assess(model, lesson, exam, polarity=polarity, folds=folds, seed=seed, jobs=jobs)
-    show_summary(of_evaluation(result), most_rows=_ROWS_SHOWN)
-    if report:
+    if report:  # before anything is printed, as a closed pipe ends the command
         from shaperecall.report.page import evaluation_report
 
         evaluation_report(result, report)
+    show_summary(of_evaluation(result), most_rows=_ROWS_SHOWN)

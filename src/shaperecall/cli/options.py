@@ -25,7 +25,8 @@ MinScore = Annotated[float | None, Option(metavar="SCORE", help="Accept nothing 
 Tolerance = Annotated[float | None, Option(metavar="PIXELS", help="How far an edge may stray without a defect.")]
 
 Format = Annotated[
-    Literal["table", "jsonl", "csv"] | None, Option(help="By default table, or what the results file's name says.")
+    Literal["table", "jsonl", "json", "csv"] | None,
+    Option(help="By default table, or what the results file's name says."),
 ]
 _RESULTS = "Write the results to this file. If the run is stopped, the same command resumes it."
 Results = Annotated[Path | None, Option("--output", "-o", "--results", metavar="FILE", help=_RESULTS)]

@@ -1,24 +1,22 @@
 """Run a batch for the user: results out, progress and a tally on stderr, then the exit status."""
 
+import io
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from itertools import chain, islice
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import typer
 
 from shaperecall import batch
 from shaperecall.batch.answers import Task
 from shaperecall.batch.outputs import claim, is_output
-from shaperecall.batch.tables import Format, writer
+from shaperecall.batch.tables import Format, Write, once_answered, stream_of
 from shaperecall.cli.terminal import FAILED, TROUBLE, progress, say
 from shaperecall.errors import ShapeRecallError
 from shaperecall.text import counted
 
-_FORMATS: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
 _LABELS_TALLIED = 40
 
 
@@ -37,8 +35,8 @@ def run_batch(
     if results and report and results.resolve() == report.resolve():
         raise ShapeRecallError(f"{report}: the results and the report cannot have the same name")
     journal = results and claim(results, "results").with_name(f".shaperecall-{results.name}.resume")
-    format = format or _FORMATS.get(results.suffix.lower() if results else "", "table")
     answers = batch.run(task, model, pictures, output=overlay, previews=bool(report), journal=journal, **options)
+    errors_shown = not results and format in (None, "table") and sys.stdout.isatty()
     statuses: Counter[str] = Counter()
     labels: Counter[str] = Counter()
 
@@ -51,19 +49,17 @@ def run_batch(
             if report:
                 from shaperecall.report.page import batch_report
 
-                takers.append(stack.enter_context(batch_report(report, title=f"shaperecall {task}")))
+                page = batch_report(claim(report, "report"), title=f"shaperecall {task}")
+                takers.append(stack.enter_context(once_answered(report, page)))
+            _use_utf8(format)
             advance = stack.enter_context(progress(count_files))
-            # Earlier results are replaced only once the batch has shown that it can start.
-            first = list(islice(stack.enter_context(closing(answers)), 1))
-            stream = stack.enter_context(_stream(results))
-            takers.append(writer(format, stream, model.classes_))
-            for answer in chain(first, answers):
+            takers.append(stack.enter_context(_results(results, format, model)))
+            for answer in stack.enter_context(closing(answers)):
                 for take in takers:
                     take(answer)
-                stream.flush()
                 statuses[answer.status] += 1
                 labels.update(str(row["label"]) for row in answer.shapes)
-                if answer.status == "error" and not (format == "table" and stream.isatty()):
+                if answer.status == "error" and not errors_shown:
                     say(f"error: {answer.name}: {answer.note}")
                 if answer.page == answer.pages:
                     advance()
@@ -74,16 +70,21 @@ def run_batch(
     if journal:
         journal.unlink()
     say(_tally(statuses, labels))
+    if statuses.keys() == {"error"} and (results or report):
+        say("No picture was answered, so no earlier file was replaced.")
     raise typer.Exit(TROUBLE if statuses["error"] else FAILED if statuses["fail"] else 0)
 
 
-@contextmanager
-def _stream(results: Path | None) -> Iterator[TextIO]:
-    if results is None:
-        yield sys.stdout
-    else:
-        with results.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            yield file
+def _use_utf8(format: Format | None) -> None:
+    """CSV in a pipe is the same as in a file, whatever the system's code page."""
+    if format == "csv" and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _results(path: Path | None, format: Format | None, model: Any) -> AbstractContextManager[Write]:
+    if path is None:
+        return stream_of(format or "table", sys.stdout, model.classes_)
+    return batch.results_file(path, format=format, labels=model.classes_)
 
 
 def _tally(statuses: Counter[str], labels: Counter[str]) -> str:

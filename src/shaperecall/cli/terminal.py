@@ -1,10 +1,12 @@
 """What the user sees besides the results: messages, progress, tables and the exit status."""
 
 import atexit
+import errno
 import gc
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -19,7 +21,11 @@ from shaperecall.text import printable
 if TYPE_CHECKING:
     from shaperecall.report.summaries import Summary
 
-FAILED, TROUBLE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+FAILED, TROUBLE, INTERRUPTED, PIPE_CLOSED, TERMINATED = 1, 2, 130, 141, 143
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, as from ``kill`` or a job scheduler. A command winds up as it does after Ctrl-C."""
 
 
 def prepare() -> None:
@@ -47,25 +53,43 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         notes = _Notes()
         logging.getLogger("shaperecall").addHandler(notes)
         try:
-            with _compile_notice():
+            with _winding_up_on_sigterm(), _compile_notice():
                 try:
                     command(**options)
                 finally:
                     sys.stdout.flush()
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush once more, aloud
-            raise typer.Exit(PIPE_CLOSED) from None
-        except KeyboardInterrupt:
-            raise typer.Exit(INTERRUPTED) from None
+        except KeyboardInterrupt as stop:
+            raise typer.Exit(TERMINATED if isinstance(stop, Terminated) else INTERRUPTED) from None
         except typer.Exit:
             raise
         except Exception as error:  # a crash must not exit with 1, which says that a part failed
+            if _is_closed_pipe(error):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes once more, aloud
+                raise typer.Exit(PIPE_CLOSED) from None
             say(f"error: {_cause(error)}")
             raise typer.Exit(TROUBLE) from None
         finally:
             logging.getLogger("shaperecall").removeHandler(notes)
 
     return run
+
+
+@contextmanager
+def _winding_up_on_sigterm() -> Iterator[None]:
+    def stop(*_: object) -> None:
+        raise Terminated
+
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument."""
+    invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (invalid and sys.platform == "win32")
 
 
 def _cause(error: Exception) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall import synthetic
-from shaperecall.batch.answers import plain
+from shaperecall.batch.columns import plain
 from shaperecall.batch.job import measures_pose
 from shaperecall.batch.pools import cores
 from shaperecall.errors import ShapeRecallError
