@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, Literal, TextIO, TypeAlias
 
 from shaperecall.batch.answers import COLUMNS, Answer
@@ -73,7 +74,7 @@ def _file_of(format: Format, path: Path, labels: Iterable[Any], columns: Sequenc
     stack = ExitStack()
     try:
         with writing(path):
-            file = stack.enter_context(Path.open(path, "w", encoding="utf-8", errors="backslashreplace", newline=""))
+            file = stack.enter_context(path.open("w", encoding="utf-8", errors="backslashreplace", newline=""))
             write = stack.enter_context(stream_of(format, file, labels, columns))
         yield writing(path)(write)
     finally:
