@@ -75,7 +75,7 @@ def cluster(job: Job, address: str) -> Iterator[Pool]:
 def _install(client: Any, job: Job, resident: str, address: str) -> None:
     try:
         client.register_plugin(_Resident(job), name=resident)
-    except (ImportError, AttributeError) as error:
+    except Exception as error:  # Dask passes on what a worker raised as a bare Exception
         raise ShapeRecallError(
             f"{address}: a worker cannot load the model ({error}); "
             "install this release of shaperecall on the scheduler and on every worker"
