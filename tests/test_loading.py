@@ -2,21 +2,21 @@
 
 import subprocess
 import sys
-from importlib import import_module
 
 import numpy as np
 import pytest
 
+import shaperecall
 from shaperecall import ModelError, load, samples, store
-from shaperecall.loading import _HOMES
+from shaperecall.loading import ESTIMATORS
 
 PARTS = samples.parts(48)
 IMAGES = [PARTS[name] for name in ("key", "gear", "hook")]
 
 
-@pytest.fixture(scope="module", params=_HOMES)
+@pytest.fixture(scope="module", params=ESTIMATORS)
 def saved(request, tmp_path_factory):
-    estimator = getattr(import_module(f"shaperecall.{_HOMES[request.param]}"), request.param)
+    estimator = getattr(shaperecall, request.param)
     model, path = estimator().fit(IMAGES, [30, 10, 20]), tmp_path_factory.mktemp("models") / "parts.shapes"
     model.save(path)
     return model, path
@@ -45,4 +45,4 @@ def test_every_array_is_checked(saved, tmp_path):
 def test_the_loader_imports_no_estimator_by_itself():
     program = "import sys, shaperecall.loading, shaperecall.estimator; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"numba", "sklearn", *(f"shaperecall.{home}" for home in _HOMES.values())} & set(imported)
+    assert not {"numba", "sklearn", *(getattr(shaperecall, name).__module__ for name in ESTIMATORS)} & set(imported)

@@ -6,6 +6,7 @@ import gzip
 import hashlib
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import exceptions
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV
 
@@ -148,6 +150,13 @@ def test_an_untaught_model_is_not_saved(path):
     with pytest.raises(NotFittedError):
         Brightness().save(path)
     assert reopened(path).window == (1, 2)
+
+
+def test_scikit_learn_catches_an_untaught_model():
+    with pytest.raises(exceptions.NotFittedError) as caught:
+        Brightness().predict(IMAGES)
+    assert isinstance(caught.value, ShapeRecallError)
+    assert type(pickle.loads(pickle.dumps(caught.value))) is NotFittedError
 
 
 def test_settings_come_back(path, model):

@@ -7,13 +7,13 @@ import inspect
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shaperecall import store
-from shaperecall.errors import ModelError, NotFittedError, ShapeRecallError
+from shaperecall import errors, store
+from shaperecall.errors import ModelError, ShapeRecallError
 
 _CLASSES = "classes_"  # the array that holds the labels in a model file
 _LABEL_KINDS = {"U": "text", "b": "booleans", "i": "integers", "u": "integers", "f": "floats"}
@@ -27,11 +27,31 @@ class Estimator:
         return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The settings by name. No estimator here holds another as a setting, so ``deep`` changes nothing."""
+        """The settings by name.
+
+        Parameters
+        ----------
+        deep : bool
+            Ignored, as no estimator here holds another as a setting.
+
+        Returns
+        -------
+        dict
+        """
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
-        """Change settings, and return the estimator."""
+        """Change settings.
+
+        Parameters
+        ----------
+        **params
+            New values for arguments of the constructor.
+
+        Returns
+        -------
+        self
+        """
         known = self._defaults()
         if unknown := sorted(params.keys() - known.keys()):
             raise ShapeRecallError(f"{type(self).__name__} has no setting {unknown[0]!r}; it has {', '.join(known)}")
@@ -46,15 +66,57 @@ class Estimator:
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return any(name.endswith("_") for name in vars(self))
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise errors.NotFittedError(f"this {type(self).__name__} has not been taught anything; call fit first")
+
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+        from sklearn.utils import InputTags, Tags, TargetTags
 
         return Tags(
             estimator_type=None,
             target_tags=TargetTags(required=False),
-            transformer_tags=TransformerTags(preserves_dtype=[]) if hasattr(self, "transform") else None,
             input_tags=InputTags(two_d_array=False, three_d_array=True),
         )
+
+
+class Transformer(Estimator):
+    """An estimator that is a step of a pipeline."""
+
+    def set_output(self, *, transform: Literal["default", "pandas", "polars"] | None = None) -> Self:
+        """Choose what holds a table of features. Pictures are no table, and stay in an array.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            An array, or a data frame of that library. None changes nothing.
+
+        Returns
+        -------
+        self
+        """
+        if transform is not None:
+            self._sklearn_output_config = {"transform": transform}  # the attribute that scikit-learn's clone copies
+        return self
+
+    def _as_output(self, table: NDArray[Any], columns: Iterable[str]) -> Any:
+        """A table in the container that `set_output` chose."""
+        if (container := getattr(self, "_sklearn_output_config", None)) is None:
+            return table
+        from sklearn.preprocessing import FunctionTransformer
+
+        naming = FunctionTransformer(feature_names_out=lambda *_: list(columns))
+        return naming.set_output(**container).fit_transform(table)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        return tags
 
 
 class Classifier(Estimator, ABC):
@@ -81,13 +143,38 @@ class Classifier(Estimator, ABC):
         """Check and take back what `_state` gave. The settings and ``classes_`` are already in place."""
 
     def score(self, images: Any, labels: Iterable[Any], sample_weight: ArrayLike | None = None) -> float:
-        """The share of the pictures that ``predict`` names rightly."""
+        """The share of the pictures that ``predict`` names rightly.
+
+        Parameters
+        ----------
+        images : sequence of pictures
+        labels : sequence
+            The true label of each.
+        sample_weight : array of shape (n_pictures,), optional
+            How much each counts.
+
+        Returns
+        -------
+        float
+            From 0 to 1.
+        """
         predicted = self.predict(images)
         right = predicted == checked_labels(labels, len(predicted), known=self.classes_)
         return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, which `shaperecall.load` opens. If that fails, an older file stays whole."""
+        """Write the model to one file, which `shaperecall.load` opens. If that fails, an older file stays whole.
+
+        Parameters
+        ----------
+        path : path
+            The file. By custom its name ends in ``.shapes``.
+
+        Raises
+        ------
+        ModelError
+            If it cannot be written.
+        """
         self._check_fitted()
         arrays = {**self._state(), _CLASSES: checked_labels(self.classes_, len(self.classes_))}
         store.write(path, type(self).__name__, self.get_params(), arrays)
@@ -110,10 +197,6 @@ class Classifier(Estimator, ABC):
     def __sklearn_is_fitted__(self) -> bool:
         return len(getattr(self, "classes_", ())) > 0
 
-    def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} has not been taught anything; call fit first")
-
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
 
@@ -122,6 +205,21 @@ class Classifier(Estimator, ABC):
         tags.classifier_tags = ClassifierTags()
         tags.target_tags.required = True
         return tags
+
+
+def decision_values(scores: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each label's scores in the form that scikit-learn expects of ``decision_function``.
+
+    Parameters
+    ----------
+    scores : ndarray of shape (n_pictures, n_classes)
+
+    Returns
+    -------
+    ndarray
+        The scores, or for two labels the second's less the first's, of shape (n_pictures,).
+    """
+    return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
 
 def checked_labels(labels: Iterable[Any], count: int, *, known: NDArray[Any] | None = None) -> NDArray[Any]:

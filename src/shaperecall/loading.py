@@ -1,23 +1,23 @@
 """Open a model file as the estimator that wrote it."""
 
 import os
-from importlib import import_module
 from typing import Any
 
+import shaperecall
 from shaperecall import store
 from shaperecall.errors import ModelError
 
 # Only these can be named by a file, and only the one that is named is imported.
-_HOMES = {
-    "ArcNetwork": "arcs.network",
-    "ElasticMemory": "creep.elastic",
-    "RegionCreep": "creep.region",
-    "ShapeMemory": "rigid.memory",
-}
+ESTIMATORS = ("ArcNetwork", "ElasticMemory", "RegionCreep", "ShapeMemory")
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a file that ``save`` wrote. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : path
+        A model file of this release or an earlier one.
 
     Returns
     -------
@@ -30,10 +30,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         If the file is missing, truncated, altered, too large or from a newer release.
     """
     stored = store.read(path)
-    if stored.estimator not in _HOMES:
+    if stored.estimator not in ESTIMATORS:
         raise ModelError(
-            f"{stored.path}: it holds a {stored.estimator!r}, and this release knows {', '.join(_HOMES)}; "
+            f"{stored.path}: it holds a {stored.estimator!r}, and this release knows {', '.join(ESTIMATORS)}; "
             "upgrade shaperecall"
         )
-    estimator = getattr(import_module(f"shaperecall.{_HOMES[stored.estimator]}"), stored.estimator)
-    return estimator._from_stored(stored)
+    return getattr(shaperecall, stored.estimator)._from_stored(stored)

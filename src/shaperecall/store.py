@@ -8,7 +8,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from io import BufferedRandom, BufferedReader
 from pathlib import Path
 from typing import Any, cast
@@ -139,6 +139,8 @@ def _plain(name: str, array: NDArray[Any]) -> NDArray[Any]:
 def _plain_setting(value: object) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
     raise ModelError(f"a setting is a {type(value).__name__}; use set_params to make it a number, text, tuple or None")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.errors import ShapeRecallError
-from shaperecall.pictures.lighting import evened, light_slope, sampled, thumbnail
+from shaperecall.pictures.lighting import SAMPLES, evened, light_slope, sampled, thumbnail
 
 Polarity = Literal["auto", "dark", "light"]
 
@@ -35,6 +35,12 @@ def readings(pixels: NDArray[Any], polarity: Polarity = "auto") -> Iterator[NDAr
     grey = _grey(pixels)
     small = thumbnail(grey)
     (darkest, lightest), (low, high) = cv2.minMaxLoc(_border(small))[:2], cv2.minMaxLoc(small)[:2]
+    # The thumbnail is made from a sample, which on a large sheet can miss all the ink. It then shows only ground.
+    if max(grey.shape) > SAMPLES and high - low <= PLAIN * 255:
+        ground_is_light = low + high > 255
+        for dark in [ground_is_light, not ground_is_light] if polarity == "auto" else [polarity == "dark"]:
+            yield _bytes(grey, dark)
+        return
     plain = lightest - darkest <= PLAIN * (high - low)
     flat = small if plain else small - light_slope(small)
     for dark in _darknesses(flat, grey) if polarity == "auto" else [polarity == "dark"]:
