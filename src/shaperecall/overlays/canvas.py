@@ -18,14 +18,20 @@ _FONT_HEIGHT = 34  # of a line of text, in pixels, at a font scale of 1
 _BASELINE = 0.76  # of the way down a line
 
 
-def canvas_of(image: Picture) -> Canvas:
-    """A new 8-bit RGB copy of a picture. Masks are white on black, and deep pictures are white at their lightest."""
+def eight_bit(image: Picture) -> NDArray[np.uint8]:
+    """A picture in 8-bit grey or RGB, maybe itself. Masks are white on black, and deep pictures reach white."""
     pixels = read(image)
     if pixels.dtype != np.uint8:
         gain = np.float32(255 / max(float(pixels.max()), 1e-30))
         deep, pixels = pixels, np.empty(pixels.shape, np.uint8)
         for rows in bands(*deep.shape[:2]):
             pixels[rows] = np.rint(deep[rows] * gain)
+    return pixels
+
+
+def canvas_of(image: Picture) -> Canvas:
+    """A new RGB copy of a picture, as `eight_bit` shows it."""
+    pixels = eight_bit(image)
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels.copy(), np.uint8)
 
 

@@ -1,9 +1,9 @@
-"""Draw matches and repairs over the picture that they came from."""
+"""Draw matches, repairs and verdicts over the picture that they came from."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from itertools import pairwise
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,159 +11,138 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from shaperecall.errors import ShapeRecallError
-from shaperecall.overlays.canvas import Canvas, Colour, canvas_of, fitted, has_glyph, resized, text_width, write
+from shaperecall.overlays.canvas import Canvas, Colour, canvas_of, resized
+from shaperecall.overlays.captions import Captions, wordings
+from shaperecall.overlays.colours import DEFECTS, EXTRA, FAULT, MISSING, SURFACE, heat_colours
+from shaperecall.overlays.marks import Fault, Lines, Mark, Result, corners, fault_of, marks_of, traced
 from shaperecall.pictures.pixels import check_size
 from shaperecall.pictures.read import Picture
-from shaperecall.results import Match, Repair
+from shaperecall.results import Box, Match, Patch, Reason, Repair, Verdict
 
-Result: TypeAlias = Match | Repair
-_Loops: TypeAlias = list[NDArray[np.float64]]
-
-# From Okabe and Ito's palette. Orange and blue stay apart in every common kind of colour blindness.
-OUTLINE: Colour = (0, 158, 115)
-MISSING: Colour = (230, 159, 0)
-EXTRA: Colour = (0, 114, 178)
-
-_PLATE, _FAILED_PLATE, _TEXT = (0, 84, 61), (150, 52, 0), (255, 255, 255)
 _SHIFT = 4  # OpenCV takes points with this many binary places
-_TRACED_SIDE = 640  # smaller shapes are enlarged to about this before tracing, for outlines finer than a pixel
 _SMALLEST_LINE = 13  # pixels; text on a lower line cannot be read
-_SMALLEST_CAPTIONED = 64  # pixels; on a smaller picture a caption would hide the shape
-_LONGEST_CAPTION = 16  # line heights
+_SMALLEST_CAPTIONED = 64  # pixels; a smaller picture has no room for words
+_DASH = 6  # line widths
 
 
 def overlay(
     image: Picture,
-    results: Result | Iterable[Result] | None,
+    results: Verdict | Result | Iterable[Result] | None,
     memory: Any = None,
     *,
+    reasons: Iterable[Reason] = (),
     zoom: float = 1.0,
     captions: bool = True,
 ) -> Image.Image:
-    """A new RGB picture with each result's outline in green, missing material in orange and extra in blue.
+    """A new picture with each result's outline in its label's colour, and what is wrong with it.
+
+    Missing material is orange, extra material blue, and an odd surface is ringed in pink over the heat map. Any other
+    reason for failing has a red box. A near miss has a dashed box in place of an outline.
 
     Parameters
     ----------
     image : path, Pillow image or array
         The picture that the results came from.
-    results : Match, Repair, a list of them, or None
+    results : Verdict, Match, Repair, a list of matches or repairs, or None
     memory : ShapeMemory, optional
-        The memory that gave the matches, for their outlines. Without it a match is drawn as its box.
+        The memory that gave the matches, for their outlines and colours. Without it a match is drawn as its box.
+    reasons : iterable of Reason
+        Faults that belong to no part, such as foreign objects. A `Verdict` brings its own.
     zoom : float
         The size of the new picture relative to ``image``. Text and lines are drawn after zooming, so they stay sharp.
     captions : bool
-        Whether to write label, score, angle, scale and the number of defects by each result.
+        Whether to write label, score, angle, scale and faults by each result. A caption is shortened or left out
+        where it would hide a hit or a defect.
+
+    Returns
+    -------
+    PIL.Image.Image
+        In RGB.
     """
-    listed = [] if results is None else [results] if isinstance(results, Match | Repair) else list(results)
     if not 0 < zoom < math.inf:
         raise ShapeRecallError(f"expected a zoom above 0, but got {zoom}")
+    if isinstance(results, Verdict):
+        reasons, results = [*results.picture_reasons, *reasons], results.parts
+    marks = marks_of([] if results is None else [results] if isinstance(results, Match | Repair) else results, memory)
     canvas = canvas_of(image)
     check_size(*(math.ceil(side * zoom) for side in canvas.shape[:2]))
-    repairs = [result for result in listed if isinstance(result, Repair)]
-    for repair in repairs:
-        _paint(canvas, repair)
+    for mark in marks:
+        if mark.repair:
+            _paint(canvas, mark.repair.patch)
     canvas = resized(canvas, zoom)
-
-    traced: dict[int, _Loops] = {}
-    outlines = [[(loop + 0.5) * zoom - 0.5 for loop in _outline(result, memory, traced)] for result in listed]
-    boxes = [_box(loops, canvas) for loops in outlines]
-    height = _line_height(boxes)
-    thickness = max(1, height // 10)
-    for loops in outlines:
-        points = [np.rint(loop * 2**_SHIFT).astype(np.int32) for loop in loops]
-        cv2.polylines(canvas, points, True, OUTLINE, thickness, cv2.LINE_AA, _SHIFT)
-    for repair in repairs:
-        _ring_small_defects(canvas, repair, zoom, height, thickness)
-    if captions and min(canvas.shape[:2]) >= _SMALLEST_CAPTIONED:
-        taken = np.zeros(canvas.shape[:2], np.uint8)
-        for x0, y0, x1, y1 in np.rint(boxes).astype(int):
-            taken[y0:y1, x0:x1] = 1
-        for result, box in zip(listed, boxes, strict=True):
-            _caption(canvas, taken, result, box, height)
+    _draw(canvas, marks, [fault_of(reason) for reason in reasons], zoom, captions)
     return Image.fromarray(canvas)
 
 
-def _paint(canvas: Canvas, repair: Repair) -> None:
-    patch = repair.patch
+def _paint(canvas: Canvas, patch: Patch) -> None:
     if tuple(patch.size) != canvas.shape[:2]:
         raise ShapeRecallError(f"the repair is of a picture of shape {patch.size}, but this one is {canvas.shape[:2]}")
     window = canvas[patch.y : patch.y + patch.whole.shape[0], patch.x : patch.x + patch.whole.shape[1]]
+    if patch.heat is not None and patch.heat.size:
+        heat = heat_colours(patch.heat)
+        opacity = heat[..., 3] / np.float32(255)
+        window[:] = cv2.blendLinear(window, heat[..., :3], 1 - opacity, opacity)
     window[patch.missing] = MISSING
     window[patch.extra] = EXTRA
 
 
-def _outline(result: Result, memory: Any, traced: dict[int, _Loops]) -> _Loops:
-    """Closed loops of (x, y) in the picture. ``traced`` keeps those of the taught examples."""
-    if isinstance(result, Repair):
-        if result.match is not None and memory is not None:
-            return _outline(result.match, memory, traced)
-        corner = np.array([result.patch.x, result.patch.y])
-        return [loop + corner for loop in _traced(result.patch.whole * np.uint8(255))]
-    if memory is None:
-        x0, y0, x1, y1 = result.box
-        return [np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float)]
-    if result.example not in traced:
-        traced[result.example] = _traced(memory.examples_[result.example].ink)
-    matrix = result.pose.matrix
-    return [loop @ matrix[:, :2].T + matrix[:, 2] for loop in traced[result.example]]
+def _draw(canvas: Canvas, marks: list[Mark], strays: list[Fault], zoom: float, captions: bool) -> None:
+    """``strays`` are the faults that belong to no mark."""
+
+    def zoomed(lines: Lines) -> Lines:
+        return [(line + 0.5) * zoom - 0.5 for line in lines]
+
+    def within(box: Box) -> NDArray[np.int_]:
+        last = np.tile(canvas.shape[1::-1], 2) - 1
+        return np.asarray(np.clip(np.rint((np.array(box) + 0.5) * zoom - 0.5), 0, last), int)
+
+    boxes = [within(mark.box) for mark in marks]
+    height = _line_height(boxes)
+    thickness = max(1, height // 10)
+    outlines = [zoomed([corners(mark.box)] if mark.status == "near" else mark.lines) for mark in marks]
+    for mark, lines in zip(marks, outlines, strict=True):
+        _stroke(canvas, _dashes(lines[0], thickness) if mark.status == "near" else lines, mark.colour, thickness)
+        if mark.repair and (patch := mark.repair.patch).surface is not None:
+            _stroke(canvas, zoomed(traced(patch.surface, (patch.x, patch.y))), SURFACE, thickness)
+
+    # Repairs without a pose mend noise, where rings would hide all.
+    faults = [*strays, *(fault for mark in marks if mark.match for fault in mark.faults)]
+    spots = [_point_out(canvas, fault, within(fault.box), height, thickness) for fault in faults]
+    if not captions or min(canvas.shape[:2]) < _SMALLEST_CAPTIONED:
+        return
+    room = Captions(canvas, height)
+    room.spare(outlines, [spot for spot, f in zip(spots, faults, strict=True) if f.kind in (*DEFECTS, "foreign")])
+    for fault in strays:
+        room.add([[fault.text]], within(fault.box), FAULT, needed=True)
+    for mark, box in sorted(zip(marks, boxes, strict=True), key=lambda pair: not pair[0].faults):
+        room.add(wordings(mark), box, FAULT if mark.faults else mark.colour, needed=bool(mark.faults))
 
 
-def _traced(ink: NDArray[np.uint8]) -> _Loops:
-    if ink.size == 0:
-        return []
-    factor = max(1, _TRACED_SIDE // max(ink.shape))
-    fine = cv2.resize(ink, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)
-    contours, _ = cv2.findContours((fine > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return [(cv2.approxPolyDP(contour, 1, True)[:, 0] + 0.5) / factor - 0.5 for contour in contours]
-
-
-def _box(loops: _Loops, canvas: Canvas) -> NDArray[np.float64]:
-    """(x0, y0, x1, y1) about the part of an outline that is in the picture."""
-    points = np.clip(np.concatenate(loops) if loops else np.zeros((1, 2)), 0, canvas.shape[1::-1])
-    return np.concatenate([points.min(axis=0), points.max(axis=0)])
-
-
-def _line_height(boxes: list[NDArray[np.float64]]) -> int:
+def _line_height(boxes: list[NDArray[np.int_]]) -> int:
     """One size for all, such that a caption is about as wide as a typical shape."""
     sides = [(box[2:] - box[:2]).max() for box in boxes]
-    return max(_SMALLEST_LINE, round(float(np.median(sides or [0])) / 9))
+    return max(_SMALLEST_LINE, round(float(np.median(sides or [0])) / 12))
 
 
-def _ring_small_defects(canvas: Canvas, repair: Repair, zoom: float, radius: int, thickness: int) -> None:
-    """A defect of a few pixels would be overlooked. Repairs without a pose mend noise, where rings would hide all."""
-    for defect in repair.defects if repair.match else ():
-        if defect.area * zoom**2 < radius**2:
-            centre = [round((value + 0.5) * zoom - 0.5) for value in (defect.x, defect.y)]
-            cv2.circle(canvas, centre, radius, MISSING if defect.kind == "missing" else EXTRA, thickness, cv2.LINE_AA)
+def _stroke(canvas: Canvas, lines: Lines, colour: Colour, thickness: int) -> None:
+    points = [np.rint(line * 2**_SHIFT).astype(np.int32) for line in lines]
+    cv2.polylines(canvas, points, False, colour, thickness, cv2.LINE_AA, _SHIFT)
 
 
-def _lines(result: Result, height: int, width: int) -> list[str]:
-    match = result.match if isinstance(result, Repair) else result
-    score = f" {match.score:.2f}" if match else ""
-    lines = [fitted(str(result.label), height, width - text_width(score, height)) + score]
-    if match:
-        pose, degrees = match.pose, "°" if has_glyph("°") else " deg"
-        lines.append(f"{round(pose.angle) % 360}{degrees} x{pose.scale:.2f}" + (" mirrored" if pose.mirrored else ""))
-    if isinstance(result, Repair) and result.defects:
-        counts = Counter(defect.kind for defect in result.defects)
-        lines.append(", ".join(f"{counts[kind]} {kind}" for kind in sorted(counts, reverse=True)))
-    return [fitted(line, height, width) for line in lines]
+def _dashes(line: NDArray[np.float64], thickness: int) -> Lines:
+    dashes: Lines = []
+    for start, end in pairwise(line):
+        count = max(2, round(math.dist(start, end) / (2 * _DASH * thickness)))
+        dashes += list(np.linspace(start, end, 2 * count).reshape(count, 2, 2))
+    return dashes
 
 
-def _caption(canvas: Canvas, taken: NDArray[np.uint8], result: Result, box: NDArray[np.float64], height: int) -> None:
-    """Write on a plate next to the box, where it hides least of what is ``taken``: boxes and earlier plates."""
-    margin = height // 4
-    lines = _lines(result, height, min(canvas.shape[1], _LONGEST_CAPTION * height) - 2 * margin)
-    wide, high = max(text_width(line, height) for line in lines) + 2 * margin, height * len(lines)
-    x0, y0, x1, y1 = np.rint(box).astype(int).tolist()
-    centred = (x0 + x1 - wide) // 2
-    spots = [(x, y) for x in (centred, x0, x1 - wide) for y in (y0 - high - 1, y1 + 2)]
-    spots += [(x, y) for x in (x1 + 2, x0 - wide - 1) for y in (y0, y1 - high)]
-    spots = [(max(0, min(x, canvas.shape[1] - wide)), max(0, min(y, canvas.shape[0] - high))) for x, y in spots]
-
-    x, y = min(spots, key=lambda spot: taken[spot[1] : spot[1] + high, spot[0] : spot[0] + wide].sum())
-    taken[y : y + high, x : x + wide] = 4  # hidden text is worse than a hidden shape
-    failed = isinstance(result, Repair) and result.defects
-    cv2.rectangle(canvas, (x, y, wide, high), _FAILED_PLATE if failed else _PLATE, cv2.FILLED)
-    for row, line in enumerate(lines):
-        write(canvas, line, x + margin, y + row * height, height, _TEXT)
+def _point_out(canvas: Canvas, fault: Fault, box: NDArray[np.int_], radius: int, thickness: int) -> NDArray[np.int_]:
+    """Box a reason, or ring a defect that is small enough to overlook. Returns the box of all that shows it."""
+    if fault.kind not in DEFECTS:
+        cv2.rectangle(canvas, box[:2].tolist(), box[2:].tolist(), FAULT, thickness + 1)
+    elif (box[2:] - box[:2]).max() < radius:
+        centre = (box[:2] + box[2:]) // 2
+        cv2.circle(canvas, centre.tolist(), radius, DEFECTS[fault.kind], thickness, cv2.LINE_AA)
+        box = np.concatenate([centre - radius, centre + radius])
+    return np.concatenate([box[:2] - thickness - 1, box[2:] + thickness + 1])

@@ -1,8 +1,10 @@
 """What is said about results, as tables and plots that the terminal and the page both show."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,15 +13,25 @@ from shaperecall.evaluate import Accuracy, Robustness
 
 _SCORE_BINS = 20
 _WORST_LISTED = 10
+_FIGURE = re.compile(r"[-+\d.,]*%?")
+_SERIES_COLOURS = ("#0072b2", "#e69f00", "#009e73")
+_STATUS_COLOURS = {"fail": "#d55e00", "wrong": "#d55e00", "refused": "#999999", "near": "#999999"}
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text under a title."""
+    """Rows of text under a title, maybe with a note on how to read them and a row of totals."""
 
     title: str
     heads: list[str]
     rows: list[list[Any]]
+    note: str = ""
+    total: list[Any] | None = None
+
+    @property
+    def words(self) -> list[bool]:
+        """Which columns hold words, which may be wrapped, and not figures, which may not."""
+        return [not all(_FIGURE.fullmatch(str(row[n])) for row in self.rows) for n in range(len(self.heads))]
 
 
 @dataclass(frozen=True)
@@ -36,14 +48,21 @@ class Plot:
         """The top of the axis: 100 for lines of percentages, and an even count for bars."""
         return 100 if self.lines else 2 * math.ceil(max(map(sum, zip(*self.series.values(), strict=True))) / 2)
 
+    @property
+    def colours(self) -> dict[str, str]:
+        """A colour for each series. What went well is blue and what went badly vermilion, which all eyes tell apart."""
+        others = cycle(_SERIES_COLOURS)
+        return {name: _STATUS_COLOURS.get(name) or next(others) for name in self.series}
+
 
 @dataclass(frozen=True)
 class Summary:
-    """A headline with its tables and plots."""
+    """A headline with its tables and plots, and the meanings of its terms."""
 
     headline: str
     tables: list[Table]
     plots: list[Plot] = field(default_factory=list)
+    terms: dict[str, str] = field(default_factory=dict)
 
 
 def score_plot(counts: Counter[tuple[str, int]]) -> Plot:

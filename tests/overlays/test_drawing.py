@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 
 from shaperecall import Defect, Match, Repair, ShapeRecallError, samples, synthetic
-from shaperecall.overlays.drawing import EXTRA, MISSING, OUTLINE, overlay
+from shaperecall.overlays.colours import EXTRA, FAULT, MISSING, OUTLINE, SURFACE, label_colours
+from shaperecall.report.overlay import overlay
 from shaperecall.report.sheet import sheet
-from shaperecall.results import Patch
+from shaperecall.results import Patch, Reason, Verdict
 
 SIZE = (200, 260)
 KEY = samples.parts()["key"]
-MEMORY = SimpleNamespace(examples_=[SimpleNamespace(ink=255 - KEY)])
+MEMORY = SimpleNamespace(examples_=[SimpleNamespace(label=label, ink=255 - KEY) for label in ("key", "other")])
 POSE = replace(synthetic.random_pose(KEY, SIZE, rng=0), x=130, y=110, scale=0.7, mirrored=True)
 MATCH = Match("key", 0, 0.97, POSE, (70, 50, 190, 170), 1, 0, 0, 0, 1)
 WHOLE = synthetic.place(KEY, POSE, SIZE) > 0.5
@@ -78,6 +79,57 @@ def test_any_labels_look_different_and_leave_the_shape_in_view():
     assert len({picture.tobytes() for picture in drawn}) == len(labels)
     bare = np.asarray(overlay(PICTURE, MATCH, MEMORY, captions=False))
     assert all(np.array_equal(picture[WHOLE], bare[WHOLE]) for picture in drawn)
+
+
+def has(image, colour):
+    return (np.asarray(image) == colour).all(axis=2)
+
+
+def test_each_label_has_a_colour_that_later_labels_leave_alone():
+    many = label_colours(SimpleNamespace(examples_=[SimpleNamespace(label=-n) for n in range(40)]))
+    assert len(set(many.values())) == 40
+    assert list(many.values())[:2] == list(label_colours(MEMORY).values())
+    for example, (label, colour) in enumerate(label_colours(MEMORY).items()):
+        drawn = np.asarray(overlay(PICTURE, replace(MATCH, label=label, example=example), MEMORY, zoom=3))
+        seen = [other for other in label_colours(MEMORY).values() if has(drawn, other).any()]
+        assert seen == [colour]
+
+
+def test_a_near_miss_is_a_dashed_box_with_no_outline():
+    drawn = coloured(overlay(PICTURE, replace(MATCH, accepted=False), MEMORY, captions=False))
+    assert not drawn[55:165, 75:185].any()
+    assert 0.4 < drawn[50, 70:190].mean() < 0.8
+
+
+def test_no_caption_hides_a_hit_in_a_crowd():
+    spots = [(x, y) for x in range(30, 240, 32) for y in range(40, 170, 30)]
+    crowd = [
+        replace(MATCH, pose=replace(POSE, x=x, y=y, scale=0.18), box=(x - 14, y - 14, x + 14, y + 14)) for x, y in spots
+    ]
+    ink = sum(synthetic.place(KEY, match.pose, SIZE) for match in crowd) > 0.5
+    bare, captioned = (np.asarray(overlay(PICTURE, crowd, MEMORY, captions=on)) for on in (False, True))
+    plates = cv2.morphologyEx((bare != captioned).any(axis=2).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
+    assert plates.sum() > 2000
+    assert not plates[ink].any()
+
+
+def test_a_verdict_shows_each_reason_and_the_heat_but_no_caption_on_a_defect():
+    surface, heat = np.zeros(SIZE, bool), np.full(SIZE, 0.3, np.float32)
+    surface[24:46, 110:150], heat[24:46, 110:150] = True, 2  # where the caption would go
+    defect = Defect("surface", 130, 35, 880, box=(110, 24, 150, 46))
+    patch = Patch(SIZE, 0, 0, WHOLE, WHOLE < 0, WHOLE < 0, surface, heat)
+    part = Repair("key", MATCH, (defect,), patch, reasons=(Reason("size", "3% too large", MATCH.box),))
+    verdict = Verdict((part,), (Reason("foreign", "foreign object", (10, 160, 30, 190)),))
+    bare, captioned = (np.asarray(overlay(PICTURE, verdict, MEMORY, zoom=2, captions=on)) for on in (False, True))
+    assert has(bare, FAULT)[100, 150:370].all()
+    assert has(bare, FAULT)[330:370, 20].all()
+    assert has(bare, SURFACE).any()
+    assert bare[70, 260, 0] > 2 * int(bare[70, 260, 2])
+    assert tuple(bare[5, 5]) == (255, 255, 255)
+    changed = (bare != captioned).any(axis=2)
+    assert changed[290:, :140].any()
+    assert changed[:290].any() or changed[:, 140:].any()
+    assert not changed[48:92, 220:300].any()
 
 
 def test_captions_avoid_each_other():
