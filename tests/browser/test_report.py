@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from shaperecall import Defect, Match, Pose, Repair, batch
-from shaperecall.batch.answers import row_of
+from shaperecall.batch.columns import row_of
 from shaperecall.overlays.previews import preview, thumbnail
 from shaperecall.report import cards
 from shaperecall.report.page import batch_report
@@ -111,7 +111,9 @@ def test_every_defect_opens_by_keyboard_at_full_resolution_on_a_phone(tab):
     tab.get_by_role("button", name="Enlarge tray.png: a foreign object").press("Enter")
     tab.keyboard.press("ArrowRight")
     dialog = tab.get_by_role("dialog", name="tray.png: key")
-    np.testing.assert_array_equal(decoded(dialog.locator("img").get_attribute("src")) > 127, sheet[22:78, 1972:2028] > 0)
+    np.testing.assert_array_equal(
+        decoded(dialog.locator("img").get_attribute("src")) > 127, sheet[22:78, 1972:2028] > 0
+    )
     expect(dialog.locator(".fault").first).to_be_visible()
     tab.keyboard.press("o")
     expect(dialog.locator(".fault").first).to_be_hidden()
@@ -128,7 +130,7 @@ def test_good_pictures_shrink_past_their_budget_and_leave_room_for_failures(monk
     good = answer("a.png", [hit("key", 0.9)], "pass")
     image = good.preview["image"]
     monkeypatch.setattr(cards, "_VIEW_BUDGETS", dict.fromkeys((True, False), len(image)))
-    monkeypatch.setattr(cards, "_CROP_BUDGETS", dict.fromkeys((True, False), 1500))
+    monkeypatch.setattr(cards, "_CROP_BUDGETS", dict.fromkeys((True, False), 1200))
     kept = stored(written([good, good, replace(good, status="fail")]))
     assert [card["image"] for card in kept] == [image, thumbnail(image), image]
     assert decoded(thumbnail(image)).shape == (32, 128)

@@ -4,7 +4,8 @@ import json
 from itertools import zip_longest
 from typing import IO, Any, TypeAlias
 
-from shaperecall.batch.answers import Answer, Row
+from shaperecall.batch.answers import Answer
+from shaperecall.batch.columns import Row
 from shaperecall.evaluate import Case
 from shaperecall.overlays.previews import preview, thumbnail
 
@@ -36,7 +37,7 @@ class Deck:
         if view and self._crops_left[failure] < 0:
             card = _without_crops(card)
         # With no "<" in it, no name can end the script element that holds the cards.
-        self._spool.write(json.dumps(card, separators=(",", ":")).replace("<", "\\u003c") + "\n")
+        self._spool.write(json.dumps(card).replace("<", "\\u003c") + "\n")
 
     def lines(self) -> IO[str]:
         """All the cards so far."""
