@@ -19,7 +19,7 @@ def test_one_small_symbol_on_an_empty_sheet_is_the_ink(light_ink, noise):
 
 @pytest.mark.parametrize("sigma", [2, 6, 15])
 def test_noise_of_a_known_deviation_is_recovered(sigma):
-    clean = np.pad(np.full((128, 128), 190.0), 64, constant_values=60)
+    clean = np.tile(np.repeat([60.0, 190.0], 32), (256, 4))  # stripes
     noisy = (clean + np.random.default_rng(0).normal(0, sigma, clean.shape)).round().clip(0, 255).astype(np.uint8)
     assert Foreground(noisy).noise == pytest.approx(sigma, rel=0.15)
 
