@@ -1,0 +1,67 @@
+"""Fine alignment of a taught picture with a seen one, and how much of it is a change of size or shape."""
+
+import cv2
+import numpy as np
+
+from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, gradients, mapped, shift, spots
+
+_BLUR = 1.0  # pixels: widens the edges, so that those a pixel or two off still pull
+_SAMPLES = 3000
+_STEPS = 12
+_SETTLED = 0.01  # pixels
+_OUTLYING = 0.25  # of the contrast: a larger difference is a flaw, and pulls less and less
+_WORTHWHILE, _NEGLIGIBLE = 0.95, 0.002  # the loss must fall to this share, and by this much more
+# A disc that is too large is also a disc with swollen edges. Resisting the second keeps it a matter of size.
+_DAMPING = np.diag([1e-3] * 6 + [0.1])
+
+
+def refine(expected: Levels, seen: Levels, valid: Mask) -> Floats | None:
+    """The small affine map that lays one grey picture best on another, as a homography; None if it gains little.
+
+    Both are in units of the part's contrast. This is the inverse compositional form of Lucas and Kanade's
+    alignment, with robust weights and a term for edges that are all swollen or thinned.
+    """
+    expected, seen = blurred(expected, _BLUR), blurred(seen, _BLUR)
+    dx, dy = gradients(expected)
+    slope = np.asarray(cv2.magnitude(dx, dy)) * valid
+    at = spots(slope > slope.max() / 4, _SAMPLES)
+    if len(at[0]) < 4 * len(_DAMPING):
+        return None
+    points = np.column_stack(at[::-1]).astype(np.float64)
+    centre = points.mean(0)
+    reach = np.abs(points - centre).max()
+    place = np.column_stack([(points - centre) / reach, np.ones(len(points))])
+    terms = np.column_stack([dx[at][:, None] * place, dy[at][:, None] * place, slope[at]])
+    layers = np.dstack([seen, *gradients(seen)])
+    total, swelling, losses = np.eye(3), 0.0, []
+    for _ in range(_STEPS):
+        x, y = mapped(total, points).astype(np.float32).T[:, None].copy()
+        tone, along_x, along_y = cv2.remap(layers, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0].T
+        error = tone - expected[at] - swelling * slope[at]
+        fit = 1 / (1 + (error / _OUTLYING) ** 2)
+        losses.append(1 - fit.mean())
+        # Where the edge is cut away or covered, nothing is there to align with.
+        present = ((along_x * dx[at] + along_y * dy[at]) / slope[at] ** 2).clip(0, 1)
+        weighted = terms * (present * fit**2)[:, None]
+        normal = weighted.T @ terms
+        damping = max(normal[-1, -1], 1e-9) * _DAMPING
+        step = np.linalg.solve(normal + damping, weighted.T @ error - damping[-1] * swelling)
+        change = np.eye(3)
+        change[:2] += step[:6].reshape(2, 3) / (reach, reach, 1)
+        total = total @ shift(*centre) @ np.linalg.inv(change) @ shift(*-centre)
+        swelling += step[6]
+        if np.abs(step).max() < _SETTLED:
+            break
+    return total if losses[-1] < _WORTHWHILE * losses[0] - _NEGLIGIBLE else None
+
+
+def nearest_rotation(linear: Floats, hull: Floats) -> tuple[Floats, float]:
+    """The rotation, mirrored or not, and the scale that move centred points most nearly as a linear map does."""
+    moments = hull.T @ hull
+    left, values, right = np.linalg.svd(linear @ (moments + 1e-6 * np.trace(moments) * np.eye(2)))
+    return left @ right, float(values.sum() / np.trace(moments))
+
+
+def mismatch(first: Floats, second: Floats, hull: Floats) -> float:
+    """How far apart two linear maps put any of the centred points, in pixels."""
+    return float(np.hypot(*((first - second) @ hull.T)).max())

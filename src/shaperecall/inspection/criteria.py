@@ -1,0 +1,38 @@
+"""What a part is held to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Limits = Mapping[str, tuple[float, float]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criteria:
+    """The settings of an inspection. Lengths and areas are in the pixels of the inspected picture.
+
+    Attributes
+    ----------
+    tolerance : float or None
+        How far an edge may stray. None takes it from the picture.
+    min_defect_area : float
+        Smaller defects and foreign objects are let be.
+    allow_foreign : bool
+        Whether objects that lie apart from every part are let be.
+    scale_range : (float, float) or None
+        The sizes that pass, relative to the taught one. None passes only that.
+    perspective : bool
+        Whether the camera's tilt is free, so that a stretch is no flaw.
+    pixel_size : float or None
+        Millimetres for each pixel, if known. Dimensions and their limits are then in millimetres.
+    limits : mapping
+        For each label, the least and most of each dimension that has limits.
+    """
+
+    tolerance: float | None = None
+    min_defect_area: float = 0.0
+    allow_foreign: bool = False
+    scale_range: tuple[float, float] | None = None
+    perspective: bool = False
+    pixel_size: float | None = None
+    limits: Mapping[Any, Limits] = field(default_factory=dict)

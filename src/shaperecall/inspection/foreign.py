@@ -1,0 +1,66 @@
+"""Objects on plain ground that no taught part explains."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from shaperecall.inspection.lighting import SAMPLES, ground_field, magnitude, needed_blur, worst_noise
+from shaperecall.inspection.raster import Mask, blurred, components, envelope, grown, levels, spots, touching
+from shaperecall.inspection.reference import FAINTEST
+from shaperecall.results import Box
+
+_PLAIN = 0.6  # the share of the open ground that must be of one tone for it to count as plain
+_SHARP = 0.4  # an object's edge makes this share of its contrast within a few pixels; a shadow's does not
+_SMALLEST = 12  # pixels: anything less is dust
+_GAP = 3.0  # pixels: pieces whose reaches come this close to meeting are one object
+
+
+def foreign_objects(
+    pixels: NDArray[Any],
+    open_ground: Mask,
+    contrast: float,
+    min_area: float,
+    fixtures: Iterable[tuple[NDArray[Any], Mask]] = (),
+) -> list[tuple[Box, float]]:
+    """The box and area of each thing that stands out from the ground, largest first; none if that is not plain.
+
+    Parameters
+    ----------
+    pixels : ndarray
+        The picture.
+    open_ground : boolean array
+        The pixels that no part explains.
+    contrast : float
+        That of the parts with their ground, in levels from 0 to 1.
+    min_area : float
+        Smaller things are let be.
+    fixtures : iterable of (picture, mask)
+        Taught pictures from the same camera, each with a mask of its own part. What they show too belongs there.
+    """
+    if not open_ground.any():
+        return []
+    picture, least = levels(pixels), FAINTEST * contrast
+    picture = blurred(picture, needed_blur(picture, (open_ground,), least))
+    tone = np.median(picture[spots(open_ground, SAMPLES)], axis=0)
+    apart = magnitude(picture - ground_field(picture, open_ground, tone, 2 * contrast))
+    stands_out = (apart > max(least, worst_noise(apart, open_ground))) & open_ground
+    if not stands_out.any() or stands_out.sum() > (1 - _PLAIN) * open_ground.sum():
+        return []
+    low, high = envelope(apart, 3)
+    stands_out = touching(components(stands_out), (high - low > np.maximum(_SHARP * high, least)) & stands_out)
+    for taught, part in fixtures:
+        before = levels(taught)
+        if before.shape == picture.shape:
+            low, high = envelope(blurred(before, 0.5), 2)
+            stands_out &= (magnitude(np.maximum(low - picture, picture - high).clip(0)) > least) | grown(part, 2)
+    pieces = np.where(stands_out, components(grown(stands_out, _GAP)), 0)
+    areas = np.bincount(pieces.ravel())[1:].tolist()
+    found = [
+        ((columns.start - 0.5, rows.start - 0.5, columns.stop - 0.5, rows.stop - 0.5), float(area))
+        for (rows, columns), area in zip(ndimage.find_objects(pieces), areas, strict=True)
+        if area >= max(min_area, _SMALLEST)
+    ]
+    return sorted(found, key=lambda thing: -thing[1])

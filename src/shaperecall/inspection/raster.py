@@ -1,0 +1,146 @@
+"""Small operations on pictures and masks that the comparisons share."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+Levels = NDArray[np.float32]
+Floats = NDArray[np.float64]
+
+MAD_TO_SIGMA = 1.4826
+
+
+def levels(pixels: NDArray[Any]) -> Levels:
+    """A picture as floats from 0 to 1, of shape (height, width, channels)."""
+    full = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
+    return np.atleast_3d(pixels).astype(np.float32) / np.float32(full)
+
+
+def blurred(picture: Levels, sigma: float) -> Levels:
+    """A picture under a Gaussian blur of this deviation in pixels, which may be 0."""
+    if sigma <= 0:
+        return picture
+    smooth = cv2.GaussianBlur(picture, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+    return np.asarray(smooth, np.float32).reshape(picture.shape)
+
+
+def gradients(picture: Levels) -> tuple[Levels, Levels]:
+    """The central differences of a grey picture along x and y."""
+    dx, dy = (
+        np.asarray(cv2.Sobel(picture, -1, *order, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE), np.float32)
+        for order in ((1, 0), (0, 1))
+    )
+    return dx, dy
+
+
+def disc(radius: float) -> NDArray[np.uint8]:
+    """The structuring element of all pixels within a radius."""
+    steps = np.arange(-math.floor(radius), math.floor(radius) + 1)
+    return (np.hypot(steps[:, None], steps) <= radius).view(np.uint8)
+
+
+def grown(mask: Mask, radius: float) -> Mask:
+    """All that lies within a radius of a mask."""
+    return np.asarray(cv2.dilate(mask.view(np.uint8), disc(radius))).view(bool)
+
+
+def shrunk(mask: Mask, radius: float) -> Mask:
+    """All of a mask that lies further than a radius from what it leaves out."""
+    return ~grown(~mask, radius)
+
+
+def shrunk_square(mask: Mask, side: int) -> Mask:
+    """The middles of the squares that lie wholly on a mask."""
+    square = np.ones((side, side), np.uint8)
+    return np.asarray(cv2.erode(mask.view(np.uint8), square, borderValue=(0,))).view(bool)
+
+
+def envelope(picture: Levels, radius: float) -> tuple[Levels, Levels]:
+    """The lowest and the highest level within a radius of each pixel."""
+    low, high = (
+        np.asarray(extreme(picture, disc(radius)), np.float32).reshape(picture.shape)
+        for extreme in (cv2.erode, cv2.dilate)
+    )
+    return low, high
+
+
+def components(mask: Mask) -> NDArray[np.int32]:
+    """The number of each pixel's connected piece, from 1; 0 off the mask."""
+    return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
+
+
+def touching(pieces: NDArray[np.int32], seeds: Mask) -> Mask:
+    """Those of the numbered pieces that hold a seed."""
+    held = np.zeros(pieces.max() + 1, bool)
+    held[pieces[seeds]] = True
+    held[0] = False
+    return held[pieces]
+
+
+def filled(mask: Mask) -> Mask:
+    """A mask with its holes filled."""
+    solid = np.zeros(mask.shape, np.uint8)
+    outer = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    cv2.drawContours(solid, outer, -1, (1,), cv2.FILLED)
+    return solid.view(bool)
+
+
+def rim(shape: tuple[int, ...]) -> Mask:
+    """The outermost pixels of a picture."""
+    mask = np.ones(shape[:2], bool)
+    mask[1:-1, 1:-1] = False
+    return mask
+
+
+def spots(mask: Mask, most: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows and columns of a mask's pixels, thinned evenly to at most this many."""
+    places = np.flatnonzero(mask)
+    if len(places) > most:
+        places = places[np.linspace(0, len(places) - 1, most).astype(np.intp)]
+    rows, columns = np.divmod(places, mask.shape[1])
+    return rows, columns
+
+
+def spread(values: NDArray[Any]) -> float:
+    """The standard deviation about the median, unmoved by outliers; 0 for no values."""
+    return MAD_TO_SIGMA * float(np.median(np.abs(values - np.median(values)))) if values.size else 0.0
+
+
+def shift(x: float, y: float) -> Floats:
+    """The homography of a move."""
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]])
+
+
+def inverse(homography: Floats) -> Floats:
+    """The homography that undoes another."""
+    return np.asarray(np.linalg.inv(homography), np.float64)
+
+
+def mapped(homography: Floats, points: NDArray[Any]) -> Floats:
+    """Points of shape (..., 2) under a homography."""
+    projected = points @ homography[:, :2].T + homography[:, 2]
+    return np.asarray(projected[..., :2] / projected[..., 2:], np.float64)
+
+
+def jacobian(homography: Floats, point: Floats) -> Floats:
+    """The 2 x 2 linear map that a homography amounts to at a point."""
+    depth = homography[2] @ (*point, 1)
+    return np.asarray((homography[:2, :2] - np.outer(mapped(homography, point), homography[2, :2])) / depth)
+
+
+def warped(picture: Levels, homography: Floats, shape: tuple[int, ...], *, repeat: bool = False) -> Levels:
+    """A picture under a homography, in a frame of this height and width. Beyond it lies 0, or its border repeated."""
+    height, width = picture.shape[:2]
+    scale = math.sqrt(abs(np.linalg.det(jacobian(homography, np.array([width / 2, height / 2])))))
+    channels = picture.shape[2:]
+    if scale < 0.7:  # average first, so that no stroke falls between the pixels
+        size = math.ceil(width * scale), math.ceil(height * scale)
+        picture = np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.float32)
+        homography = homography @ shift(-0.5, -0.5) @ np.diag([width / size[0], height / size[1], 1]) @ shift(0.5, 0.5)
+    border = cv2.BORDER_REPLICATE if repeat else cv2.BORDER_CONSTANT
+    moved = cv2.warpPerspective(picture, homography, (shape[1], shape[0]), borderMode=border)
+    return np.asarray(moved, np.float32).reshape(*shape[:2], *channels)

@@ -1,0 +1,76 @@
+"""A taught picture, prepared once for comparing parts with it."""
+
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.inspection.lighting import cover_of, magnitude, needed_blur
+from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, grown, levels, rim, shrunk
+
+# The least difference that is a flaw, as a share of the part's contrast with its ground.
+FAINTEST = 0.25
+_EDGE_WIDTH = 3.0  # pixels either side of an outline whose tones belong to the edge
+
+
+class Reference:
+    """The golden picture of one taught part.
+
+    Parameters
+    ----------
+    picture, ink, ignore, kind
+        As a taught example has them.
+
+    Attributes
+    ----------
+    cover : ndarray of shape (height, width)
+        The part's region, from 0 to 1.
+    corners : ndarray of shape (4, 2)
+        Those of the taught frame.
+    hull : ndarray of shape (n, 2)
+        The convex hull of the part.
+    centre : ndarray of shape (2,)
+        The middle of the smallest rectangle around it.
+    """
+
+    def __init__(self, picture: NDArray[np.uint8], ink: NDArray[np.uint8], ignore: Mask | None, kind: str) -> None:
+        self.picture, self.ignore, self.kind = picture, ignore, kind
+        self.cover: Levels = levels(ink)[..., 0]
+        self.region: Mask = ink > ink.max() // 2
+        height, width = ink.shape
+        self.corners: Floats = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
+        contours = cv2.findContours(self.region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        hull: Any = cv2.convexHull(np.concatenate(contours))
+        self.hull: Floats = hull.reshape(-1, 2).astype(np.float64)
+        self.centre: Floats = np.array(cv2.minAreaRect(hull)[0])
+
+    @cached_property
+    def reaches_frame(self) -> bool:
+        """Whether the part touches the border of its picture, and so may run on beyond it."""
+        return bool((self.region & rim(self.region.shape)).any())
+
+    @cached_property
+    def untrusted(self) -> Levels | None:
+        """1 where nothing counts: the user's mask, and the dust that teaching left out of the part."""
+        doubted = np.zeros(self.region.shape, bool) if self.ignore is None else self.ignore.copy()
+        if self.kind != "patch":
+            ground, inside = shrunk(self.cover < 0.1, _EDGE_WIDTH), shrunk(self.cover > 0.9, _EDGE_WIDTH)
+            ink = inside if inside.any() else self.region
+            cover, _ = cover_of(levels(self.picture), ink, ground, ground)
+            cover = blurred(cover, needed_blur(cover[..., None], (ground,), FAINTEST))
+            dust = ground & (np.abs(cover) > 0.8 * FAINTEST)
+            if self.kind == "silhouette":
+                dust |= inside & (cover < 1 - 0.8 * FAINTEST)
+            doubted |= grown(dust, 2) & (ground | inside)
+        return doubted.astype(np.float32) if doubted.any() else None
+
+    def tones(self, channels: int) -> tuple[Levels, float]:
+        """The picture with this many channels, and the range of its tones."""
+        picture = levels(self.picture)
+        if picture.shape[2] != channels:
+            picture = picture.mean(2, keepdims=True)
+        samples = picture[::2, ::2] if self.kind == "patch" else picture[grown(self.region, 3 * _EDGE_WIDTH)][None]
+        low, high = np.quantile(samples, (0.02, 0.98), axis=(0, 1)).astype(np.float32)
+        return picture, max(float(magnitude((high - low)[None, None])[0, 0]), 1 / 255)

@@ -1,0 +1,114 @@
+"""Compare a shaded part, or a piece of a photograph, with its golden picture."""
+
+import math
+
+import cv2
+import numpy as np
+
+from shaperecall.inspection import alignment
+from shaperecall.inspection.comparison import Comparison, Differences
+from shaperecall.inspection.criteria import Criteria
+from shaperecall.inspection.lighting import SAMPLES, cover_of, magnitude, needed_blur, smooth_terms, surface
+from shaperecall.inspection.raster import Floats, Levels, blurred, envelope, filled, grown, shrunk, spots, spread
+from shaperecall.inspection.reference import FAINTEST
+from shaperecall.inspection.view import View
+
+_DEVIATIONS = 5.0  # a tone may be off by this many deviations of the whole part's tones
+_HALO = 4.0  # pixels outside a part's region that its edge still shades
+
+
+class ShadingComparison(Comparison):
+    """Each pixel is held to the tones that the golden picture has within the edge tolerance of it, and the reverse."""
+
+    expected: Levels
+    _gain: float
+
+    def __init__(self, view: View, criteria: Criteria, taught_scale: float) -> None:
+        super().__init__(view, criteria)
+        self.runs_on = self.reference.kind == "patch" or self.reference.reaches_frame
+        self._taught, taught_range = self.reference.tones(view.picture.shape[2])
+        picture = view.picture if view.picture.shape[2] == self._taught.shape[2] else view.picture.mean(2)[..., None]
+        self.blur = 0.7
+        self.seen = blurred(picture, self.blur)
+        self._draw(self.fitted)
+        self.contrast = max(self._gain * taught_range, 1 / 255)
+        grey = (tones.mean(2) / np.float32(self.contrast) for tones in (self.expected, self.seen))
+        if (better := alignment.refine(next(grey), next(grey), self._near & ~view.theirs)) is not None:
+            self.fitted = better @ self.fitted
+        self.homography = self.unstretched(self.fitted, taught_scale)
+        self._draw(self.homography)
+        blur = needed_blur(self.seen - self.expected, (self.valid & ~view.theirs,), FAINTEST * self.contrast)
+        if blur > self.blur:
+            self.seen, self.expected = blurred(self.seen, blur), blurred(self.expected, blur)
+        self.contrast = max(self._gain * taught_range, 1 / 255)
+
+    def covers(self) -> tuple[Levels, Levels]:
+        """The part's cover as expected and as seen, both blurred alike."""
+        ground = ~self._near & self.valid & ~self.view.theirs
+        beside = ground & grown(self.whole, 3 * _HALO)
+        expected, seen = (cover_of(tones, self.whole, ground, beside)[0] for tones in (self.expected, self.seen))
+        # A highlight is no hole.
+        solid = shrunk(self.whole, _HALO) & filled(seen > 0.5) & (expected <= 0.5)
+        return np.where(solid, 1, expected), np.where(solid, 1, seen)
+
+    def differences(self) -> Differences:
+        """What differs from the golden picture."""
+        excess = np.zeros(self.view.shape, np.float32)
+        for tones, other in ((self.seen, self.expected), (self.expected, self.seen)):
+            low, high = envelope(other, math.ceil(self.tolerance))
+            excess = np.maximum(excess, magnitude(np.maximum(low - tones, tones - high).clip(0)))
+        judged = self.valid & ~(self.view.theirs & ~shrunk(self.whole, _HALO))
+        at = spots(self.whole & judged, SAMPLES)
+        allowed = max(FAINTEST * self.contrast, _DEVIATIONS * spread((self.seen - self.expected)[at]))
+        heat = excess * judged / np.float32(allowed)
+        nowhere = np.zeros(self.view.shape, bool)
+        if self.reference.kind == "patch":
+            return Differences(heat, nowhere, nowhere)
+        differs = (magnitude(self.seen - self.expected) > allowed) & judged
+        bare = self.covers()[1] < FAINTEST if (heat > 1).any() else nowhere
+        return Differences(heat, differs & self.whole & bare, differs & ~self.whole)
+
+    def _draw(self, homography: Floats) -> None:
+        """Draw the golden picture, in the light that the seen one has."""
+        view, is_patch = self.view, self.reference.kind == "patch"
+        cover = view.drawn(self.reference.cover, homography)
+        self.whole, self.valid = cover > 0.5, view.trusted(homography)
+        if self.runs_on:
+            self.valid = self.valid & self._inner_frame(homography)
+        self._near = grown(self.whole, _HALO) & self.valid
+        taught = blurred(view.drawn(self._taught, homography, repeat=True), self.blur)
+        cover = blurred(cover, self.blur) * (not is_patch)
+        usable = self.valid & ~view.theirs
+        rows, columns = np.hstack([spots(usable, SAMPLES), spots(usable & self._near, SAMPLES)])
+        at = rows, columns
+        if not len(at[0]):
+            self.expected, self._gain = taught, 1.0
+            return
+        if not is_patch:
+            taught = self._on_plain_ground(taught)
+        smooth, self.expected, gains = smooth_terms(*at, view.shape), np.empty_like(taught), []
+        for channel in range(taught.shape[2]):
+            tones = taught[..., channel] - taught[..., channel][at].mean()
+            terms = np.column_stack([smooth, smooth[:, :3] * tones[at][:, None], cover[at]])
+            weights = _robust_fit(terms, self.seen[..., channel][at])[:, None]
+            gain = surface(np.vstack([weights[6:9], np.zeros((3, 1))]), view.shape)[..., 0]
+            self.expected[..., channel] = surface(weights[:6], view.shape)[..., 0] + gain * tones + weights[9] * cover
+            gains.append(abs(float(np.median(gain[at]))))
+        self._gain = float(np.mean(gains))
+
+    def _on_plain_ground(self, taught: Levels) -> Levels:
+        """Shadows and dust do not turn with a part, so away from it the taught ground is smoothed."""
+        ground = (~self._near).astype(np.float32)[..., None]
+        sums = (np.atleast_3d(cv2.blur(values, (31, 31))) for values in (taught * ground, ground))
+        return np.where(ground, next(sums) / np.maximum(next(sums), 1e-6), taught)
+
+
+def _robust_fit(terms: Floats, values: Levels) -> Floats:
+    """Least squares, reweighted so that flaws count for little."""
+    weights = np.ones(len(values))
+    for _ in range(4):
+        weighted = terms * weights[:, None]
+        fit = np.linalg.solve(weighted.T @ terms + 1e-6 * len(values) * np.eye(terms.shape[1]), weighted.T @ values)
+        error = values - terms @ fit
+        weights = 1 / (1 + (error / max(2 * float(np.quantile(np.abs(error), 0.8)), 1e-3)) ** 2) ** 2
+    return np.asarray(fit, np.float64)
