@@ -8,12 +8,12 @@ from pkgutil import resolve_name
 from typing import Any, Literal
 
 from shaperecall.atomic import locked
-from shaperecall.batch.job import measures_pose
 from shaperecall.batch.labelled import Labelled
 from shaperecall.batch.outputs import claim
 from shaperecall.errors import ShapeRecallError
 from shaperecall.loading import load
 from shaperecall.pictures.read import FilePath
+from shaperecall.rigid.memory import ShapeMemory
 
 METHODS = {
     "rigid": "rigid.memory:ShapeMemory",
@@ -88,7 +88,7 @@ def teach(model: Any, pictures: Labelled, *, polarity: str = "auto") -> Any:
     """Teach a new model, or add to a taught one, and return it."""
     options: dict[str, Any] = {"polarity": polarity}
     if any(mask is not None for mask in pictures.ignore):
-        if not measures_pose(model):
+        if not isinstance(model, ShapeMemory):
             raise ShapeRecallError(f"{type(model).__name__} takes no don't-care masks; only a ShapeMemory does")
         options["ignore"] = pictures.ignore
     return (model.partial_fit if hasattr(model, "classes_") else model.fit)(pictures.images, pictures.labels, **options)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from shaperecall import ShapeMemory, ShapeRecallError, batch
-from shaperecall.batch import job, pools
+from shaperecall.batch import pages, pools
 from shaperecall.batch.tables import writer
 from shaperecall.batch.worker import Worker
 
@@ -22,8 +22,8 @@ def named(answers):
 @pytest.fixture
 def decoded(monkeypatch):
     """The names of the files that batches work on."""
-    names, real = [], job.read_page
-    monkeypatch.setattr(job, "read_page", lambda path, n: names.append(path.name) or real(path, n))
+    names, real = [], pages.open_pages
+    monkeypatch.setattr(pages, "open_pages", lambda path: names.append(path.name) or real(path))
     return names
 
 
@@ -39,6 +39,17 @@ def test_files_folders_globs_and_pages_come_in_order(memory, photo):
         ("two.tif page 1", "key"),
         ("two.tif page 2", "bracket"),
     ]
+
+
+def test_an_animation_is_opened_once_a_thread_and_not_once_a_frame(memory, photo, decoded):
+    labels = ["key", "bracket", "wingnut"] * 4
+    first, *rest = (photo(None, label) for label in labels)
+    first.save("a.gif", save_all=True, append_images=rest)
+    assert [label for _, label in named(batch.run("recognize", memory, ["a.gif"] * 2, jobs=1))] == labels * 2
+    assert decoded == ["a.gif"] * 2
+    decoded.clear()
+    assert [label for _, label in named(batch.run("recognize", memory, "a.gif", jobs=2))] == labels
+    assert len(decoded) <= 2
 
 
 def test_a_pattern_yields_each_file_once(photo):
@@ -86,7 +97,7 @@ def test_each_bad_input_is_answered_and_the_rest_go_on(memory, photo):
 
 def test_an_unforeseen_error_stops_only_its_picture(memory, photo, monkeypatch):
     photo("a.png", "key")
-    monkeypatch.setattr(ShapeMemory, "find", lambda *_: 1 / 0)
+    monkeypatch.setattr(ShapeMemory, "find", lambda *_, **__: 1 / 0)
     notes = [answer.note for answer in batch.run("find", memory, ["a.png"] * 2)]
     assert notes == ["ZeroDivisionError: division by zero"] * 2
 

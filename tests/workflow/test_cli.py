@@ -13,7 +13,7 @@ from PIL import Image
 
 import shaperecall as sr
 from shaperecall import batch, samples
-from shaperecall.batch import job
+from shaperecall.batch import pages
 from shaperecall.cli.terminal import guarded
 
 
@@ -35,7 +35,8 @@ def test_command_line_and_python_give_identical_results(cli, taught, photo):
     assert len(memory.find("scene.png")) == 2
     assert same(rows("find", "scene.png"), memory.find("scene.png"))
     inspected = rows("inspect", "scene.png")
-    assert [row["defects"] for row in inspected] == [list(map(vars, r.defects)) for r in memory.inspect("scene.png")]
+    defects = [[(d.kind, d.x, d.y, d.area) for d in part.defects] for part in memory.inspect("scene.png")]
+    assert [[(d["kind"], d["x"], d["y"], d["area"]) for d in row["defects"]] for row in inspected] == defects
     assert inspected == list(batch.rows(batch.run("inspect", memory, "scene.png")))
     (repaired,) = rows("repair", "one.png")
     assert np.array_equal(np.asarray(Image.open(repaired["output"])) == 0, memory.repair("one.png").image)
@@ -48,7 +49,7 @@ def test_command_line_and_python_give_identical_results(cli, taught, photo):
         (("key", "bracket"), {"bitten": True}, [], 1, "missing"),
         (("key",), {}, ["--expect", 2], 1, "expected: 2, found: 1"),
         (("wingnut",), {"x": 25}, [], 1, "partly outside"),
-        ((), {}, [], 1, "nothing here"),
+        ((), {}, [], 1, "no taught part"),
         (("key",), {"bitten": True}, ["gone.png"], 2, "gone.png"),
     ],
 )
@@ -144,6 +145,19 @@ def test_other_methods_learn_show_and_recognize_but_do_not_find(cli, letters, me
     assert "cannot find" in cli("find", "m", letters).err
 
 
+def test_an_elastic_memory_says_none_and_names_the_nearest_examples(cli, letters, photo):
+    cli("learn", letters, "-o", "m", "--method", "elastic")
+    photo("gear.png", "gear")
+    known, other = cli(
+        "recognize", "m", f"{letters}/T/0.png", "gear.png", "--format", "jsonl", "--report", "r.html"
+    ).rows
+    assert (known["status"], known["label"], known["nearest"][0]["example"]) == ("found", "T", 6)
+    assert (other["status"], other["label"], len(other["nearest"])) == ("none", None, 3)
+    assert other["note"].startswith(f"closest: {other['nearest'][0]['label']} at a distance of")
+    assert f"T {known['distance']:.2f}" in Path("r.html").read_text("utf-8")
+    assert cli("recognize", "m", "gear.png", "--format", "jsonl", "--max-distance", 9).rows[0]["status"] == "found"
+
+
 def test_learn_advises_the_elastic_method_only_where_members_differ(cli, photo):
     for n, (varied, same) in enumerate(zip(("key", "gear", "bolt"), ["key"] * 3, strict=True)):
         photo(f"varied/part/{n}.png", varied)
@@ -165,15 +179,15 @@ def test_show_keeps_labels_as_text_and_may_replace_its_own_picture(cli, photo):
 def test_ctrl_c_keeps_what_was_done_and_the_same_command_resumes(cli, model, photo, monkeypatch):
     for n in range(5):
         photo(f"in/{n}.png", "key", angle=30 * n)
-    worked, real, stop = [], job.read_page, {"3.png"}
+    worked, real, stop = [], pages.open_pages, {"3.png"}
 
-    def read_page(path, n):
+    def open_pages(path):
         if path.name in stop:
             raise KeyboardInterrupt
         worked.append(path.name)
-        return real(path, n)
+        return real(path)
 
-    monkeypatch.setattr(job, "read_page", read_page)
+    monkeypatch.setattr(pages, "open_pages", open_pages)
     command = "find", model, "in", "-o", "out.csv", "--report", "r.html", "--jobs", 1
     assert cli(*command).status == 130
     assert len(pd.read_csv("out.csv")) == 3

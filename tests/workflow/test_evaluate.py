@@ -71,3 +71,31 @@ def test_command_line_stresses_one_picture_a_label(cli, taught, monkeypatch):
     assert "150 were named rightly" in ran.out
     assert Path("r.html").read_text("utf-8").count("<polyline") == 3
     assert "several pictures" in cli("evaluate", taught, "--method", "elastic").err
+
+
+def test_stress_counts_the_swaps_that_it_sees(photo, monkeypatch):
+    monkeypatch.setattr(robustness, "LEVELS", (0.0, 0.1))
+    key = photo(None, "key")
+    result = evaluate.stress(ShapeMemory().fit([key, key, photo(None, "nut")], ["a", "b", "nut"]), trials=3)
+    assert {pair[:2] for pair in result.confusions} <= {("a", "b"), ("b", "a")}
+    assert sum(count for _, _, count, _ in result.confusions) == sum(t.wrong for t in result.per_label.values())
+    assert sum(count for _, _, count, _ in result.clean_confusions) >= 1
+    assert {of for *_, of in result.clean_confusions} == {3}
+    assert result.failure_count == len(result.failures)
+
+
+def test_escapes_and_false_rejects_are_counted_and_named(memory, photo):
+    for n, bitten in enumerate([False, False, True]):
+        photo(f"good/{n}.png", "key", bitten=bitten)
+        photo(f"bad/{n}.png", "wingnut", bitten=not bitten)
+    result = evaluate.verdicts(memory, "good", "bad")
+    assert (result.good, result.bad) == (3, 3)
+    assert [case.name for case in result.escapes] == [str(Path("bad/2.png"))]
+    (reject,) = result.false_rejects
+    assert reject.name == str(Path("good/2.png"))
+    assert "missing" in reject.note
+    assert result.escape_bound == pytest.approx(0.7465, abs=1e-3)  # where (p - 1/3)² = 1.645² p (1 - p) / 3
+
+    Path("bad/cut.png").write_bytes(b"")
+    with pytest.raises(ShapeRecallError, match=r"cut\.png"):
+        evaluate.verdicts(memory, "good", "bad")

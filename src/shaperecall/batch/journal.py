@@ -46,11 +46,12 @@ class Journal:
         self._due[page.file, page.page] = key
         return page
 
-    def keep(self, answer: Answer) -> None:
-        """Store a new answer, unless it is an error: those are tried again."""
+    def keep(self, answer: Answer) -> Answer:
+        """Store a new answer and give it back. An error is not stored, so that it is tried again."""
         key = self._due.pop((answer.file, answer.page), None)
         if key is not None and answer.status != "error":
             self._database.execute("REPLACE INTO answers VALUES (?, ?)", [key, json.dumps(asdict(answer))])
+        return answer
 
 
 @contextmanager
@@ -77,8 +78,8 @@ def open_journal(path: Path, job: Job) -> Iterator[Journal]:
 
 
 def _fingerprint(job: Job) -> str:
-    settings = version("shaperecall"), job.task, job.query, job.expect, job.output, job.previews, job.home
-    digest = hashlib.sha256(repr((settings, job.model, job.model.classes_.tolist())).encode())
-    for name, array in sorted(job.model._state().items()):
+    model = job.question.model
+    digest = hashlib.sha256(repr((version("shaperecall"), job, model.classes_.tolist())).encode())
+    for name, array in sorted(model._state().items()):
         digest.update(repr((name, array.shape)).encode() + array.tobytes())
     return digest.hexdigest()[:32]

@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from PIL import Image, PngImagePlugin
 
 from shaperecall.atomic import replacing
 from shaperecall.errors import ShapeRecallError
+
+Kind: TypeAlias = Literal["picture", "report", "results", "counts", "spread", "model", "calibration"]
 
 # What each kind of output holds near its start.
 _MARKS = {
@@ -19,11 +21,14 @@ _MARKS = {
     "report": rb'<meta name="generator" content="shaperecall">',
     "results": rb"\A((\xef\xbb\xbf)?file,page,status,|status +label +score "
     rb'|(\[\s*)?\{"file": .*, "page": \d+, "status": )',
+    "counts": rb"\A(\xef\xbb\xbf)?file,page,total,",
+    "spread": rb"\A(\xef\xbb\xbf)?label,dimension,unit,",
+    "calibration": rb'\A\{\s*"shaperecall calibration"',
     "model": rb"\Ashaperecall model ",
 }
 _HEAD_BYTES = 8192
 _STEM_LETTERS = 50  # of up to four bytes each, in a file name of at most 255
-_OUTPUT_NAME = re.compile(r".*\.(recognize|repair|find|inspect)-[0-9a-f]{12}\.png", re.DOTALL)
+_OUTPUT_NAME = re.compile(r".*\.(recognize|repair|find|inspect)-[0-9a-f]{12}\.(png|pdf)", re.DOTALL)
 
 
 def make_folder(folder: Path) -> None:
@@ -34,7 +39,7 @@ def make_folder(folder: Path) -> None:
         raise ShapeRecallError(f"{folder}: cannot be made a folder: {error.strerror}") from error
 
 
-def claim(path: str | os.PathLike[str], kind: Literal["picture", "report", "results", "model"]) -> Path:
+def claim(path: str | os.PathLike[str], kind: Kind) -> Path:
     """Make the folder for an output, and refuse if the name is taken by anything but an earlier one of this kind."""
     path = Path(path)
     make_folder(path.parent)
@@ -68,10 +73,10 @@ def save_picture(picture: Image.Image, path: str | os.PathLike[str]) -> None:
         picture.save(file, "PNG", pnginfo=mark, compress_level=1)
 
 
-def output_name(file: Path, page: int | None, task: str) -> str:
+def output_name(file: Path, page: int | None, task: str, suffix: str = ".png") -> str:
     """A name for one picture's output, which no other picture gets in this run or in any other."""
     place = hashlib.sha256(os.fsencode(file.resolve())).hexdigest()[:12]
-    return f"{file.stem[:_STEM_LETTERS]}{'' if page is None else f'.page{page:04}'}.{task}-{place}.png"
+    return f"{file.stem[:_STEM_LETTERS]}{'' if page is None else f'.page{page:04}'}.{task}-{place}{suffix}"
 
 
 def is_output(file: Path, folder: Path | None) -> bool:

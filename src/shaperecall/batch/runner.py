@@ -4,17 +4,23 @@ import os
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from shaperecall.batch.answers import Answer, Page, Task
 from shaperecall.batch.files import Sources, picture_files, source_list, why_no_file
-from shaperecall.batch.job import Job, measures_pose
+from shaperecall.batch.job import Job
 from shaperecall.batch.journal import open_journal
+from shaperecall.batch.markup import with_marked_up_pdfs
 from shaperecall.batch.outputs import is_output, make_folder
+from shaperecall.batch.pages import PageNumbers, PageRange
 from shaperecall.batch.pools import Pool, cores, local
+from shaperecall.batch.question import Question
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.loading import load
 from shaperecall.pictures.read import FilePath, page_count
+from shaperecall.pictures.resolution import check_dpi
+from shaperecall.pictures.tones import Polarity
+from shaperecall.rigid.memory import ShapeMemory
 
 
 def run(
@@ -22,9 +28,12 @@ def run(
     model: Any,
     sources: Sources,
     *,
-    polarity: str = "auto",
+    polarity: Polarity = "auto",
     region: tuple[int, int, int, int] | None = None,
     expect: int | None = None,
+    near_misses: bool = False,
+    pages: PageNumbers = None,
+    dpi: float | None = None,
     output: FilePath | None = None,
     previews: bool = False,
     journal: FilePath | None = None,
@@ -47,14 +56,20 @@ def run(
         As in `ShapeMemory.find`.
     expect : int, optional
         For "inspect": a picture with any other number of parts fails.
+    near_misses : bool
+        For "find": also list the candidates just under the threshold, in `Answer.near_misses`.
+    pages : str, int or iterable of int, optional
+        Only these pages of each file, counted from 1, such as "1,3-5,9-". A file that lacks one gets an error as well.
+    dpi : float, optional
+        The resolution of PDF pages. By default that at which the symbols were taught, or else the sheet's own.
     output : folder, optional
-        Write an overlay of each picture there; for "repair", the repaired shape.
+        Write an overlay of each picture there, and a marked-up copy of each PDF; for "repair", the repaired shape.
     previews : bool
-        Give each answer a small overlay, for a report.
+        Give each answer small pictures, for a report.
     journal : path, optional
         Keep the answers in this file as they come. A rerun yields all answers again, but works only on the rest.
     jobs : int, optional
-        Threads; by default one for each core.
+        How many pictures to work on at once; by default one for each core.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then do the work.
 
@@ -63,34 +78,21 @@ def run(
     Answer
     """
     model = load(model) if isinstance(model, str | os.PathLike) else model
-    query = {name: value for name, value in (("polarity", polarity), ("region", region)) if value not in (None, "auto")}
-    folder = None if output is None else Path(output)
-    job = Job(task, model, query, expect, folder, previews, Path.cwd())
-    _check(job, jobs)
+    question = Question(task, model, polarity=polarity, region=region, expect=expect, near_misses=near_misses)
+    if jobs is not None and jobs < 1:
+        raise ShapeRecallError(f"jobs must be 1 or more, but is {jobs}")
+    if output is not None and task == "recognize" and not isinstance(model, ShapeMemory):
+        raise ShapeRecallError(f"{type(model).__name__} measures no pose, so it draws no overlay")
+    check_dpi(dpi)
+    wanted, folder = PageRange.of(pages), None if output is None else Path(output)
+    question.warm_up()  # a bad setting is one error now, and not one for every file
+    job = Job(question, dpi, folder, previews, Path.cwd())
     if folder is not None:
         checked = (_no_output(source, folder) for source in source_list(sources))
         sources = checked if isinstance(sources, Iterator) else list(checked)  # all before any work, where that can be
         make_folder(folder)
     pool = local(job, jobs or cores()) if scheduler is None else _cluster(job, scheduler)
-    return _answers(job, _pages(sources, folder), pool, journal)
-
-
-def _check(job: Job, jobs: int | None) -> None:
-    if job.task not in get_args(Task):
-        raise ShapeRecallError(f"expected a task from {', '.join(get_args(Task))}, but got {job.task!r}")
-    if jobs is not None and jobs < 1:
-        raise ShapeRecallError(f"jobs must be 1 or more, but is {jobs}")
-    if job.expect is not None and (job.task != "inspect" or job.expect < 1):
-        raise ShapeRecallError(f"expect is for inspect, and must be 1 or more; got {job.expect} for {job.task}")
-    job.model._check_fitted()
-    if measures_pose(job.model):
-        job.warm_up()  # a bad setting is one error now, and not one for every file
-        return
-    kind = type(job.model).__name__
-    if job.task != "recognize" and not hasattr(job.model, job.task):
-        raise ShapeRecallError(f"{kind} cannot {job.task}; teach a ShapeMemory (the rigid method) for that")
-    if "region" in job.query or (job.task == "recognize" and job.output):
-        raise ShapeRecallError(f"{kind} measures no pose, so it takes no region and draws no overlay")
+    return _answers(job, sources, wanted, pool, journal)
 
 
 def _no_output(source: Path, folder: Path) -> Path:
@@ -107,23 +109,27 @@ def _cluster(job: Job, address: str) -> AbstractContextManager[Pool]:
     return cluster(job, address)
 
 
-def _pages(sources: Sources, output: Path | None) -> Iterator[Page]:
+def _pages(sources: Sources, wanted: PageRange, output: Path | None) -> Iterator[Page]:
     for path in picture_files(sources, leave_out=lambda path: is_output(path, output)):
         try:
             count = page_count(path)
         except PictureError as error:
             yield Answer.failed(Page(str(path)), (why_no_file(path) or str(error)).removeprefix(f"{path}: "))
-        else:
-            yield from (Page(str(path), page, count) for page in range(1, count + 1))
+            continue
+        yield from (Page(str(path), page, count) for page in wanted.within(count))
+        if lacking := wanted.lacking(count):
+            yield Answer.failed(Page(str(path)), lacking)
 
 
 def _answers(
-    job: Job, pages: Iterator[Page], pool: AbstractContextManager[Pool], journal: FilePath | None
+    job: Job, sources: Sources, wanted: PageRange, pool: AbstractContextManager[Pool], journal: FilePath | None
 ) -> Generator[Answer, None, None]:
     with ExitStack() as stack:
-        workers = stack.enter_context(pool)
-        kept = None if journal is None else stack.enter_context(open_journal(Path(journal), job))
-        for answer in workers.answers(pages if kept is None else map(kept.recall, pages)):
-            if kept is not None:
-                kept.keep(answer)
-            yield answer
+        workers, pages = stack.enter_context(pool), _pages(sources, wanted, job.output)
+        if journal is None:
+            answers = workers.answers(pages)
+        else:
+            kept = stack.enter_context(open_journal(Path(journal), job))
+            answers = map(kept.keep, workers.answers(map(kept.recall, pages)))
+        marking = job.output is not None and job.question.task != "repair"
+        yield from with_marked_up_pdfs(answers, job, wanted) if marking else answers

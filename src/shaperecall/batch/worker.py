@@ -77,7 +77,7 @@ def serve() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing printed gets among the replies
     job = pickle.load(sys.stdin.buffer)
-    job.warm_up()
+    job.question.warm_up()
     answers: list[Answer] = []
     with suppress(EOFError):
         while True:

@@ -32,6 +32,7 @@ def demo(
     print(f"\nWrote {printable(output)}. Next, teach it your own shapes: shaperecall learn FOLDER -o parts.shapes")
 
 
+@opt.taking(**opt.MATCHING, **opt.INSPECTING, **opt.VARYING)
 def learn(
     pictures: opt.Pictures,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file.", show_default=False)],
@@ -42,12 +43,7 @@ def learn(
     crop: Annotated[tuple[int, int, int, int] | None, Option(metavar="X0 Y0 X1 Y1", help="Learn this box.")] = None,
     ignore: Annotated[Path | None, Option(metavar="MASK", help="A picture, white where anything may be.")] = None,
     polarity: opt.Polarity = "auto",
-    mirror: opt.Mirror = None,
-    rotation: opt.Rotation = None,
-    angle_range: opt.AngleRange = None,
-    scale_range: opt.ScaleRange = None,
-    min_score: opt.MinScore = None,
-    tolerance: opt.Tolerance = None,
+    **options: Any,
 ) -> None:
     """Teach shapes, and save them as a model.
 
@@ -62,8 +58,7 @@ def learn(
         busy("Learning"),
         editing(output, method=method, existing="add" if add else "replace" if replace else "refuse") as model,
     ):
-        model.set_params(**opt.given(mirror=mirror, rotation=rotation, min_score=min_score, tolerance=tolerance))
-        model.set_params(**opt.given(angle_range=angle_range, scale_range=scale_range))
+        model.set_params(**opt.pop_settings(options))
         lesson = labelled(pictures, label=label, crop=crop, ignore=ignore)
         _advise(model, lesson, polarity)
         teach(model, lesson, polarity=polarity)
@@ -72,10 +67,10 @@ def learn(
 
 
 def _advise(model: Any, lesson: "Labelled", polarity: str) -> None:
-    from shaperecall.batch.job import measures_pose
+    from shaperecall import ShapeMemory
     from shaperecall.teaching import members_differ
 
-    if measures_pose(model) and members_differ(lesson, polarity=polarity):
+    if isinstance(model, ShapeMemory) and members_differ(lesson, polarity=polarity):
         say("note: pictures with the same label plainly differ. The elastic method suits them: add --method elastic.")
 
 
@@ -97,30 +92,37 @@ def show(
     print(f"\nWrote {printable(output)}.")
 
 
+@opt.taking(**opt.MATCHING, **opt.INSPECTING, **opt.VARYING)
 def evaluate(
     taught: Annotated[str, Argument(metavar="TAUGHT", help="A model, or a folder as for `learn`.", show_default=False)],
     test: Annotated[str | None, Argument(metavar="[TEST]", help="A labelled folder to test on.")] = None,
+    good: Annotated[list[str] | None, Option(metavar="FOLDER", help="Pictures that inspection should pass.")] = None,
+    bad: Annotated[list[str] | None, Option(metavar="FOLDER", help="Pictures that inspection should fail.")] = None,
+    expect: opt.Expect = None,
     method: opt.Method = None,
     folds: Annotated[int, Option(min=2, metavar="N", help="For cross-validation.")] = 5,
     seed: Annotated[int, Option(min=0, metavar="N", help="For the folds, poses and damage.")] = 0,
     report: opt.Report = None,
     polarity: opt.Polarity = "auto",
-    mirror: opt.Mirror = None,
-    rotation: opt.Rotation = None,
     jobs: opt.Jobs = None,
+    **options: Any,
 ) -> None:
     """Measure how well it will work on your shapes.
 
-    With TEST: accuracy on those pictures. Given a folder with several pictures a label: cross-validated accuracy.
-    Given a model, or one picture a label: how recognition falls as noise, cuts and clutter grow, and which shapes
-    are too alike.
+    With --good and --bad: bad parts that inspection passes, and good ones that it fails. With TEST: accuracy on those
+    pictures. Given a folder with several pictures a label: cross-validated accuracy. Given only a model, or one picture
+    a label: recognition under synthetic damage, and which shapes are confused.
     """
     from shaperecall.batch import labelled
     from shaperecall.batch.outputs import claim
-    from shaperecall.evaluate import assess
+    from shaperecall.evaluate import assess, verdicts
     from shaperecall.report.summaries import of_evaluation
-    from shaperecall.teaching import estimator, load_as
+    from shaperecall.teaching import estimator, load_as, teach
 
+    if (good or bad) and test:
+        raise ShapeRecallError("give a labelled TEST folder, or --good and --bad, but not both")
+    if expect and not (good or bad):
+        raise ShapeRecallError("--expect is for inspection, and needs --good or --bad")
     if report:
         claim(report, "report")
     if Path(taught).is_file():
@@ -128,10 +130,16 @@ def evaluate(
     else:
         model, lesson = estimator(method or "rigid"), labelled(taught)
         _advise(model, lesson, polarity)
-    model.set_params(**opt.given(mirror=mirror, rotation=rotation))
-    exam = None if test is None else labelled(test)
+    model.set_params(**opt.pop_settings(options))
+    result: Any
     with busy("Testing"):
-        result = assess(model, lesson, exam, polarity=polarity, folds=folds, seed=seed, jobs=jobs)
+        if good or bad:
+            model = model if lesson is None else teach(model, lesson, polarity=polarity)
+            shared = {"expect": expect, "polarity": polarity, "jobs": jobs}
+            result = verdicts(model, good or (), bad or (), previews=bool(report), **shared)
+        else:
+            exam = None if test is None else labelled(test)
+            result = assess(model, lesson, exam, polarity=polarity, folds=folds, seed=seed, jobs=jobs)
     if report:  # before anything is printed, as a closed pipe ends the command
         from shaperecall.report.page import evaluation_report
 

@@ -1,7 +1,5 @@
 """The commands that run a model over pictures."""
 
-from collections.abc import Callable
-from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,64 +7,72 @@ from typer import Option
 
 from shaperecall.cli import options as opt
 
-_SETTINGS = {
-    "mirror": opt.Mirror,
-    "angle_range": opt.AngleRange,
-    "scale_range": opt.ScaleRange,
-    "min_score": opt.MinScore,
-}
+_SEARCHING = {"results": opt.Results, "counts": opt.Counts, "overlay": opt.Overlay, "region": opt.Region}
 _SHARED = {
     "format": opt.Format,
     "report": opt.Report,
-    "polarity": opt.Polarity,
-    **_SETTINGS,
+    "pages": opt.Pages,
+    "dpi": opt.Dpi,
+    **opt.MATCHING,
     "jobs": opt.Jobs,
     "scheduler": opt.Scheduler,
 }
-_SEARCHING = {"results": opt.Results, "overlay": opt.Overlay, "region": opt.Region}
 
 
-def _command(task: Any, help: str, own: dict[str, Any], **defaults: Any) -> Callable[..., None]:
-    """A command with its own options and the shared ones. Typer reads them from the signature."""
-
-    def command(model: Path, **options: Any) -> None:
-        from shaperecall.cli.session import run_batch
-        from shaperecall.loading import load
-
-        settings = opt.given(**{name: options.pop(name, None) for name in (*_SETTINGS, "tolerance")})
-        run_batch(task, load(model).set_params(**settings), **options)
-
-    defaults |= {"model": Parameter.empty, "pictures": Parameter.empty, "polarity": "auto"}
-    command.__name__, command.__doc__ = task, help
-    command.__annotations__ = {"model": opt.Model, "pictures": opt.Pictures, **own, **_SHARED}
-    command.__signature__ = Signature(  # type: ignore[attr-defined]
-        [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=defaults.get(name), annotation=kind)
-            for name, kind in command.__annotations__.items()
-        ]
-    )
-    return command
+@opt.taking(**_SEARCHING, **_SHARED, **opt.REFUSING)
+def recognize(model: opt.Model, pictures: opt.Pictures, polarity: opt.Polarity = "auto", **options: Any) -> None:
+    """Name the one shape in each picture, or say it is unknown."""
+    _run("recognize", model, pictures, polarity=polarity, **options)
 
 
-recognize = _command("recognize", "Name the one shape in each picture, or say it is unknown.", _SEARCHING)
-find = _command("find", "Find every taught shape in photographs or drawings.", _SEARCHING)
-repair = _command(
-    "repair",
-    "Give the shape in each picture back whole, black on white.",
-    {
-        "overlay": Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where the repaired shapes go.")],
-        "results": opt.RepairResults,
-        "tolerance": opt.Tolerance,
-    },
-    overlay=Path("repaired"),
-)
-inspect = _command(
-    "inspect",
-    "Pass or fail every part, by its missing and extra material.\n\n"
-    "Exits with 0 if all passed, 1 if a part failed or a picture had none, and 2 on any error.",
-    {
-        "expect": Annotated[int | None, Option(min=1, metavar="N", help="Fail any picture without just N parts.")],
-        "tolerance": opt.Tolerance,
-        **_SEARCHING,
-    },
-)
+@opt.taking(**_SEARCHING, **_SHARED)
+def find(
+    model: opt.Model,
+    pictures: opt.Pictures,
+    near_misses: Annotated[
+        bool, Option("--near-misses", help="Also list what fell just short, as `near`. These never count.")
+    ] = False,
+    polarity: opt.Polarity = "auto",
+    **options: Any,
+) -> None:
+    """Find and count every taught shape in photographs, drawings and PDFs."""
+    _run("find", model, pictures, near_misses=near_misses, polarity=polarity, **options)
+
+
+@opt.taking(results=opt.RepairResults, **_SHARED, **opt.TOLERANCE)
+def repair(
+    model: opt.Model,
+    pictures: opt.Pictures,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where the shapes go.")] = Path("repaired"),
+    polarity: opt.Polarity = "auto",
+    **options: Any,
+) -> None:
+    """Give the shape in each picture back whole, black on white."""
+    _run("repair", model, pictures, overlay=output, polarity=polarity, **options)
+
+
+@opt.taking(**_SEARCHING, **_SHARED, **opt.INSPECTING)
+def inspect(
+    model: opt.Model,
+    pictures: opt.Pictures,
+    expect: opt.Expect = None,
+    spread: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Write each dimension's mean, spread and limits over the batch.")
+    ] = None,
+    polarity: opt.Polarity = "auto",
+    **options: Any,
+) -> None:
+    """Pass or fail each picture, and measure its parts.
+
+    A picture fails for a defect, a wrong size, a dimension past its limit, a part not wholly seen, a foreign object,
+    or having no part. Exits with 0 if all passed, 1 if any failed, and 2 on any error.
+    """
+    _run("inspect", model, pictures, expect=expect, spread=spread, polarity=polarity, **options)
+
+
+def _run(task: Any, model: Path, pictures: list[str], **options: Any) -> None:
+    from shaperecall.cli.session import run_batch
+    from shaperecall.loading import load
+
+    loaded = load(model).set_params(**opt.pop_settings(options))
+    run_batch(task, loaded, pictures, **options)

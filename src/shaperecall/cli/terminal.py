@@ -19,6 +19,7 @@ from shaperecall.errors import ShapeRecallError
 from shaperecall.text import printable
 
 if TYPE_CHECKING:
+    from shaperecall.batch import Page
     from shaperecall.report.summaries import Summary
 
 FAILED, TROUBLE, INTERRUPTED, PIPE_CLOSED, TERMINATED = 1, 2, 130, 141, 143
@@ -118,10 +119,13 @@ def _compile_notice() -> Iterator[None]:
 
 
 @contextmanager
-def progress(total: Callable[[], int]) -> Iterator[Callable[[], None]]:
-    """A bar on stderr if that is a terminal, and the call that advances it. Only then is ``total`` asked for."""
+def progress(total: Callable[[], int]) -> Iterator[Callable[["Page"], None]]:
+    """A bar of files on stderr if that is a terminal, and the call that takes each page as it is done.
+
+    Only on a terminal is ``total`` asked for.
+    """
     if not sys.stderr.isatty():
-        yield lambda: None
+        yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -131,7 +135,14 @@ def progress(total: Callable[[], int]) -> Iterator[Callable[[], None]]:
     # Results bound for the same terminal go above the bar. Those bound for a pipe are left alone.
     with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task("", total=total())
-        yield lambda: bar.advance(task)
+        file, begun = None, 0
+
+        def advance(page: "Page") -> None:
+            nonlocal file, begun
+            begun, file = begun + (page.file != file), page.file
+            bar.update(task, completed=begun - 1 + page.page / page.pages)
+
+        yield advance
 
 
 def busy(doing: str) -> AbstractContextManager[object]:

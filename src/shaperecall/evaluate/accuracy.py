@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from shaperecall.batch.job import likeliest
+from shaperecall.batch.columns import plain
 from shaperecall.batch.labelled import Labelled, named
 from shaperecall.batch.pools import cores
 from shaperecall.errors import ShapeRecallError
 from shaperecall.estimator import checked_labels
 from shaperecall.pictures.read import Picture, name_of, picture_list, read
+from shaperecall.rigid.memory import ShapeMemory
 from shaperecall.teaching import teach
 
 # Every fold needs every picture, and decoding is most of the work, so this much is kept decoded.
@@ -22,13 +23,28 @@ _DECODED_BYTES = 1 << 30
 
 @dataclass(frozen=True)
 class Case:
-    """One tested picture: its true label, and the model's answer (None for "not one of mine") with its score."""
+    """One tested picture.
+
+    Attributes
+    ----------
+    name : str
+    label
+        The true label.
+    answer
+        The model's, or None for "not one of mine".
+    score : float
+        That of the answer.
+    image : path, Pillow image or array
+    note : str
+        The reasons for the answer, where the model gives any.
+    """
 
     name: str
     label: Any
     answer: Any
     score: float
     image: Picture = field(repr=False, compare=False)
+    note: str = ""
 
     @property
     def right(self) -> bool:
@@ -79,7 +95,7 @@ def held_out(model: Any, images: Iterable[Picture], labels: Iterable[Any], *, po
                 "put the test pictures in one subfolder for each label"
             )
         method += f"; labels that were never taught count as wrong: {', '.join(map(str, strangers))}"
-    answers = likeliest(model, listed, polarity=polarity)
+    answers = _likeliest(model, listed, polarity=polarity)
     return Accuracy(method, [_case(n, listed[n], truths[n], *answer) for n, answer in enumerate(answers)])
 
 
@@ -114,7 +130,7 @@ def cross_validate(
     def test(fold: list[int]) -> dict[int, Case]:
         rest = np.setdiff1d(np.arange(len(listed)), fold)
         model = teach(clone(estimator), lesson.take(rest), polarity=polarity)
-        answers = likeliest(model, lesson.take(fold).images, polarity=polarity)
+        answers = _likeliest(model, lesson.take(fold).images, polarity=polarity)
         return {n: _case(n, listed[n], truths[n], *answer) for n, answer in zip(fold, answers, strict=True)}
 
     splits = StratifiedKFold(folds, shuffle=True, random_state=seed).split(testable, [str(truths[n]) for n in testable])
@@ -125,6 +141,14 @@ def cross_validate(
     if lone := len(listed) - len(cases):
         method += f"; {lone} more, each the only one of its label, could not be tested"
     return Accuracy(method, [cases[index] for index in sorted(cases)])
+
+
+def _likeliest(model: Any, images: list[Any], **query: Any) -> list[tuple[Any, float]]:
+    """The best label for each picture, with its score or probability. None only where a `ShapeMemory` sees nothing."""
+    if isinstance(model, ShapeMemory):
+        best = (model.recognize(image, **query) or next(iter(model.rank(image, **query)), None) for image in images)
+        return [(plain(match.label), float(match.score)) if match else (None, 0.0) for match in best]
+    return [(plain(model.classes_[row.argmax()]), float(row.max())) for row in model.predict_proba(images, **query)]
 
 
 def _decoded(images: list[Picture]) -> list[Picture]:

@@ -1,20 +1,23 @@
 """How a `ShapeMemory` bears damage, and which of its shapes are too alike, from the taught pictures alone."""
 
 import math
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall import synthetic
 from shaperecall.batch.columns import plain
-from shaperecall.batch.job import measures_pose
 from shaperecall.batch.pools import cores
 from shaperecall.errors import ShapeRecallError
 from shaperecall.evaluate.accuracy import Case
+from shaperecall.rigid.memory import ShapeMemory
+
+Confusion: TypeAlias = tuple[Any, Any, int, int]
 
 # Each test's kind of `synthetic.damage`. A level is the share of the pixels flipped, or of the shape's area.
 KINDS = {"noise": "flipped", "cut": "cut", "clutter": "clutter"}
@@ -61,20 +64,50 @@ class Robustness:
         Pairs where a clean ``label`` would also be accepted as ``other``, the most alike first.
     failures : list of Case
         Up to 200 pictures that were not named rightly, the least damaged first.
+    confusions : list of (label, taken for, pictures, of)
+        Each wrong name that was given, how often, and of how many pictures of the label; the commonest first.
+    clean_confusions : list
+        The same for the undamaged pictures alone.
     """
 
     curves: dict[str, dict[float, Tally]]
     per_label: dict[Any, Tally]
     alike: list[tuple[Any, Any, float]]
     failures: list[Case] = field(repr=False)
+    confusions: list[Confusion] = field(default_factory=list)
+    clean_confusions: list[Confusion] = field(default_factory=list)
+
+    caveat: ClassVar[str] = (
+        "These figures rest on synthetic damage to the taught pictures alone. They do not show that real parts will be "
+        "found, or real defects caught: for that, evaluate on real pictures."
+    )
+
+    @property
+    def failure_count(self) -> int:
+        """How many pictures were not named rightly, kept in ``failures`` or not."""
+        return sum(tally.wrong + tally.refused for tally in self.per_label.values())
 
 
 def stress(memory: Any, *, trials: int = 50, seed: int = 0, jobs: int | None = None) -> Robustness:
     """Recognise the taught shapes in random poses that the memory allows, under growing damage.
 
-    Each kind and level gets ``trials`` pictures, or one for each taught picture if that is more.
+    No real picture takes part, so this shows which shapes are weak or alike, and not how real parts will fare.
+
+    Parameters
+    ----------
+    memory : ShapeMemory
+    trials : int
+        Pictures for each kind and level of damage, or one for each taught picture if that is more.
+    seed : int
+        For the poses and the damage.
+    jobs : int, optional
+        Threads; by default one for each core.
+
+    Returns
+    -------
+    Robustness
     """
-    if not measures_pose(memory):
+    if not isinstance(memory, ShapeMemory):
         raise ShapeRecallError(
             f"only a ShapeMemory (the rigid method) can be tested without pictures; a {type(memory).__name__} "
             "needs a labelled folder with several pictures of each label"
@@ -85,7 +118,7 @@ def stress(memory: Any, *, trials: int = 50, seed: int = 0, jobs: int | None = N
 
     def picture(number: int) -> NDArray[Any]:
         level, kind, trial = plan[number]
-        rng = np.random.default_rng([seed, trial])  # the same poses at every level, so that only the damage differs
+        rng = np.random.default_rng([seed, list(KINDS).index(kind), trial])  # the same poses at every level
         return _damaged(memory, memory.examples_[trial % len(memory.examples_)], KINDS[kind], level, rng)
 
     def tried(number: int) -> Case:
@@ -110,7 +143,15 @@ def stress(memory: Any, *, trials: int = 50, seed: int = 0, jobs: int | None = N
         {label: Tally.of(own) for label, own in by_label.items()},
         _alike(memory),
         [replace(cases[number], image=picture(number)) for number in failed],  # drawn again, rather than all kept
+        _confusions(cases),
+        _confusions([case for case, (level, _, _) in zip(cases, plan, strict=True) if level == 0]),
     )
+
+
+def _confusions(cases: list[Case]) -> list[Confusion]:
+    pictures = Counter(case.label for case in cases)
+    swaps = Counter((case.label, case.answer) for case in cases if not case.right and case.answer is not None)
+    return [(label, answer, count, pictures[label]) for (label, answer), count in swaps.most_common()]
 
 
 def _damaged(memory: Any, example: Any, kind: str, level: float, rng: np.random.Generator) -> NDArray[Any]:

@@ -1,0 +1,165 @@
+"""Ask a model about one picture, and put what it says as an `Answer`."""
+
+from dataclasses import KW_ONLY, asdict, dataclass, replace
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.batch.answers import Answer, Page, Task
+from shaperecall.batch.columns import COLUMNS, judged, plain, row_of
+from shaperecall.batch.notes import closest, too_far
+from shaperecall.creep.region import RegionCreep
+from shaperecall.elastic.memory import ElasticMemory
+from shaperecall.errors import ShapeRecallError
+from shaperecall.pictures.frame import PageFrame
+from shaperecall.pictures.tones import Polarity
+from shaperecall.results import Match, Reason, Repair, Verdict
+from shaperecall.rigid.memory import ShapeMemory
+
+_NEAREST = 3  # examples that explain an answer
+_BLANK = "the picture is blank"
+
+
+class Seen(NamedTuple):
+    """An answer, with the objects that it was made from: its shapes and then its near misses, and its reasons."""
+
+    answer: Answer
+    results: tuple[Match | Repair, ...] = ()
+    reasons: tuple[Reason, ...] = ()
+
+
+@dataclass(frozen=True)
+class Question:
+    """One task, put to one model. Batches, the command line and the workbench all answer through it.
+
+    Parameters
+    ----------
+    task, model, polarity, region, expect, near_misses
+        As in `run`.
+
+    Raises
+    ------
+    ShapeRecallError
+        If the model cannot do the task, or an option does not apply to it.
+    """
+
+    task: Task
+    model: Any
+    _: KW_ONLY
+    polarity: Polarity = "auto"
+    region: tuple[int, int, int, int] | None = None
+    expect: int | None = None
+    near_misses: bool = False
+
+    def __post_init__(self) -> None:
+        task, kind = self.task, type(self.model).__name__
+        if task not in get_args(Task):
+            raise ShapeRecallError(f"expected a task from {', '.join(get_args(Task))}, but got {task!r}")
+        if self.expect is not None and (task != "inspect" or self.expect < 1):
+            raise ShapeRecallError(f"expect is for inspect, and must be 1 or more; got {self.expect} for {task}")
+        if self.near_misses and task != "find":
+            raise ShapeRecallError(f"near misses come from find, not from {task}")
+        if self.region is not None and task == "repair":
+            raise ShapeRecallError("repair takes no region; crop the pictures, or use inspect")
+        self.model._check_fitted()
+        if isinstance(self.model, ShapeMemory):
+            return
+        if task != "recognize" and not (task == "repair" and isinstance(self.model, ElasticMemory | RegionCreep)):
+            raise ShapeRecallError(f"{kind} cannot {task}; teach a ShapeMemory (the rigid method) for that")
+        if self.region is not None:
+            raise ShapeRecallError(f"{kind} measures no pose, so it takes no region")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns of CSV: the `COLUMNS`, and then the dimensions of the holes that parts are measured at."""
+        return COLUMNS
+
+    def warm_up(self) -> None:
+        """Load the kernels and build the index, on a blank picture. That also shows up bad settings."""
+        if isinstance(self.model, ShapeMemory):
+            self.model.rank(np.zeros((16, 16), bool), polarity=self.polarity)
+
+    def ask(self, page: Page, pixels: NDArray[Any], frame: PageFrame | None = None) -> Seen:
+        """Answer one picture.
+
+        Parameters
+        ----------
+        page : Page
+            What the answer calls the picture.
+        pixels : ndarray
+        frame : PageFrame, optional
+            Where the pixels lie on a PDF's page.
+
+        Returns
+        -------
+        Seen
+        """
+        empty = Answer(page.file, page.page, page.pages, status="none", shapes=[], dpi=frame.dpi if frame else None)
+        if self.task == "inspect":
+            return self._inspect(empty, pixels, frame)
+        if isinstance(self.model, ShapeMemory):
+            return self._match(empty, pixels, frame)
+        if pixels.min() == pixels.max():  # which not every estimator can refuse
+            return Seen(replace(empty, note=_BLANK))
+        if self.task == "repair":
+            repair = self.model.repair(pixels, polarity=self.polarity)
+            return _found(empty, [repair], frame) if repair else Seen(replace(empty, note=_BLANK))
+        return Seen(self._recall(empty, pixels) if isinstance(self.model, ElasticMemory) else self._name(empty, pixels))
+
+    def _match(self, empty: Answer, pixels: NDArray[Any], frame: PageFrame | None) -> Seen:
+        memory: ShapeMemory = self.model
+        where: dict[str, Any] = {"polarity": self.polarity, "region": self.region}
+        if self.task == "find":
+            results: list[Any] = memory.find(pixels, **where)
+        elif self.task == "recognize":
+            results = [memory.recognize(pixels, **where)]
+        else:
+            results = [memory.repair(pixels, polarity=self.polarity)]
+        if any(results):
+            return _found(empty, results, frame)
+        return Seen(replace(empty, note=closest(memory, memory.rank(pixels, **where))))
+
+    def _inspect(self, empty: Answer, pixels: NDArray[Any], frame: PageFrame | None) -> Seen:
+        verdict = _verdict(self.model, pixels, polarity=self.polarity, region=self.region, expect=self.expect)
+        shapes = [row_of(part, frame) | judged(part.reasons) for part in verdict.parts]
+        own = judged(verdict.picture_reasons)
+        answer = replace(
+            empty, status="pass" if verdict.passed else "fail", shapes=shapes, note=own["note"], reasons=own["reasons"]
+        )
+        return Seen(answer, verdict.parts, verdict.picture_reasons)
+
+    def _recall(self, empty: Answer, pixels: NDArray[Any]) -> Answer:
+        memory: ElasticMemory = self.model
+        known = memory.recognize(pixels, polarity=self.polarity)
+        nearest = known.nearest if known else memory.nearest(pixels, count=_NEAREST, polarity=self.polarity)
+        empty = replace(empty, nearest=plain([asdict(neighbour) for neighbour in nearest[:_NEAREST]]))
+        if known is None:
+            return replace(empty, note=too_far(memory, nearest))
+        row = {name: plain(getattr(known, name)) for name in ("label", "score", "example", "distance")}
+        return replace(empty, status="found", shapes=[{"status": "found"} | row])
+
+    def _name(self, empty: Answer, pixels: NDArray[Any]) -> Answer:
+        (chances,) = self.model.predict_proba([pixels], polarity=self.polarity)
+        row = {"status": "found", "label": self.model.classes_[chances.argmax()], "score": chances.max()}
+        return replace(empty, status="found", shapes=[plain(row)])
+
+
+def _found(empty: Answer, results: list[Any], frame: PageFrame | None) -> Seen:
+    return Seen(replace(empty, status="found", shapes=[row_of(result, frame) for result in results]), tuple(results))
+
+
+def _verdict(memory: ShapeMemory, pixels: NDArray[Any], *, expect: int | None, **where: Any) -> Verdict:
+    height, width = pixels.shape[:2]
+    parts = []
+    for part in memory.inspect(pixels, **where):
+        assert part.match is not None
+        x0, y0, x1, y1 = box = part.match.box
+        reasons = [Reason("defect", f"{d.kind} {d.area:.0f} px at ({d.x:.0f}, {d.y:.0f})", box) for d in part.defects]
+        if max(-x0, -y0, x1 - (width - 1), y1 - (height - 1)) > 2:
+            reasons.append(Reason("unseen", "partly outside the picture", box))
+        parts.append(replace(part, reasons=tuple(reasons)))
+    if parts and expect in (None, len(parts)):
+        return Verdict(tuple(parts))
+    text = "no taught part was found" if expect is None else f"parts expected: {expect}, found: {len(parts)}"
+    return Verdict(tuple(parts), (Reason("count", text, (0, 0, width, height)),))
