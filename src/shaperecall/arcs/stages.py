@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,8 +12,8 @@ from shaperecall.arcs.features import CIRCLE, REACH, arc_features
 from shaperecall.arcs.frame import Frame, frame_of, sampled
 from shaperecall.arcs.learner import inks
 from shaperecall.arcs.thumbnails import Ink
-from shaperecall.errors import NotFittedError, PictureError
-from shaperecall.estimator import Estimator
+from shaperecall.errors import PictureError
+from shaperecall.estimator import Transformer
 from shaperecall.pictures.read import Picture, picture_list
 from shaperecall.pictures.specks import despeckle
 from shaperecall.pictures.tones import Polarity
@@ -31,7 +31,7 @@ _STEPS = np.linspace(-1, 1, SIDE)
 _GRID = (_STEPS + 1j * _STEPS[:, None]).astype(np.complex64)
 
 
-class PoseNormalizer(Estimator):
+class PoseNormalizer(Transformer):
     """Move, turn and scale the shape in each picture into a circle of radius 30, in a picture of 64 x 64.
 
     Parameters
@@ -82,8 +82,7 @@ class PoseNormalizer(Estimator):
 
     def normalised(self, weights: NDArray[np.float32], views: int = 1) -> list[NDArray[np.float32]]:
         """Weighted pixels as seen from their own frame, and then from others that noise might have given them."""
-        if not hasattr(self, "reach_"):
-            raise NotFittedError("this PoseNormalizer has not seen any pictures; call fit first")
+        self._check_fitted()
         circles = _moment_circles(weights, self.reach_) if self.frame == "moments" else _sturdy_circles(weights)
         squares = (each._replace(radius=each.radius * (SIDE - 1) / 2 / CIRCLE) for each in islice(circles, views))
         return [sampled(weights, square, _GRID, 2 / SIDE) for square in squares]
@@ -97,7 +96,7 @@ class PoseNormalizer(Estimator):
         check_choice("frame", self.frame, ("sturdy", "moments"))
 
 
-class ArcFeatures(Estimator):
+class ArcFeatures(Transformer):
     """Describe each normalised picture by how much of it lies on each arc of each ring.
 
     Parameters
@@ -120,16 +119,21 @@ class ArcFeatures(Estimator):
         check_choice("equal_area", self.equal_area)
         return self
 
-    def transform(self, images: ArrayLike) -> NDArray[np.float32]:
+    def transform(self, images: ArrayLike) -> Any:
         """Pixels on each arc, ring after ring from the centre, for pictures from `PoseNormalizer`."""
         self.fit()
         pictures = _normalised_pictures(images)
         # The axis runs through the middle of the first arc. On its border, a square would fill all eight alike.
         circle = Frame((SIDE - 1) / 2, (SIDE - 1) / 2, CIRCLE, -180 / self.arcs)
         sums = [arc_features(picture, circle, reach=1, **self.get_params()) for picture in pictures]
-        return np.array(sums, np.float32).reshape(-1, self.rings * self.arcs)
+        table = np.array(sums, np.float32).reshape(-1, self.rings * self.arcs)
+        return self._as_output(table, self.get_feature_names_out())
 
-    def fit_transform(self, images: ArrayLike, labels: object = None) -> NDArray[np.float32]:
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The name of each column that `transform` gives, from "ring0_arc0" on. ``input_features`` is ignored."""
+        return np.array([f"ring{ring}_arc{arc}" for ring in range(self.rings) for arc in range(self.arcs)], object)
+
+    def fit_transform(self, images: ArrayLike, labels: object = None) -> Any:
         """The same as `transform`."""
         return self.transform(images)
 

@@ -32,7 +32,7 @@ def readings(pixels: NDArray[Any], polarity: Polarity = "auto") -> Iterator[NDAr
     if pixels.dtype == bool:
         yield _bytes(cv2.convertScaleAbs(pixels.view(np.uint8), alpha=255), polarity == "dark")
         return
-    grey = _grey(pixels)
+    grey = greyscale(pixels)
     small = thumbnail(grey)
     (darkest, lightest), (low, high) = cv2.minMaxLoc(_border(small))[:2], cv2.minMaxLoc(small)[:2]
     # The thumbnail is made from a sample, which on a large sheet can miss all the ink. It then shows only ground.
@@ -51,7 +51,7 @@ def _bytes(grey: Any, inverted: bool) -> NDArray[np.uint8]:
     return np.asarray(~grey if inverted else grey)
 
 
-def _grey(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+def greyscale(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     """One channel, stretched to the range of a byte."""
     if pixels.ndim == 3:
         pixels = _strongest_channel(pixels)

@@ -1,5 +1,0 @@
-"""Where `ElasticMemory` used to be."""
-
-from shaperecall.elastic.memory import ElasticMemory
-
-__all__ = ["ElasticMemory"]
