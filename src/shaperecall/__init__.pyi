@@ -9,6 +9,7 @@ from .errors import ModelError as ModelError
 from .errors import NotFittedError as NotFittedError
 from .errors import PictureError as PictureError
 from .errors import ShapeRecallError as ShapeRecallError
+from .geometry.calibration import Calibration as Calibration
 from .loading import load as load
 from .pictures.read import pages as pages
 from .pose import Pose as Pose

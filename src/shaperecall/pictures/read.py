@@ -107,17 +107,17 @@ def name_of(image: object, index: int | None = None) -> str:
     return "the picture" if index is None else f"picture {index}"
 
 
-def open_file(path: FilePath) -> BinaryIO:
+def open_file(path: FilePath, kind: str = "picture") -> BinaryIO:
     """Open a plain file for reading. A pipe, on which a read could wait for ever, is refused like a folder."""
     if not isinstance(path, str | os.PathLike):
-        raise PictureError(f"expected the path of a picture file, but got {type(path).__name__}")
+        raise PictureError(f"expected the path of a {kind} file, but got {type(path).__name__}")
     try:
         mode = Path(path).stat().st_mode
         if stat.S_ISREG(mode):
             return Path(path).open("rb")
     except (OSError, ValueError) as error:
         raise PictureError(getattr(error, "strerror", None) or str(error)) from error
-    raise PictureError(f"expected a picture file, but this is a {'folder' if stat.S_ISDIR(mode) else 'device or pipe'}")
+    raise PictureError(f"expected a {kind} file, but this is a {'folder' if stat.S_ISDIR(mode) else 'device or pipe'}")
 
 
 @contextmanager
