@@ -21,3 +21,5 @@ from .results import Reason as Reason
 from .results import Repair as Repair
 from .results import Verdict as Verdict
 from .rigid.memory import ShapeMemory as ShapeMemory
+from .templates.cad.drawing import Drawing as Drawing
+from .templates.cad.drawing import read_drawing as read_drawing
