@@ -105,8 +105,11 @@ def test_a_dxf_gives_its_part(dxf, draw):
     assert_is_the_plate(dxf(draw))
 
 
-def test_a_binary_dxf(dxf):
+def test_a_binary_dxf_and_one_with_padded_lines(dxf):
     assert_is_the_plate(dxf(plate, fmt="bin"))
+    path = dxf(plate)
+    path.write_bytes(b"  \r".join(path.read_bytes().splitlines()))
+    assert_is_the_plate(path)
 
 
 def test_a_large_circle_is_round(dxf):

@@ -31,7 +31,7 @@ def read_dxf(data: bytes, layers: Collection[str] | None) -> tuple[list[Figure],
         if data.startswith(b"AutoCAD Binary DXF"):
             document = Document.load(binary_tags_loader(data))
         else:
-            document = recover.read(io.BytesIO(data))[0]
+            document = recover.read(io.BytesIO(b"\n".join(line.rstrip() for line in data.splitlines())))[0]
         reader = _Reader(document, layers)
         check_expansion(document.modelspace().block_record, reader.children)
         with np.errstate(all="ignore"):
