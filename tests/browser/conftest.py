@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=60_000)  # the first search may have to compile its kernels
+expect.set_options(timeout=20_000)  # for a busy machine
 
 
 @pytest.fixture(autouse=True)

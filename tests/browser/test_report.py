@@ -12,12 +12,12 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from shaperecall import Defect, Match, Pose, Repair, batch
-from shaperecall.batch.columns import row_of
+from shaperecall import Defect, Match, Pose, Repair, batch, evaluate
+from shaperecall.batch.columns import judged, row_of
 from shaperecall.overlays.previews import preview, thumbnail
 from shaperecall.report import cards
-from shaperecall.report.page import batch_report
-from shaperecall.results import Patch, Reason
+from shaperecall.report.page import batch_report, evaluation_report
+from shaperecall.results import Dimensions, Patch, Reason
 
 NAME = "</script><img src=x onerror=\"document.title='ran'\"><!--<script>.png"
 LABEL = "<b>{{7*7}}</b>"
@@ -29,8 +29,17 @@ def hit(label, score, x=32, y=32):
 
 
 def answer(name, results, status="found", picture=SMALL, **extras):
-    shapes = [row_of(result) | {"status": status} for result in results]
-    return batch.Answer(name, status=status, shapes=shapes, preview=preview(picture, results, **extras))
+    rows = [
+        row_of(result) | judged(result.reasons) if isinstance(result, Repair) else row_of(result) for result in results
+    ]
+    return batch.Answer(
+        name,
+        status=status,
+        shapes=[row | {"status": status} for row in rows if row["status"] != "near"],
+        near_misses=[row for row in rows if row["status"] == "near"],
+        reasons=judged(extras.get("reasons", ()))["reasons"],
+        preview=preview(picture, results, **extras),
+    )
 
 
 def written(answers):
@@ -41,7 +50,7 @@ def written(answers):
 
 
 def stored(path):
-    return [json.loads(line) for line in re.findall(r'^\{"size.*', path.read_text("utf-8"), re.MULTILINE)]
+    return [json.loads(line) for line in re.findall(r'^\{"marks.*', path.read_text("utf-8"), re.MULTILINE)]
 
 
 def decoded(address):
@@ -99,7 +108,9 @@ def test_every_defect_opens_by_keyboard_at_full_resolution_on_a_phone(tab):
     sheet = np.random.default_rng(0).integers(0, 2, (100, 3000), np.uint8) * np.uint8(255)
     nothing = np.zeros((1, 1), bool)
     defects = tuple(Defect("missing", 2000 + n, 50, 10 + n) for n in range(8))
-    part = Repair("key", hit("key", 1, 2000, 50), defects, Patch(sheet.shape, 0, 0, nothing, nothing, nothing))
+    reasons = tuple(Reason("defect", f"missing {defect.area} px", (0, 0, 1, 1)) for defect in defects)
+    patch = Patch(sheet.shape, 0, 0, nothing, nothing, nothing)
+    part = Repair("key", hit("key", 1, 2000, 50), defects, patch, reasons=reasons)
     stray = Reason("foreign", "a foreign object", (10, 10, 30, 30))
     tab.set_viewport_size({"width": 390, "height": 800})
     tab.goto(written([answer("tray.png", [part], "fail", sheet, reasons=[stray])]).as_uri())
@@ -119,6 +130,67 @@ def test_every_defect_opens_by_keyboard_at_full_resolution_on_a_phone(tab):
     expect(dialog.locator(".fault").first).to_be_hidden()
     dialog.get_by_role("button", name="Close").click()
     expect(dialog).to_be_hidden()
+
+
+def cells(tab, title):
+    rows = tab.locator("section", has=tab.get_by_role("heading", name=title)).locator("tr")
+    return [row.locator("th, td").all_text_contents() for row in rows.all()]
+
+
+def test_counts_by_sheet_leave_near_misses_out(tab):
+    near = replace(hit("valve", 0.4, 160), accepted=False)
+    sheets = [answer("a.png", [hit("valve", 0.9), hit("lamp", 0.8, 96), near]), answer("b.png", [hit("valve", 0.9)])]
+    tab.goto(written(sheets).as_uri())
+    assert cells(tab, "Counts by sheet") == [
+        ["file", "page", "total", "valve", "lamp"],
+        ["a.png", "1", "2", "1", "1"],
+        ["b.png", "1", "1", "1", "0"],
+        ["total", "", "3", "2", "1"],
+    ]
+    expect(tab.locator(".crop.near")).to_have_text("0.40 near miss")
+
+
+def test_dimensions_are_shown_for_each_part_and_over_the_batch(tab):
+    def part(length):
+        sizes = Dimensions(length, 10, 200, (), "mm", Dimensions(20, 10, 200, (), "mm"))
+        patch = Patch(SMALL.shape, 0, 0, *np.zeros((3, 1, 1), bool))
+        return Repair("key", hit("key", 1), (), patch, dimensions=sizes)
+
+    tab.goto(written([answer(f"{length}.png", [part(length)], "pass") for length in (19.0, 20.0, 21.0)]).as_uri())
+    heads, length = cells(tab, "Dimensions")[:2]
+    assert dict(zip(heads, length, strict=True)).items() >= {"mean": "20.000", "sd": "1.000", "max": "21.000"}.items()
+    tab.get_by_role("button", name="Enlarge 19.0.png: key").click()
+    expect(tab.get_by_role("dialog").get_by_role("row").nth(1).get_by_role("cell")).to_have_text(
+        ["length (mm)", "19.00", "20.00"]
+    )
+
+
+def test_an_evaluation_tells_of_the_confusions_that_it_measured(tab):
+    tally = evaluate.Tally(700, 250, 50)
+    failures = [evaluate.Case("disc, trial 1", "disc", "notched", 0.9, SMALL)] * 2
+    swaps = [("disc", "notched", 250, 1000)], [("disc", "notched", 8, 50)]
+    evaluation_report(
+        evaluate.Robustness({"cut": {0: tally, 0.1: tally}}, {"disc": tally}, [], failures, *swaps), "r.html"
+    )
+    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.goto(Path("r.html").resolve().as_uri())
+    expect(tab.locator("#headline")).to_contain_text(
+        "too alike: disc was taken for notched in 16% of its clean pictures"
+    )
+    assert cells(tab, "Confusions")[1] == ["disc", "notched", "250", "25.0%", "16.0%"]
+    expect(tab.locator("#legend")).to_contain_text("the 2 least damaged of the 300 pictures")
+    expect(tab.get_by_role("term").filter(has_text="refused")).to_be_visible()
+    assert tab.get_by_role("cell", name="70.0%").bounding_box()["height"] < 30
+
+
+def test_wrong_verdicts_come_first(tab):
+    pairs = ("pass", "pass"), ("fail", "fail"), ("pass", "fail"), ("fail", "pass")
+    cases = [evaluate.Case(f"{n}.png", due, given, 0.5, SMALL) for n, (due, given) in enumerate(pairs)]
+    answers = [answer(case.name, [hit("key", 1)], case.answer) for case in cases]
+    evaluation_report(evaluate.Verdicts(cases, answers), "r.html")
+    tab.goto(Path("r.html").resolve().as_uri())
+    expect(tab.locator("#headline")).to_contain_text("1 escape in 2 bad pictures: with 95% confidence, at most 87.9%")
+    expect(tab.locator("article .status")).to_have_text(["escape", "false reject", "pass", "caught"])
 
 
 def test_the_nearest_examples_explain_an_answer(tab):

@@ -11,7 +11,7 @@ from PIL import Image
 
 from shaperecall.overlays.canvas import Canvas, eight_bit, resized
 from shaperecall.overlays.marks import Result, fault_of, marks_of
-from shaperecall.overlays.vectors import data_url, fault_vector, vector
+from shaperecall.overlays.vectors import Window, data_url, fault_vector, vector
 from shaperecall.pictures.read import Picture
 from shaperecall.results import Reason
 
@@ -50,19 +50,30 @@ def preview(
         are as in `shaperecall.overlays.vectors`, each with a ``crop``. ``nearest`` has images and captions.
     """
     pixels = eight_bit(image)
+    return close_ups(pixels, results, memory, reasons=reasons) | {
+        "size": pixels.shape[1::-1],
+        "image": _jpeg(_within(pixels, _SIDE), _QUALITY),
+        "nearest": [{"image": _jpeg(eight_bit(picture), _CROP_QUALITY), "text": text} for picture, text in nearest],
+    }
+
+
+def close_ups(
+    image: Picture, results: Iterable[Result], memory: Any = None, *, reasons: Iterable[Reason] = ()
+) -> Preview:
+    """The ``marks`` and ``faults`` of a `preview`, alone."""
+    pixels = eight_bit(image)
     marks = [vector(mark, pixels.shape) for mark in marks_of(results, memory)]
     faults = [fault_vector(fault_of(reason), pixels.shape) for reason in reasons]
     for drawn in (*marks, *faults, *(fault for mark in marks for fault in mark["faults"])):
-        x0, y0, x1, y1 = drawn["window"]
         if drawn.get("kind") != "count":  # whose place is the whole picture
-            drawn["crop"] = _jpeg(pixels[y0:y1, x0:x1], _CROP_QUALITY)
-    return {
-        "size": pixels.shape[1::-1],
-        "image": _jpeg(_within(pixels, _SIDE), _QUALITY),
-        "marks": marks,
-        "faults": faults,
-        "nearest": [{"image": _jpeg(eight_bit(picture), _CROP_QUALITY), "text": text} for picture, text in nearest],
-    }
+            drawn["crop"] = crop(pixels, drawn["window"])
+    return {"marks": marks, "faults": faults}
+
+
+def crop(pixels: NDArray[np.uint8], window: Window) -> str:
+    """The pixels in a window of (x0, y0, x1, y1), at full resolution, as an address that holds them."""
+    x0, y0, x1, y1 = window
+    return _jpeg(pixels[y0:y1, x0:x1], _CROP_QUALITY)
 
 
 def thumbnail(image: str) -> str:

@@ -13,7 +13,7 @@ Card: TypeAlias = dict[str, Any]
 
 # In the order shown: failures first.
 FAILURES = ("error", "escape", "fail", "wrong", "false reject", "refused", "none")
-STATUSES = (*FAILURES, "found", "pass", "right")
+STATUSES = (*FAILURES, "found", "pass", "right", "caught")
 # Bytes on a page for the failures, and again for the rest, so that 10,000 pictures still open quickly.
 _VIEW_BUDGETS = {True: 32 << 20, False: 16 << 20}
 _CROP_BUDGETS = {True: 48 << 20, False: 48 << 20}
@@ -48,14 +48,27 @@ class Deck:
 def answer_card(answer: Answer) -> Card:
     """A picture of a batch, with each of its hits and near misses."""
     shown = dict(answer.preview or _NO_PREVIEW)
-    hits = [_hit(row, mark) for row, mark in zip_longest([*answer.shapes], shown.pop("marks"))]
-    lines = [fault["text"] for fault in shown["faults"]] or [answer.note] * bool(answer.note)
+    hits = [_hit(row, mark) for row, mark in zip_longest(answer.shapes + answer.near_misses, shown.pop("marks"))]
+    lines = [reason["text"] for reason in answer.reasons] or ([answer.note] if answer.note else [])
     return shown | {"name": answer.name, "status": answer.status, "lines": lines, "hits": hits}
 
 
-def case_card(case: Case, status: str, line: str) -> Card:
-    """A picture of an evaluation, with what became of it."""
+def verdict_card(case: Case, answer: Answer) -> Card:
+    """A picture that was known to be good or bad, with the verdict that it got."""
+    statuses = {"pass": "pass", "fail": "caught"} if case.right else {"pass": "escape", "fail": "false reject"}
+    return answer_card(answer) | {"status": statuses[case.answer]}
+
+
+def case_card(case: Case) -> Card:
+    """A picture whose label was known, with the label that it got."""
+    if case.right:
+        status, line = "right", str(case.label)
+    elif case.answer is None:
+        status, line = "refused", f"{case.label}, given no label"
+    else:
+        status, line = "wrong", f"{case.label}, taken for {case.answer}"
     score = None if case.answer is None else case.score
+    line += "" if score is None else f" (score {score:.2f})"
     hit = {"label": str(case.label), "status": status, "score": score, "lines": [line], "mark": None}
     return preview(case.image, []) | {"name": case.name, "status": status, "lines": [], "hits": [hit]}
 
@@ -66,8 +79,7 @@ def _hit(row: Row, mark: dict[str, Any] | None) -> dict[str, Any]:
         line += f" {row['score']:.2f}"
     if row.get("x") is not None:
         line += f" at ({row['x']:.0f}, {row['y']:.0f}), {round(row['angle']) % 360}°, scale {row['scale']:.2f}"
-    faults = [fault["text"] for fault in mark["faults"]] if mark else []
-    lines = [line, *(faults or filter(None, [row.get("note")]))]
+    lines = [line, *(reason["text"] for reason in row.get("reasons", ()))]
     return {
         "label": str(row["label"]),
         "status": row["status"],

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from shaperecall.batch.job import measures_pose
 from shaperecall.overlays.canvas import canvas_of
 from shaperecall.report.sheet import sheet
 from shaperecall.report.summaries import Summary, Table
+from shaperecall.rigid.memory import ShapeMemory
 from shaperecall.text import counted
 
 _MOST_DRAWN = 1000
@@ -22,7 +22,7 @@ def summary(model: Any) -> Summary:
     """The settings, and what was taught under each label."""
     headline = f"{type(model).__name__} with {counted(len(model.classes_), 'label')}"
     settings = Table("Settings", ["setting", "value"], [list(item) for item in model.get_params().items()])
-    if not measures_pose(model):
+    if not isinstance(model, ShapeMemory):
         labels = [list(item) for item in sorted(Counter(model.labels_.tolist()).items())]
         return Summary(headline, [Table("Labels", ["label", "pictures"], labels), settings])
     rows = [
@@ -45,7 +45,7 @@ def picture(model: Any) -> Image.Image:
 
     Of a `ShapeMemory`, the first thousand are drawn. Of shapes that vary, a few of each label are.
     """
-    if measures_pose(model):
+    if isinstance(model, ShapeMemory):
         return sheet((_drawn(example), example.label) for example in model.examples_[:_MOST_DRAWN])
     chosen = [n for label in model.classes_ for n in np.flatnonzero(model.labels_ == label)[:_DRAWN_PER_LABEL]]
     cells = ((255 - canvas_of(model.examples_[n]), model.labels_[n]) for n in chosen[:_MOST_DRAWN])

@@ -10,14 +10,16 @@ import jinja2
 from shaperecall.atomic import replacing
 from shaperecall.batch.answers import Answer
 from shaperecall.batch.outputs import claim
-from shaperecall.evaluate import Accuracy, Case, Robustness
+from shaperecall.evaluate import Accuracy, Case, Robustness, Verdicts
 from shaperecall.overlays.colours import DEFECTS, FAULT, css
 from shaperecall.pictures.read import FilePath
-from shaperecall.report.cards import FAILURES, STATUSES, Card, Deck, answer_card, case_card
+from shaperecall.report.batch_summary import BatchSummary
+from shaperecall.report.cards import FAILURES, STATUSES, Deck, answer_card, case_card, verdict_card
 from shaperecall.report.summaries import Summary, of_evaluation
-from shaperecall.report.totals import Totals
+from shaperecall.text import counted
 
 _RIGHT_CASES_SHOWN = 100
+_LEGEND = {name: css(colour) for name, colour in (DEFECTS | {"other fault": FAULT}).items()}
 
 
 @contextmanager
@@ -38,7 +40,7 @@ def batch_report(path: FilePath, *, title: str = "shaperecall") -> Iterator[Call
     callable
         Adds one `Answer`.
     """
-    path, totals = claim(path, "report"), Totals()
+    path, totals = claim(path, "report"), BatchSummary()
     with _deck(path) as deck:
 
         def add(answer: Answer) -> None:
@@ -47,8 +49,7 @@ def batch_report(path: FilePath, *, title: str = "shaperecall") -> Iterator[Call
 
         def write(title: str) -> None:
             if totals.answered or not path.exists():
-                legend = {name: css(colour) for name, colour in (DEFECTS | {"other fault": FAULT}).items()}
-                _write(path, title, totals.summary(), deck, overlays=True, legend=legend if totals.faults else {})
+                _write(path, title, totals.summary(), deck, overlays=True, legend=_LEGEND if totals.faults else {})
 
         try:
             yield add
@@ -59,36 +60,40 @@ def batch_report(path: FilePath, *, title: str = "shaperecall") -> Iterator[Call
         write(title)
 
 
-def evaluation_report(result: Accuracy | Robustness, path: FilePath, *, title: str = "shaperecall evaluate") -> None:
+def evaluation_report(
+    result: Accuracy | Robustness | Verdicts, path: FilePath, *, title: str = "shaperecall evaluate"
+) -> None:
     """Write a page with the tables, plots and worst cases of an evaluation.
 
     Parameters
     ----------
-    result : Accuracy or Robustness
+    result : Accuracy, Robustness or Verdicts
         From `shaperecall.evaluate`.
     path : path
         The HTML file. Only an earlier report is replaced.
     title : str
     """
     path = claim(path, "report")
-    if isinstance(result, Robustness):
-        cases, remark = result.failures, ""
-    else:
-        mistakes = sum(not case.right for case in result.cases)
-        cases = result.worst[: mistakes + _RIGHT_CASES_SHOWN]
-        remark = f"Shown: every mistake, and the {len(cases) - mistakes} least sure of the right answers."
     with _deck(path) as deck:
-        for case in cases:
-            deck.add(_named_card(case))
-        _write(path, title, of_evaluation(result), deck, remark=remark, legend={})
+        if isinstance(result, Verdicts):
+            cards, details = map(verdict_card, result.cases, result.answers), {"overlays": True, "legend": _LEGEND}
+        else:
+            cases, remark = _shown(result)
+            cards, details = map(case_card, cases), {"remark": remark, "legend": {}}
+        for card in cards:
+            deck.add(card)
+        _write(path, title, of_evaluation(result), deck, **details)
 
 
-def _named_card(case: Case) -> Card:
-    if case.right:
-        return case_card(case, "right", str(case.label))
-    if case.answer is None:
-        return case_card(case, "refused", f"{case.label}, given no label")
-    return case_card(case, "wrong", f"{case.label}, taken for {case.answer}")
+def _shown(result: Accuracy | Robustness) -> tuple[list[Case], str]:
+    """The cases that get a card, and the words that say so."""
+    if isinstance(result, Robustness):
+        kept, count = len(result.failures), result.failure_count
+        which = "all" if kept == count else f"the {kept:,} least damaged of the"
+        return result.failures, f"Shown: {which} {counted(count, 'picture')} not named rightly."
+    mistakes = sum(not case.right for case in result.cases)
+    cases = result.worst[: mistakes + _RIGHT_CASES_SHOWN]
+    return cases, f"Shown: every mistake, and the {len(cases) - mistakes} least sure of the right answers."
 
 
 @contextmanager

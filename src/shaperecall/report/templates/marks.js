@@ -69,4 +69,4 @@ function dimensionsTable(rows) {
 }
 
 /** Whether a key press is text being typed, and so no shortcut. */
-const isTyping = (event) => event.target.matches?.("input:not([type=checkbox], [type=range], [type=file]), select, textarea");
+const isTyping = (event) => event.target.matches?.("input:not([type=checkbox], [type=range], [type=file]), textarea");

@@ -4,8 +4,8 @@ const PAGE_SIZE = 60;
 const FEW_CROPS = 6; // a card with more takes a whole row
 const FIRST_CROPS = 48;
 const FILTERS = ["search", "status", "label", "order"];
-const statuses = byId("cards").dataset.statuses.split(" ");
-const failures = byId("cards").dataset.failures.split(" ");
+const statuses = byId("cards").dataset.statuses.split(",");
+const failures = byId("cards").dataset.failures.split(",");
 const cards = byId("data").textContent.split("\n").filter(Boolean).map((line) => JSON.parse(line));
 byId("data").remove();
 
@@ -185,7 +185,7 @@ byId("back").onclick = () => step(-1);
 byId("forward").onclick = () => step(1);
 byId("close").onclick = () => byId("enlarged").close();
 onkeydown = (event) => {
-  if (isTyping(event) || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isTyping(event) || event.target.matches("select") || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key.toLowerCase() === "o") showOverlay(document.body.classList.contains("bare"));
   if (byId("enlarged").open && event.key === "ArrowLeft") step(-1);
   if (byId("enlarged").open && event.key === "ArrowRight") step(1);
