@@ -50,7 +50,7 @@ def written(answers):
 
 
 def stored(path):
-    return [json.loads(line) for line in re.findall(r'^\{"marks.*', path.read_text("utf-8"), re.MULTILINE)]
+    return [json.loads(line) for line in re.findall(r'^\{".*', path.read_text("utf-8"), re.MULTILINE)]
 
 
 def decoded(address):

@@ -90,7 +90,7 @@ def _shown(result: Accuracy | Robustness) -> tuple[list[Case], str]:
     if isinstance(result, Robustness):
         kept, count = len(result.failures), result.failure_count
         which = "all" if kept == count else f"the {kept:,} least damaged of the"
-        return result.failures, f"Shown: {which} {counted(count, 'picture')} not named rightly."
+        return result.failures, f"Shown: {which} {counted(count, 'picture')} not named rightly." * bool(count)
     mistakes = sum(not case.right for case in result.cases)
     cases = result.worst[: mistakes + _RIGHT_CASES_SHOWN]
     return cases, f"Shown: every mistake, and the {len(cases) - mistakes} least sure of the right answers."

@@ -190,5 +190,7 @@ onkeydown = (event) => {
   if (byId("enlarged").open && event.key === "ArrowLeft") step(-1);
   if (byId("enlarged").open && event.key === "ArrowRight") step(1);
 };
+// An outline would make a half-erased symbol look whole, so it starts switched on only where there are faults to show.
+showOverlay(document.querySelector("input.overlay")?.defaultChecked ?? false);
 onhashchange = () => showAddress(location.hash);
 showAddress(location.hash);
