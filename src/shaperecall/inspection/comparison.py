@@ -1,14 +1,15 @@
 """Golden-template comparison: a taught picture is drawn at a part's pose, and each pixel's difference is weighed."""
 
 import math
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from shaperecall.inspection import alignment
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.raster import Floats, Levels, Mask, jacobian, mapped, shift, shrunk_square
+from shaperecall.inspection.lighting import shaded_cover
+from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, grown, jacobian, mapped, shift, shrunk_square
 from shaperecall.inspection.view import View
 
 # The default edge tolerance: this many pixels, in the picture or the taught one, whichever are larger.
@@ -27,7 +28,7 @@ class Differences:
     extra: Mask
 
 
-class Comparison(ABC):
+class Comparison:
     """One part beside its reference, finely aligned.
 
     Attributes
@@ -61,13 +62,21 @@ class Comparison(ABC):
         scale = math.sqrt(abs(np.linalg.det(self.linear)))
         self.tolerance = TOLERANCE * max(1, scale) if criteria.tolerance is None else criteria.tolerance
 
-    @abstractmethod
-    def differences(self) -> Differences:
-        """What differs from the golden picture."""
-
-    @abstractmethod
     def covers(self) -> tuple[Levels, Levels]:
         """The part's cover as expected and as seen, both blurred alike."""
+        return self.view.drawn(self.reference.cover, self.homography), self._seen_cover
+
+    def material(self, differs: Mask) -> tuple[Mask, Mask]:
+        """Of the pixels that differ, those where material is missing, and those where it is extra."""
+        if self.reference.kind == "patch" or not differs.any():
+            return np.zeros_like(differs), np.zeros_like(differs)
+        there = self._seen_cover > 0.5
+        return differs & self.whole & ~there, differs & ~self.whole & there
+
+    @cached_property
+    def _seen_cover(self) -> Levels:
+        ground = ~grown(self.whole, 4) & self.valid & ~self.view.theirs
+        return shaded_cover(blurred(self.view.picture, 0.5), self.whole, ground, self.reference.kind == "silhouette")
 
     @property
     def linear(self) -> Floats:
@@ -89,14 +98,18 @@ class Comparison(ABC):
 
     def unstretched(self, homography: Floats, taught_scale: float) -> Floats:
         """A map itself, or if its stretch is a flaw, the similarity nearest to the taught size that fits one way."""
-        centre = self.reference.centre
-        linear = jacobian(homography, centre)
+        linear = jacobian(homography, self.reference.centre)
         if self.size_error(linear, 0, math.inf) <= self.size_tolerance:
             return homography
-        rotation, _ = alignment.nearest_rotation(linear, self.hull)
         most, least = np.linalg.svd(linear, compute_uv=False)
-        similarity = np.eye(3)
-        similarity[:2, :2] = np.clip(taught_scale, least, most) * rotation
+        scale = float(np.clip(taught_scale, least, most))
+        return self.similarity(homography, scale, scale)
+
+    def similarity(self, homography: Floats, least: float, most: float) -> Floats:
+        """The similarity nearest to a map, of those with a scale in a range."""
+        centre, similarity = self.reference.centre, np.eye(3)
+        rotation, scale = alignment.nearest_rotation(jacobian(homography, centre), self.hull)
+        similarity[:2, :2] = np.clip(scale, least, most) * rotation
         return shift(*mapped(homography, centre)) @ similarity @ shift(*-centre)
 
     def _inner_frame(self, homography: Floats) -> Mask:

@@ -6,6 +6,7 @@ to the nominal value, so that what blur does to corners and small holes cancels.
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,7 +18,6 @@ from shaperecall.inspection.raster import (
     Floats,
     Levels,
     Mask,
-    blurred,
     components,
     disc,
     grown,
@@ -25,6 +25,7 @@ from shaperecall.inspection.raster import (
     jacobian,
     mapped,
     rim,
+    spots,
     touching,
 )
 from shaperecall.inspection.reference import Reference
@@ -33,34 +34,30 @@ from shaperecall.results import Dimensions, Hole
 _CONTACT = 0.75  # pixels: outline this close to a side of the part's rectangle is what a caliper's jaw would touch
 _FRINGE = 3.0  # pixels about an edge over which partial cover is summed
 _SMALLEST_HOLE = 7  # pixels
-_UPRIGHT = 1.03  # the taught picture's axes serve unless their rectangle is this much larger than the smallest
+_LARGEST_GLINT = 0.003  # of a shaded part's area: a smaller hole is taken for a highlight
+_IN_LINE = 2.0  # pixels: holes this close along the length are numbered as one column
 
 
 class Gauge:
     """Measures parts against one reference, in the taught picture's pixels."""
 
     def __init__(self, reference: Reference) -> None:
-        self.axes = _axes(reference.hull)
-        pad = math.ceil(_FRINGE) + 1
-        cover = np.pad(reference.cover, pad)
-        points = Outline(blurred(cover, 0.5) / np.float32(min(cover.max(), 1))).points
-        points = points - pad if len(points) else reference.hull
+        self.axes = reference.axes
         self._directions = np.vstack([self.axes, -self.axes])
-        reach = points @ self._directions.T
+        reach = reference.outline @ self._directions.T
         self._contacts = (reach >= reach.max(0) - _CONTACT).sum(0)
-        self._sides = self._reach(points, 1.0)
+        self._sides = self._reach(reference.outline, 1.0)
+        self._area = float(reference.cover.sum(dtype=np.float64))
 
-        ground = np.asarray(cv2.connectedComponents((cover <= 0.5).view(np.uint8), connectivity=4)[1], np.int32)
-        areas, centres = _moments(ground, 1 - cover, int(ground.max()))
-        is_hole = areas >= _SMALLEST_HOLE
-        is_hole[ground[0, 0] - 1] = False
-        places = (centres - pad) @ self.axes.T
-        order = [n for n in np.lexsort((places[:, 1], places[:, 0].round(0) // 2)) if is_hole[n]]
-        self._holes = np.column_stack([areas, centres - pad])[order]
-        numbers = np.zeros(len(areas) + 1, np.float32)
-        numbers[np.array(order, int) + 1] = np.arange(1, len(order) + 1)
-        self._numbers = numbers[ground][pad:-pad, pad:-pad]
-        self._area = float(cover.sum(dtype=np.float64))
+        gaps = _enclosed(reference.region)
+        areas, centres = _moments(gaps, reference.cover, reference.region)
+        smallest = max(_SMALLEST_HOLE, _LARGEST_GLINT * self._area * (reference.kind == "part"))
+        holes = np.flatnonzero(areas >= smallest)
+        holes = holes[_reading_order(centres[holes] @ self.axes.T)]
+        self._holes = np.column_stack([areas, centres])[holes]
+        numbers = np.zeros(len(areas), np.float32)
+        numbers[holes] = np.arange(1, len(holes) + 1)
+        self._numbers = numbers[gaps]
 
     def nominal(self, pixel_size: float = 1.0, unit: str = "px") -> Dimensions:
         """The taught part's dimensions, when a taught pixel is this many units."""
@@ -73,7 +70,7 @@ class Gauge:
         zoom = abs(float(np.linalg.det(linear)))
         expected, seen = comparison.covers()
         seen = np.where(comparison.valid & ~view.theirs, seen, expected)
-        numbers = cv2.warpPerspective(self._numbers, homography, view.shape[::-1], flags=cv2.INTER_NEAREST)
+        numbers: Any = cv2.warpPerspective(self._numbers, homography, view.shape[::-1], flags=cv2.INTER_NEAREST)
         sides, area, holes = self._sides.copy(), self._area, self._holes.copy()
         for sign, cover in ((-1, expected), (1, seen)):
             # Pushing the tones out to 0 and 1 keeps slight errors in them out of the sums.
@@ -82,7 +79,7 @@ class Gauge:
             cover *= grown(body, _FRINGE)
             sides += sign * self._reach(mapped(back, Outline(cover).points), math.sqrt(zoom))
             area += sign * float(cover.sum(dtype=np.float64)) / zoom
-            areas, centres = self._holes_in(cover, body, numbers.astype(np.intp))
+            areas, centres = self._holes_in(cover, body, numbers)
             holes = holes + sign * np.column_stack([areas / zoom, mapped(back, centres)])
         holes[areas == 0] = self._holes[areas == 0] * (0, 1, 1)
         pixel_size = comparison.criteria.pixel_size
@@ -99,19 +96,18 @@ class Gauge:
             [np.median(row[: max(round(n * scale), 1)]) for row, n in zip(reach, self._contacts, strict=True)]
         )
 
-    def _holes_in(self, cover: Levels, body: Mask, numbers: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    def _holes_in(self, cover: Levels, body: Mask, numbers: Levels) -> tuple[Floats, Floats]:
         """The area and centre of the gap in a body that best overlaps each numbered hole; no area if none does."""
-        count = len(self._holes)
-        gaps = np.asarray(cv2.connectedComponents((~body).view(np.uint8), connectivity=4)[1], np.int32)
-        enclosed = np.where(touching(gaps, rim(gaps.shape)), 0, gaps)
-        both = (numbers > 0) & (enclosed > 0)
-        stride = int(gaps.max()) + 1
-        pairs, overlaps = np.unique(numbers[both] * stride + enclosed[both], return_counts=True)
-        chosen = np.zeros(count + 1, np.intp)
+        chosen = np.zeros(len(self._holes) + 1, np.intp)
+        if not len(self._holes):
+            return np.zeros(0), np.zeros((0, 2))
+        gaps = _enclosed(body)
+        both, stride = (numbers > 0) & (gaps > 0), int(gaps.max()) + 1
+        pairs, overlaps = np.unique(numbers[both].astype(np.intp) * stride + gaps[both], return_counts=True)
         holes, their_gaps = np.divmod(pairs[np.argsort(overlaps)], stride)
         chosen[holes] = their_gaps  # the largest overlap is written last
-        areas, centres = _moments(gaps, 1 - cover, stride - 1)
-        return np.r_[0, areas][chosen[1:]], np.vstack([(0, 0), centres])[chosen[1:]]
+        areas, centres = _moments(gaps, cover, body)
+        return areas[chosen[1:]], centres[chosen[1:]]
 
     def _dimensions(self, sides: Floats, area: float, holes: Floats, linear: Floats, unit: str) -> Dimensions:
         along, across = np.hypot(*(linear @ self.axes.T)).tolist()
@@ -126,28 +122,23 @@ class Gauge:
         )
 
 
-def _axes(hull: Floats) -> Floats:
-    """Unit vectors along the part's length, rightwards or upwards, and along its width, a quarter turn to the left."""
-    turn = math.radians(cv2.minAreaRect(hull.astype(np.float32))[2])
-    tight = np.array([[math.cos(turn), math.sin(turn)], [-math.sin(turn), math.cos(turn)]])
-    upright, turned = (np.ptp(hull @ axes.T, axis=0) + 1 for axes in (np.eye(2), tight))
-    is_round = (
-        upright.prod() <= _UPRIGHT * turned.prod() and cv2.contourArea(hull.astype(np.float32)) < 0.9 * turned.prod()
-    )
-    axes, extents = (np.eye(2), upright) if is_round else (tight, turned)
-    axes = (
-        axes[np.argsort(-np.abs(axes[:, 0]), kind="stable")]
-        if extents.max() < _UPRIGHT * extents.min()
-        else axes[np.argsort(-extents)]
-    )
-    x, y = axes[0] * (1 if axes[0, 0] > axes[0, 1] else -1)
-    return np.array([[x, y], [y, -x]])
+def _reading_order(places: Floats) -> NDArray[np.intp]:
+    """The order of places by columns along the length, and up each column."""
+    by_length = np.argsort(places[:, 0])
+    columns = np.cumsum(np.diff(places[by_length, 0], prepend=-np.inf) > _IN_LINE)
+    return by_length[np.lexsort((places[by_length, 1], columns))]
 
 
-def _moments(pieces: NDArray[np.int32], weight: Levels, count: int) -> tuple[Floats, Floats]:
-    """The summed weight and its centre for each numbered piece, with the fringe about it."""
-    spread = np.asarray(cv2.dilate(pieces.astype(np.float32), disc(_FRINGE))).astype(np.intp)
-    numbers = np.where(pieces > 0, pieces, spread).ravel()
-    rows, columns = np.arange(pieces.shape[0])[:, None], np.arange(pieces.shape[1])
-    areas, x, y = (np.bincount(numbers, (weight * by).ravel(), count + 1)[1:] for by in (1, columns, rows))
+def _enclosed(body: Mask) -> NDArray[np.int32]:
+    """The number of the hole that each pixel lies in; 0 on the body and outside it."""
+    gaps = np.asarray(cv2.connectedComponents((~body).view(np.uint8), connectivity=4)[1], np.int32)
+    return np.where(touching(gaps, rim(gaps.shape)), 0, gaps)
+
+
+def _moments(holes: NDArray[np.int32], cover: Levels, body: Mask) -> tuple[Floats, Floats]:
+    """The area and centre of each numbered hole, with its fringe on the body. Number 0 has no area."""
+    numbers = np.where(body, cv2.dilate(holes.astype(np.float32), disc(_FRINGE)), holes)
+    rows, columns = spots(numbers > 0, numbers.size)
+    bare, owners = 1 - cover[rows, columns], numbers[rows, columns].astype(np.intp)
+    areas, x, y = (np.bincount(owners, bare * by, int(holes.max()) + 1) for by in (1, columns, rows))
     return areas.astype(np.float64), np.column_stack([x, y]) / np.maximum(areas, 1e-9)[:, None]

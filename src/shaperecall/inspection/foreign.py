@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from shaperecall.inspection.lighting import SAMPLES, ground_field, magnitude, needed_blur, worst_noise
-from shaperecall.inspection.raster import Mask, blurred, components, envelope, grown, levels, spots, touching
+from shaperecall.inspection.raster import Mask, blurred, components, envelope, grown, levels, shrunk, spots, touching
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.results import Box
 
@@ -50,7 +50,8 @@ def foreign_objects(
     if not stands_out.any() or stands_out.sum() > (1 - _PLAIN) * open_ground.sum():
         return []
     low, high = envelope(apart, 3)
-    stands_out = touching(components(stands_out), (high - low > np.maximum(_SHARP * high, least)) & stands_out)
+    sharp = (high - low > np.maximum(_SHARP * high, least)) & shrunk(open_ground, 3)
+    stands_out = touching(components(stands_out), sharp & stands_out)
     for taught, part in fixtures:
         before = levels(taught)
         if before.shape == picture.shape:

@@ -17,6 +17,9 @@ from shaperecall.inspection.reasons import count_reasons, foreign_reason, part_r
 from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.shading import ShadingComparison
 from shaperecall.inspection.silhouettes import SilhouetteComparison
+from shaperecall.inspection.stencil import JUDGED, Stencil
+from shaperecall.inspection.variation import Variation
+from shaperecall.inspection.varied import Alignment, VariationComparison
 from shaperecall.inspection.view import Placed, View
 from shaperecall.results import Match, Repair, Verdict
 
@@ -36,6 +39,8 @@ class Inspector:
         self.examples = examples
         self._references: dict[int, Reference] = {}
         self._gauges: dict[int, Gauge] = {}
+        self._stencils: dict[int, Stencil] = {}
+        self.variations: dict[int, Variation] = {}
 
     def repair(
         self, pixels: NDArray[Any], match: Match, criteria: Criteria, find: Callable[[Region], Sequence[Match]]
@@ -99,6 +104,21 @@ class Inspector:
             self._gauges[example] = Gauge(self._reference(example))
         return self._gauges[example]
 
+    def stencil(self, example: int) -> Stencil:
+        """The stencil of an example."""
+        if example not in self._stencils:
+            self._stencils[example] = Stencil(self._reference(example))
+        return self._stencils[example]
+
+    def good_part(
+        self, pixels: NDArray[Any], match: Match, others: Sequence[Match], criteria: Criteria, visible: Mask | None
+    ) -> tuple[NDArray[np.uint8], float]:
+        """A part in its example's stencil, and by how many taught pixels its size is off."""
+        view = View(pixels, self._placed(match, criteria), [self._placed(other, criteria) for other in others], visible)
+        scale = self.taught_scale(match.example, criteria)
+        laid = Alignment(view, criteria, scale, self.stencil(match.example), np.inf)
+        return laid.part, laid.misfit / scale
+
     def taught_scale(self, example: int, criteria: Criteria) -> float:
         """The scale at which a part has the taught size: 1, unless the two pictures' pixels are known to differ."""
         taught = self.examples[example].pixel_size
@@ -119,18 +139,27 @@ class Inspector:
     ) -> tuple[Repair, Comparison]:
         view = View(pixels, self._placed(match, criteria), neighbours, visible)
         taught_scale = self.taught_scale(match.example, criteria)
-        compare = SilhouetteComparison if view.reference.kind == "silhouette" else ShadingComparison
-        comparison = compare(view, criteria, taught_scale)
+        is_silhouette, variation = view.reference.kind == "silhouette", self.variations.get(match.example)
+        gauged: Comparison
+        comparison: SilhouetteComparison | ShadingComparison | VariationComparison
+        if variation is None:
+            gauged = comparison = (SilhouetteComparison if is_silhouette else ShadingComparison)(
+                view, criteria, taught_scale
+            )
+        else:
+            comparison = VariationComparison(view, criteria, taught_scale, variation)
+            gauged = SilhouetteComparison(view, criteria, taught_scale) if is_silhouette else comparison
         defects, patch = defects_of(comparison, comparison.differences())
         assert patch.heat is not None
-        dimensions = None if comparison.runs_on else self.gauge(match.example).measure(comparison, taught_scale)
+        dimensions = None if gauged.runs_on else self.gauge(match.example).measure(gauged, taught_scale)
         part = Repair(match.label, match, defects, patch, deviation=float(patch.heat.max()), dimensions=dimensions)
         return replace(part, reasons=tuple(part_reasons(part, comparison, taught_scale))), comparison
 
 
 def _explained(comparison: Comparison, part: Repair) -> Mask:
     """The pixels of a view that the part, or one of its defects, accounts for."""
-    own = grown(comparison.whole | part.patch.extra, comparison.tolerance + 3)
+    reach = JUDGED if isinstance(comparison, VariationComparison) else 0
+    own = grown(comparison.whole | part.patch.extra, comparison.tolerance + 3 + reach)
     return own | ~comparison.view.trusted(comparison.homography)
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, shrunk_square, spots
+from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, envelope, filled, shrunk, shrunk_square, spots
 
 SAMPLES = 2000  # pixels that a smooth field is fitted to
 _ROUNDS = 3
+_PALEST_EDGE = 0.8  # of a shaded part's contrast: what is under half of this is shadow
 _BLOCK = 12  # pixels: the side of the squares in which noise is measured
 _FEWEST_BLOCKS = 8  # with fewer, a flaw could pass for noise
 _MOST_BLOCKS = 100
@@ -37,6 +38,17 @@ def trimmed_fit(terms: Floats, values: NDArray[np.floating], start: Floats, limi
         damping = 1e-4 * (1 + len(kept)) * np.eye(terms.shape[1])
         weights = start + np.linalg.solve(kept.T @ kept + damping, kept.T @ (values[near] - kept @ start))
     return weights
+
+
+def robust_fit(terms: Floats, values: Levels) -> Floats:
+    """Least squares, reweighted so that flaws count for little."""
+    weights = np.ones(len(values))
+    for _ in range(4):
+        weighted = terms * weights[:, None]
+        fit = np.linalg.solve(weighted.T @ terms + 1e-6 * len(values) * np.eye(terms.shape[1]), weighted.T @ values)
+        error = values - terms @ fit
+        weights = 1 / (1 + (error / max(2 * float(np.quantile(np.abs(error), 0.8)), 1e-3)) ** 2) ** 2
+    return np.asarray(fit, np.float64)
 
 
 def ground_field(picture: Levels, ground: Mask, tone: NDArray[np.floating], contrast: float) -> Levels:
@@ -81,6 +93,21 @@ def cover_of(picture: Levels, ink: Mask, ground: Mask, beside: Mask) -> tuple[Le
         return np.zeros(ink.shape, np.float32), 0.0
     weights = trimmed_fit(smooth_terms(*at, ink.shape), along[at][:, None], contrast * np.eye(6, 1), contrast / 4)
     return along / np.clip(surface(weights, ink.shape)[..., 0], contrast / 2, 2 * contrast), contrast
+
+
+def shaded_cover(picture: Levels, region: Mask, ground: Mask, is_even: bool = False) -> Levels:
+    """How much of each pixel a part of many tones covers, given roughly its region and where ground is expected.
+
+    Each edge lies halfway between the ground and the part's own tone just inside it. Unless the part is of one
+    even tone, a spot of the ground's tone within its region is a highlight, and no hole.
+    """
+    if not region.any() or not ground.any():
+        return np.zeros(region.shape, np.float32)
+    tone = np.median(picture[spots(ground, SAMPLES)], axis=0)
+    contrast = max(float(np.quantile(np.linalg.norm(picture[spots(region, SAMPLES)] - tone, axis=1), 0.6)), 1e-4)
+    apart = magnitude(picture - ground_field(picture, ground, tone, contrast))
+    cover = apart / envelope(apart, 3)[1].clip(_PALEST_EDGE * contrast, contrast)
+    return np.where(shrunk(filled(cover > 0.5) & region, 2) & (not is_even), np.float32(1), cover.clip(0, 1))
 
 
 def worst_noise(picture: Levels, plain: Mask) -> float:

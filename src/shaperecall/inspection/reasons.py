@@ -48,7 +48,7 @@ def _wrong_size(comparison: Comparison, taught_scale: float) -> Iterator[str]:
     least, most = np.multiply(comparison.criteria.scale_range or (1, 1), taught_scale)
     if comparison.size_error(comparison.linear, least, most) > comparison.size_tolerance:
         large, small = 100 * np.linalg.svd(comparison.linear, compute_uv=False) / taught_scale
-        if comparison.homography is comparison.fitted:
+        if comparison.size_error(comparison.linear, 0, np.inf) <= comparison.size_tolerance:
             yield f"wrong size: {(large + small) / 2:.1f}% of the taught one"
         else:
             yield f"wrong size: {large:.1f}% of the taught one in one direction, and {small:.1f}% across it"

@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.lighting import cover_of, magnitude, needed_blur
+from shaperecall.inspection.axes import axes_of
+from shaperecall.inspection.lighting import cover_of, magnitude, needed_blur, shaded_cover
+from shaperecall.inspection.outline import Outline
 from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, grown, levels, rim, shrunk
 
 # The least difference that is a flaw, as a share of the part's contrast with its ground.
@@ -39,12 +41,33 @@ class Reference:
         self.picture, self.ignore, self.kind = picture, ignore, kind
         self.cover: Levels = levels(ink)[..., 0]
         self.region: Mask = ink > ink.max() // 2
+        if kind == "part":  # its ink is a rough region, shadow and all
+            cover = shaded_cover(blurred(levels(picture), 0.5), self.region, ~self.region) * grown(self.region, 2)
+            if (cover > 0.5).sum() > self.region.sum() / 2:
+                self.cover, self.region = cover, cover > 0.5
         height, width = ink.shape
         self.corners: Floats = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
         contours = cv2.findContours(self.region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         hull: Any = cv2.convexHull(np.concatenate(contours))
         self.hull: Floats = hull.reshape(-1, 2).astype(np.float64)
         self.centre: Floats = np.array(cv2.minAreaRect(hull)[0])
+
+    @cached_property
+    def outline(self) -> Floats:
+        """Sub-pixel points on the part's outline, of shape (n, 2)."""
+        cover = blurred(np.pad(self.cover, 2), 0.5)
+        return Outline(cover / cover.max()).points - 2
+
+    @cached_property
+    def axes(self) -> Floats:
+        """Unit vectors along the part's length and width, as rows."""
+        return axes_of(self.outline)
+
+    @cached_property
+    def is_drawing(self) -> bool:
+        """Whether the picture is a mask or a drawing, and shows nothing of how a part looks to a camera."""
+        tones = levels(self.picture).mean(2)
+        return bool(min(np.abs(tones - self.cover).max(), np.abs(1 - tones - self.cover).max()) < 0.01)
 
     @cached_property
     def reaches_frame(self) -> bool:

@@ -8,8 +8,8 @@ import numpy as np
 from shaperecall.inspection import alignment
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.lighting import SAMPLES, cover_of, magnitude, needed_blur, smooth_terms, surface
-from shaperecall.inspection.raster import Floats, Levels, blurred, envelope, filled, grown, shrunk, spots, spread
+from shaperecall.inspection.lighting import SAMPLES, magnitude, needed_blur, robust_fit, smooth_terms, surface
+from shaperecall.inspection.raster import Floats, Levels, blurred, envelope, grown, shrunk, spots, spread
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.inspection.view import View
 
@@ -42,15 +42,6 @@ class ShadingComparison(Comparison):
             self.seen, self.expected = blurred(self.seen, blur), blurred(self.expected, blur)
         self.contrast = max(self._gain * taught_range, 1 / 255)
 
-    def covers(self) -> tuple[Levels, Levels]:
-        """The part's cover as expected and as seen, both blurred alike."""
-        ground = ~self._near & self.valid & ~self.view.theirs
-        beside = ground & grown(self.whole, 3 * _HALO)
-        expected, seen = (cover_of(tones, self.whole, ground, beside)[0] for tones in (self.expected, self.seen))
-        # A highlight is no hole.
-        solid = shrunk(self.whole, _HALO) & filled(seen > 0.5) & (expected <= 0.5)
-        return np.where(solid, 1, expected), np.where(solid, 1, seen)
-
     def differences(self) -> Differences:
         """What differs from the golden picture."""
         excess = np.zeros(self.view.shape, np.float32)
@@ -61,12 +52,8 @@ class ShadingComparison(Comparison):
         at = spots(self.whole & judged, SAMPLES)
         allowed = max(FAINTEST * self.contrast, _DEVIATIONS * spread((self.seen - self.expected)[at]))
         heat = excess * judged / np.float32(allowed)
-        nowhere = np.zeros(self.view.shape, bool)
-        if self.reference.kind == "patch":
-            return Differences(heat, nowhere, nowhere)
-        differs = (magnitude(self.seen - self.expected) > allowed) & judged
-        bare = self.covers()[1] < FAINTEST if (heat > 1).any() else nowhere
-        return Differences(heat, differs & self.whole & bare, differs & ~self.whole)
+        differs = (magnitude(self.seen - self.expected) > allowed) & judged & bool((heat > 1).any())
+        return Differences(heat, *self.material(differs))
 
     def _draw(self, homography: Floats) -> None:
         """Draw the golden picture, in the light that the seen one has."""
@@ -89,10 +76,12 @@ class ShadingComparison(Comparison):
         smooth, self.expected, gains = smooth_terms(*at, view.shape), np.empty_like(taught), []
         for channel in range(taught.shape[2]):
             tones = taught[..., channel] - taught[..., channel][at].mean()
-            terms = np.column_stack([smooth, smooth[:, :3] * tones[at][:, None], cover[at]])
-            weights = _robust_fit(terms, self.seen[..., channel][at])[:, None]
+            softening = blurred(tones, 1.5) - tones  # adding some of it matches the focus
+            terms = np.column_stack([smooth, smooth[:, :3] * tones[at][:, None], cover[at], softening[at]])
+            weights = robust_fit(terms, self.seen[..., channel][at])[:, None]
             gain = surface(np.vstack([weights[6:9], np.zeros((3, 1))]), view.shape)[..., 0]
-            self.expected[..., channel] = surface(weights[:6], view.shape)[..., 0] + gain * tones + weights[9] * cover
+            light = surface(weights[:6], view.shape)[..., 0]
+            self.expected[..., channel] = light + gain * tones + weights[9] * cover + weights[10] * softening
             gains.append(abs(float(np.median(gain[at]))))
         self._gain = float(np.mean(gains))
 
@@ -101,14 +90,3 @@ class ShadingComparison(Comparison):
         ground = (~self._near).astype(np.float32)[..., None]
         sums = (np.atleast_3d(cv2.blur(values, (31, 31))) for values in (taught * ground, ground))
         return np.where(ground, next(sums) / np.maximum(next(sums), 1e-6), taught)
-
-
-def _robust_fit(terms: Floats, values: Levels) -> Floats:
-    """Least squares, reweighted so that flaws count for little."""
-    weights = np.ones(len(values))
-    for _ in range(4):
-        weighted = terms * weights[:, None]
-        fit = np.linalg.solve(weighted.T @ terms + 1e-6 * len(values) * np.eye(terms.shape[1]), weighted.T @ values)
-        error = values - terms @ fit
-        weights = 1 / (1 + (error / max(2 * float(np.quantile(np.abs(error), 0.8)), 1e-3)) ** 2) ** 2
-    return np.asarray(fit, np.float64)

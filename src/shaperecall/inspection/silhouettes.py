@@ -18,6 +18,7 @@ from shaperecall.inspection.view import View
 # but it is smooth, so the growth is bounded by this many times their roughness.
 _REACHES, _ROUGHNESSES = 3.0, 13.0
 _FURTHEST = 4.0  # pixels: an edge that is further off is a flaw, and says nothing of the camera
+_CLEAR = 0.35  # of the contrast: by less, a hairline that is just too faint to count would come and go
 _NOISY = 1.0  # pixels of blur: a picture that needs more cannot improve on the matcher's pose
 
 
@@ -68,7 +69,7 @@ class SilhouetteComparison(Comparison):
         moved = Outline(expected).distances(points, limit) + self.outline.distances(points, limit)
         if abs(self.swelling) <= self.tolerance:
             moved -= np.maximum(np.where(there[rows, columns], self.swelling, -self.swelling), 0)
-        faintness = np.abs(seen - expected)[rows, columns] / allowed
+        faintness = np.abs(seen - expected)[rows, columns] / max(allowed, _CLEAR)
         by_edge = np.minimum(moved / max(self.tolerance, 0.01), faintness)
         heat[rows, columns] = np.maximum(heat[rows, columns], by_edge)
 

@@ -1,0 +1,62 @@
+"""Compare a part with the good parts that were learned."""
+
+import numpy as np
+
+from shaperecall.inspection.comparison import Comparison, Differences
+from shaperecall.inspection.criteria import Criteria
+from shaperecall.inspection.raster import components, grown, spots, touching, warped
+from shaperecall.inspection.stencil import Stencil
+from shaperecall.inspection.variation import Variation
+from shaperecall.inspection.view import View
+
+_AREA_REACH = 20  # pixels: how far from a flaw the areas that hold it raise their alarm
+
+
+class Alignment(Comparison):
+    """A part laid in a stencil: at the nearest size that passes, unless it is further off than a slack in pixels."""
+
+    def __init__(self, view: View, criteria: Criteria, taught_scale: float, stencil: Stencil, slack: float) -> None:
+        super().__init__(view, criteria)
+        self.stencil, self._slack = stencil, slack * taught_scale
+        self.runs_on = self.reference.reaches_frame
+        scales = np.multiply(criteria.scale_range or (1, 1), taught_scale).tolist()
+        self.misfit = self.size_error(self.linear, *scales)
+        if self.runs_on or criteria.perspective:
+            self.fitted = self.homography = stencil.aligned(view, self.fitted, rigid=False)
+        elif self.misfit > self.size_tolerance:
+            self.homography = stencil.aligned(view, self.unstretched(self.fitted, taught_scale), rigid=True)
+        else:
+            self.homography = stencil.aligned(view, self.similarity(self.fitted, *scales), rigid=True)
+        self.whole = view.drawn(self.reference.cover, self.homography) > 0.5
+        self.valid = view.visible & self._inner_frame(self.homography) if self.runs_on else view.visible
+        self.part = stencil.laid(view, self.homography)
+        tones = np.quantile(view.picture[spots(grown(self.whole, 9), 2000)], (0.02, 0.98), axis=0)
+        self.contrast = float(np.linalg.norm(tones[1] - tones[0]))
+
+    @property
+    def size_tolerance(self) -> float:
+        """By how many pixels the part's length may be off."""
+        return max(super().size_tolerance, self._slack)
+
+
+class VariationComparison(Alignment):
+    """Anything unlike all of the good parts is a flaw."""
+
+    def __init__(self, view: View, criteria: Criteria, taught_scale: float, variation: Variation) -> None:
+        super().__init__(view, criteria, taught_scale, variation.stencil, variation.size_allowance)
+        self._variation = variation
+
+    def differences(self) -> Differences:
+        """What differs from every good part."""
+        to_view = self.homography @ self.stencil.to_taught
+        scale = float(np.sqrt(abs(np.linalg.det(self.linear))))
+        maps = self._variation.heat(self.part, self.tolerance / scale)
+        judged = self.valid & ~self.view.theirs
+        by_pixel, by_area = (warped(heat, to_view, self.view.shape) * judged for heat in maps)
+        heat = np.maximum(by_pixel, by_area)
+        missing, extra = self.material((heat > 1) & judged)
+        # A chip or a burr has a sharp outline, which the blur of the areas about it would hide.
+        sharp = touching(components(by_pixel > 1), missing | extra)
+        if sharp.any():
+            heat = np.where(grown(sharp, _AREA_REACH * scale) & (by_pixel <= 1), np.minimum(heat, 1), heat)
+        return Differences(heat, missing, extra)
