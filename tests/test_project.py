@@ -16,13 +16,26 @@ PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
 LAYERS = [
-    "errors text compiled pose",
-    "results store",
+    "errors text compiled",
+    "atomic settings",
+    "store",
+    "packing",
     "pictures estimator",
-    "arcs samples synthetic",
-    "creep rigid",
+    "geometry",
+    "results",
+    "samples synthetic",
+    "arcs edges",
+    "templates creep",
+    "matching elastic",
+    "inspection",
+    "memory",
     "loading",
-    "batch evaluate report teaching demonstration",
+    "overlays",
+    "batch",
+    "teaching",
+    "evaluate",
+    "report",
+    "demonstration workbench",
     "cli",
 ]
 
@@ -41,7 +54,7 @@ def test_imports_point_down():
     for file in source.rglob("*.py"):
         home = file.relative_to(source).parts[0].removesuffix(".py")
         for name in re.findall(r"from shaperecall\.(\w+)", file.read_text("utf-8")):
-            assert height[name] <= height.get(home, len(LAYERS)), f"{file} imports {name}"
+            assert name == home or height[name] < height.get(home, len(LAYERS)), f"{file} imports {name}"
 
 
 @pytest.mark.parametrize("name", ["ShapeMemory", "ElasticMemory", "ArcNetwork", "RegionCreep"])

@@ -1,1 +1,1 @@
-"""Fit the weights by which ShapeMemory scores a match."""
+"""Fit the weights of the score on generated pictures: `python -m training`."""

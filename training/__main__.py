@@ -1,37 +1,57 @@
-"""Fit the network that scores matches, and write it to ``src/shaperecall/rigid/weights.py``.
+"""Draw the lessons, search them, fit the score, and write its weights into the package."""
 
-The matches to learn from come from a search with the present weights. After a change to the clues, run it twice.
-"""
-
-import argparse
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+import json
+from collections import defaultdict
 
 import numpy as np
 
-from benchmarks import cases, public_data
+from shaperecall.matching import score
+from shaperecall.matching.verify import FEATURES
 from training import network
-from training.matches import matches
+from training.lessons import courses
+from training.matches import labelled
 
-WEIGHTS = Path(__file__).parents[1] / "src/shaperecall/rigid/weights.py"
-ROUNDS = 500  # each teaches one library: a fifth are silhouettes, and the rest are drawn
-MEMBERS = 20  # of each MPEG-7 class. Every second one is learned from, so the benchmarks' shapes stay unseen.
+# Rounds of lessons to learn from, and networks whose odds are averaged. One more round is held out.
+ROUNDS, NETWORKS = 6, 4
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    parser.add_argument("data", type=Path, metavar="FOLDER", help="public data, as benchmarks/public_data.py lays out")
-    masks, labels = public_data.mpeg7(parser.parse_args().data)
-    libraries = [
-        {str(label): cases.centred(mask) for label, mask in zip(labels[n::MEMBERS], masks[n::MEMBERS], strict=True)}
-        for n in range(1, MEMBERS, 2)
-    ]
-    rounds = [None if seed % 5 else libraries[seed // 5 % len(libraries)] for seed in range(ROUNDS)]
-    with ProcessPoolExecutor() as pool:
-        clues, truths, costs = map(np.concatenate, zip(*pool.map(matches, rounds, range(ROUNDS)), strict=True))
-    WEIGHTS.write_text(network.as_source(network.committee(clues, truths, costs)))
-    print(f"Learned from {len(truths):,} matches, of which {truths.mean():.0%} were true")
+def rows_by_kind(seeds: range) -> dict[str, np.ndarray]:
+    """The labelled candidates of some rounds."""
+    rows = defaultdict(list)
+    for seed in seeds:
+        for kind, course in courses(seed):
+            rows[kind].append(labelled(course))
+    return {kind: np.vstack(parts) for kind, parts in rows.items()}
+
+
+def train(taught: dict[str, np.ndarray], held_out: dict[str, np.ndarray]) -> None:
+    """Fit, measure and write the weights."""
+    rows = np.vstack(list(taught.values()))
+    scales = rows[rows[:, -1] == 1, :-1].mean(0).round(4) + 0.005
+    inputs = np.log1p(rows[:, :-1] / scales)
+    units = np.hstack([network.fit(inputs, rows[:, -1] == 1, seed) for seed in range(NETWORKS)])
+    units[-1] /= NETWORKS
+    units = units.round(3)
+    figures = {}
+    for kind, table in held_out.items():
+        accepted, right = score.log_odds(np.ascontiguousarray(table[:, :-1]), scales, units) > 0, table[:, -1] == 1
+        figures[kind] = {
+            "right": int(right.sum()),
+            "right_accepted": int(accepted[right].sum()),
+            "wrong": int((~right).sum()),
+            "wrong_accepted": int(accepted[~right].sum()),
+        }
+        print(kind, figures[kind])
+    weights = {name: {"scale": round(scales[n], 4), "weights": units[n].tolist()} for n, name in enumerate(FEATURES)}
+    contents = {
+        "command": "python -m training",
+        "held_out": figures,
+        "biases": units[-2].tolist(),
+        "outputs": units[-1].tolist(),
+    }
+    lines = [f" {json.dumps(name)}: {json.dumps(value)}" for name, value in (contents | weights).items()]
+    score.WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    main()
+    train(rows_by_kind(range(1, 1 + ROUNDS)), rows_by_kind(range(1)))

@@ -1,62 +1,72 @@
-"""The matches that a search comes up with, true and false, and the clues of each."""
+"""Search the lessons, and say of each candidate whether it is right."""
 
 import math
+from contextlib import suppress
 
-import cv2
 import numpy as np
-from numpy.random import Generator
+from numpy.typing import NDArray
 
-from benchmarks import contest
-from benchmarks.cases import Shapes
-from shaperecall import ShapeMemory
-from shaperecall.rigid.hands import against_twin
-from training.families import drawn
-from training.lessons import Lesson, lessons
+from shaperecall import PictureError
+from shaperecall.edges.noise import clean
+from shaperecall.edges.pyramid import build_pyramid
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.index import Bounds, TemplateIndex
+from shaperecall.matching.search import Search
+from shaperecall.matching.suppression import claim
+from shaperecall.matching.verify import MEASURES, verify
+from shaperecall.templates.example import example_from
+from training.lessons import Course
 
-# To refuse a true match costs 1. To accept a false one costs more, and most when it names a stranger shown alone.
-FALSE_HIT, STRANGER = 2.0, 8.0
-MOST_A_SCENE = 40
-LEGEND = 300  # pixels
-SOME = 8  # a picture with more shapes is a tray
-NEAR = 0.15  # of a shape's radius
-
-
-def matches(shapes: Shapes | None, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Teach some of these shapes, or of drawn ones. Gives the clues, truth and cost of each match in some lessons."""
-    rng = np.random.default_rng(seed)
-    shapes = shapes or drawn(rng)
-    taught = rng.permutation(list(shapes))[: math.ceil(len(shapes) * rng.choice([0.1, 0.6, 0.7, 0.7]))].tolist()
-    memory = contest.taught({label: _legend(shapes[label], rng) for label in taught})
-    single, rows = contest.taught({taught[0]: shapes[taught[0]]}), []
-    for lesson in lessons(shapes, taught, rng):
-        rows += _rows(memory, lesson)
-        if not lesson.lone and len(lesson.truths) > SOME:  # with one shape taught, no better match hides a false one
-            rows += _rows(single, lesson)
-    return tuple(np.array(column) for column in zip(*rows, strict=True))
+# Wrong candidates that are kept at each place: those of the most merit.
+LAYERS = 3
 
 
-def _legend(shape: np.ndarray, rng: Generator) -> np.ndarray:
-    """A large drawing is taught from a smaller one, whose edges are each up to half a pixel off."""
-    if len(shape) < LEGEND:
-        return shape
-    zoom = rng.uniform(0.45, 1)
-    return cv2.resize(shape.astype(np.float32), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) > 0.5
-
-
-def _rows(memory: ShapeMemory, lesson: Lesson) -> list[tuple[np.ndarray, bool, float]]:
-    query = memory._query(lesson.picture, "auto", None, one=lesson.lone)
-    search, rows = query.search, []
-    known = [truth for truth in lesson.truths if truth.label in memory.classes_]
-    fits = search.fits[:1] if lesson.lone else search.hits(0)[:MOST_A_SCENE]
-    for n in range(len(fits)):
-        fit = search.polished(fits[n : n + 1])
-        match = query.match_of(fit)
-        true = any(
-            truth.label == match.label
-            and math.hypot(match.pose.x - truth.pose.x, match.pose.y - truth.pose.y) < NEAR * truth.radius
-            for truth in known
+def labelled(course: Course) -> NDArray[np.float64]:
+    """A row of features for each candidate, with 1 or 0 in a last column. No score has a say in which these are."""
+    examples = []
+    for label, picture in course.taught.items():
+        with suppress(PictureError):  # too small
+            examples.append(example_from(label, picture))
+    index, rows = TemplateIndex([each for each in examples if each.kind == "silhouette"], mirror=False), []
+    members = [index.examples[number] for number, _ in index.sources]
+    for picture, truths in course.lessons:
+        pyramid = build_pyramid(clean(picture))
+        search = Search(index, Bounds(max_stretch=0.12, polarity="light" if picture.dtype == bool else "auto"), pyramid)
+        found = search.for_every(limit.SCHEDULE[:2])
+        table = verify(search.tables, pyramid, found)
+        order = np.lexsort((found["centre"].real, -found["merit"]))
+        found, table = found[order], table[order]
+        right, unsure = np.zeros(len(found), bool), np.zeros(len(found), bool)
+        labels, symmetries, radii = (
+            np.array([getattr(each, name) for each in members])[found["template"]]
+            for name in ("label", "symmetry", "radius")
         )
-        if true or against_twin(search, fit) == match.score:  # a twin is refused without the network
-            cost = 1 if true else STRANGER if lesson.lone and not known else FALSE_HIT
-            rows.append((search.clues(fit)[0], true, cost))
-    return rows
+        for truth in truths:
+            radius = radii * truth.pose.scale
+            apart = np.abs(found["centre"] - complex(truth.pose.x, truth.pose.y)) + np.abs(
+                np.abs(found["turn"]) - radius
+            )
+            turned = np.abs(
+                np.angle(np.exp(1j * symmetries * (np.angle(found["turn"]) + math.radians(truth.pose.angle))))
+            ) / np.maximum(symmetries, 1)
+            exact = np.flatnonzero((labels == truth.label) & (apart + turned * radius < 1.5 + 0.06 * radius))
+            right[exact[:1]] = truth.radius >= 0
+            unsure |= (labels == truth.label) & (apart < 0.25 * radius)
+        # What is in fact a whole copy is no wrong answer, even if it was drawn as something else.
+        measures = table.view(MEASURES)[:, 0]
+        is_whole = measures["unmatched"] + measures["unseen"] - measures["hidden"] * (measures["hidden"] < 0.15) < 0.07
+        unsure |= (
+            is_whole
+            & (measures["additions"] + measures["crossings"] < 0.06)
+            & (measures["error"] < 0.35)
+            & (measures["size"] > 14)
+        )
+        rows.append(np.column_stack([table[right], np.ones(right.sum())]))
+        for _ in range(LAYERS):
+            wrong = np.flatnonzero(~right & ~unsure)
+            claimed = np.zeros(len(pyramid.edgels), bool)
+            claim(search.tables, pyramid, found[right], claimed)
+            wrong = wrong[claim(search.tables, pyramid, found[wrong], claimed)]
+            rows.append(np.column_stack([table[wrong], np.zeros(len(wrong))]))
+            unsure[wrong] = True
+    return np.vstack(rows)

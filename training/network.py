@@ -1,66 +1,59 @@
-"""The network of `shaperecall.rigid.scores` in NumPy, and how it is fitted."""
+"""Fit a small network in which each feature can push the score only one way.
 
-import textwrap
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-
-import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
-
-NETWORKS, UNITS = 6, 20
-DECAY = 3e-5
-STEPS = 700
-_SOURCE = '''"""The network that `scores` applies. Written by ``python -m training``."""
-
-import numpy as np
-
-from shaperecall.rigid.scores import CLUE_COUNT
-
-_TABLE = """
-{table}
+References
+----------
+N. P. Archer and S. Wang, "Application of the back propagation neural network algorithm with monotonicity constraints
+for two-group classification problems", Decision Sciences 24(1), 1993.
 """
-UNITS = np.array(_TABLE.split(), float).reshape(-1, CLUE_COUNT + 2).T.copy()
-'''
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.matching.verify import FEATURES
+
+# More of these is never worse, and more of those is never better. The rest only say what kind of case it is.
+HELP = ("run", "length", "turning", "size", "hidden")
+HARM = (
+    *("unseen", "unmatched", "lopsided", "drift", "error", "reversed", "uneven", "breaks", "blunted", "ruled", "spill"),
+    *(
+        "flaws",
+        "additions",
+        "crossings",
+        "crowd",
+        "missing",
+        "filled",
+        "unlike",
+        "offset",
+        "stretch",
+        "rescaled",
+        "inverted",
+    ),
+)
+UNITS, STEPS, BATCH, RATE, DECAY = 20, 5000, 512, 0.02, 2e-5
+# Accepting a wrong match costs this many times as much as refusing a right one.
+COST = 1.5
 
 
-def committee(clues: np.ndarray, truths: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """The mean of several networks, as one. Alone, each answers by chance where the lessons are sparse."""
-    with ProcessPoolExecutor() as pool:
-        units = np.vstack(list(pool.map(partial(_fitted, clues, truths, costs), range(NETWORKS))))
-    units[:, -1] /= NETWORKS
-    return units
-
-
-def _fitted(clues: np.ndarray, truths: np.ndarray, costs: np.ndarray, seed: int) -> np.ndarray:
-    """The units with the least cross-entropy, where each match counts as much as a mistake about it costs."""
-    mean, deviation, shares = clues.mean(axis=0), clues.std(axis=0), costs / costs.sum()
-    inputs = np.column_stack([(clues - mean) / deviation, np.ones(len(clues))]).astype(np.float32)
-    decay = DECAY * np.r_[np.ones(len(mean)), 0, 0.1]
-
-    def loss_and_slope(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        units = flat.reshape(UNITS, -1).astype(np.float32)
-        totals = inputs @ units[:, :-1].T
-        squash = 1 / np.sqrt(1 + totals**2)
-        outputs = totals * squash
-        odds = outputs @ units[:, -1]
-        errors = (shares * (expit(odds) - truths)).astype(np.float32)
-        slope = np.column_stack(
-            [(np.outer(errors, units[:, -1]) * squash * squash * squash).T @ inputs, errors @ outputs]
+def fit(inputs: NDArray[np.float64], right: NDArray[np.bool_], seed: int) -> NDArray[np.float64]:
+    """The weights, by Adam with projection. A column is one unit: its weight for each input, its bias, and its say."""
+    rng = np.random.default_rng(seed)
+    signs = np.array([(name in HELP) - (name in HARM) for name in FEATURES] + [0, 1])[:, None]
+    mean = inputs.mean(0)
+    inputs = np.column_stack([inputs - mean, np.ones(len(inputs))]).astype(np.float32)
+    weights = rng.normal(0, 0.3, (len(signs), UNITS))
+    weights, first, second = np.where(signs, signs * np.abs(weights), weights), 0.0, 0.0
+    for step in range(1, STEPS + 1):
+        batch = rng.integers(len(inputs), size=BATCH)
+        totals = inputs[batch] @ weights[:-1]
+        softness = 1 / np.sqrt(1 + totals**2)
+        odds = totals * softness @ weights[-1]
+        errors = (1 / (1 + np.exp(-odds.clip(-30, 30))) - right[batch]) * np.where(right[batch], 1, COST) / BATCH
+        slope = np.vstack(
+            [inputs[batch].T @ (np.outer(errors, weights[-1]) * softness**3), errors @ (totals * softness)]
         )
-        loss = shares @ (np.logaddexp(0, odds) - truths * odds)
-        return loss + (decay * units**2).sum(), (slope + 2 * decay * units).ravel()
-
-    start = np.random.default_rng(seed).normal(0, 0.3, UNITS * len(decay))
-    units = minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", options={"maxiter": STEPS}).x.reshape(
-        UNITS, -1
-    )
-    units[:, :-2] /= deviation
-    units[:, -2] -= units[:, :-2] @ mean
-    return units
-
-
-def as_source(units: np.ndarray) -> str:
-    """A module that holds the units as a table of text: two lines for each."""
-    lines = (textwrap.fill(" ".join(f"{weight:.3f}" for weight in unit), 120, subsequent_indent="  ") for unit in units)
-    return _SOURCE.format(table="\n".join(lines))
+        slope += DECAY * weights
+        first, second = 0.9 * first + 0.1 * slope, 0.999 * second + 0.001 * slope**2
+        weights -= RATE * (1 - step / STEPS) * first / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
+        weights[signs * weights < 0] = 0
+    weights[-2] -= mean @ weights[:-2]
+    return weights

@@ -10,9 +10,10 @@ from .errors import NotFittedError as NotFittedError
 from .errors import PictureError as PictureError
 from .errors import ShapeRecallError as ShapeRecallError
 from .geometry.calibration import Calibration as Calibration
+from .geometry.pose import Pose as Pose
 from .loading import load as load
+from .memory import ShapeMemory as ShapeMemory
 from .pictures.read import pages as pages
-from .pose import Pose as Pose
 from .results import Defect as Defect
 from .results import Dimensions as Dimensions
 from .results import Hole as Hole
@@ -20,6 +21,5 @@ from .results import Match as Match
 from .results import Reason as Reason
 from .results import Repair as Repair
 from .results import Verdict as Verdict
-from .rigid.memory import ShapeMemory as ShapeMemory
 from .templates.cad.drawing import Drawing as Drawing
 from .templates.cad.drawing import read_drawing as read_drawing

@@ -102,3 +102,9 @@ def _source(file: Path, root: Path, package: str) -> tuple[bytes, list[Path]]:
                 place = root.joinpath(*name.split("."))
                 imported += [each for each in (place.with_suffix(".py"), place / "__init__.py") if each.is_file()]
     return hashlib.sha256(source).digest(), imported
+
+
+def bare(function: Function) -> Function:
+    """A helper that makes no arrays, like an `inlined` one, but is too large to be spliced into every caller."""
+    options: dict[str, Any] = {**_PRIVATE, "_nrt": False}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))

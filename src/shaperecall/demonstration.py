@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from shaperecall import samples, synthetic
+from shaperecall.memory import ShapeMemory
 from shaperecall.report.overlay import overlay
 from shaperecall.report.sheet import sheet
 from shaperecall.report.summaries import Summary, Table
 from shaperecall.results import Match, Repair
-from shaperecall.rigid.memory import ShapeMemory
 
 # What befalls each part: in words, and as steps of `synthetic.damage`. The first six are drawn.
 _FATES = {

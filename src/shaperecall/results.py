@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.pose import Pose
+from shaperecall.geometry.pose import Pose
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]

@@ -24,14 +24,15 @@ from numpy.random import Generator, default_rng
 from numpy.typing import NDArray
 
 from shaperecall.errors import PictureError, ShapeRecallError
+from shaperecall.geometry.pose import Pose
 from shaperecall.pictures.damage import DAMAGE, Cover, rim
 from shaperecall.pictures.foreground import ink
 from shaperecall.pictures.pixels import bands, check_size
 from shaperecall.pictures.read import Picture, name_of, read
+from shaperecall.pictures.scenery import busy_ground, expose, paint
 from shaperecall.pictures.tones import Polarity
-from shaperecall.pose import Pose
 
-__all__ = ["DAMAGE", "Truth", "damage", "photograph", "place", "random_pose", "scene", "sheet"]
+__all__ = ["DAMAGE", "Truth", "colour_scene", "damage", "photograph", "place", "random_pose", "scene", "sheet"]
 
 Seed: TypeAlias = int | Generator | None
 _Window: TypeAlias = tuple[slice, slice]
@@ -239,6 +240,48 @@ def scene(
         cover[window] = np.maximum(cover[window], drawn)
         truths.append(Truth(label, pose, stencil.radius * scale))
     return cover, truths
+
+
+def colour_scene(
+    shapes: Mapping[Any, Picture],
+    size: tuple[int, int] = (480, 640),
+    *,
+    count: int = 6,
+    scale_range: tuple[float, float] = (0.6, 1.1),
+    busy: float = 1.0,
+    glare: float = 0.6,
+    noise: float = 3.0,
+    rng: Seed = None,
+) -> tuple[NDArray[np.uint8], list[Truth]]:
+    """A colour photograph of light and dark parts that lie apart on a busy ground, with shading, a shadow and glare.
+
+    Parameters
+    ----------
+    shapes : mapping from label to picture
+    size : (height, width)
+        In pixels.
+    count : int
+        How many parts. It is an error if they do not fit.
+    scale_range : (float, float)
+        Their sizes, relative to their pictures.
+    busy, glare : float
+        From 0 to 1: the contrast of the ground's pattern, and the brightness of the highlights on the parts.
+    noise : float
+        Of the sensor: a standard deviation in grey levels.
+    rng : int or Generator, optional
+
+    Returns
+    -------
+    picture : uint8 array of shape (height, width, 3)
+    truths : list of Truth
+    """
+    rng = default_rng(rng)
+    _, truths = scene(shapes, size, count=count, scale_range=scale_range, visible=1, rng=rng)
+    picture = busy_ground(size, busy, rng)
+    for truth in truths:
+        window, cover = _Stencil(shapes[truth.label]).drawn(truth.pose, size)
+        paint(picture[window], cover, glare, rng)
+    return expose(picture, noise, rng), truths
 
 
 def _outlined(stencil: _Stencil, pose: Pose, size: tuple[int, int]) -> tuple[_Window, Cover, NDArray[np.bool_], int]:

@@ -12,11 +12,11 @@ from shaperecall.batch.labelled import Labelled
 from shaperecall.batch.outputs import claim
 from shaperecall.errors import ShapeRecallError
 from shaperecall.loading import load
+from shaperecall.memory import ShapeMemory
 from shaperecall.pictures.read import FilePath
-from shaperecall.rigid.memory import ShapeMemory
 
 METHODS = {
-    "rigid": "rigid.memory:ShapeMemory",
+    "rigid": "memory:ShapeMemory",
     "elastic": "elastic.memory:ElasticMemory",
     "arcs": "arcs.network:ArcNetwork",
     "creep": "creep.region:RegionCreep",

@@ -14,10 +14,10 @@ from shaperecall.batch.outputs import output_name, save_picture
 from shaperecall.batch.pages import PageReader
 from shaperecall.batch.question import Question, Seen
 from shaperecall.errors import ShapeRecallError
+from shaperecall.memory import ShapeMemory
 from shaperecall.overlays.drawing import overlay
 from shaperecall.overlays.previews import preview
 from shaperecall.results import Repair
-from shaperecall.rigid.memory import ShapeMemory
 
 
 def measures_pose(model: Any) -> bool:

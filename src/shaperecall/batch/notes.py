@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from shaperecall.elastic.memory import ElasticMemory
 from shaperecall.elastic.results import Neighbour
+from shaperecall.memory import ShapeMemory
 from shaperecall.results import Match
-from shaperecall.rigid.memory import ShapeMemory
 
 
 def closest(memory: ShapeMemory, candidates: Sequence[Match]) -> str:

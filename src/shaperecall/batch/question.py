@@ -12,10 +12,10 @@ from shaperecall.batch.notes import closest, too_far
 from shaperecall.creep.region import RegionCreep
 from shaperecall.elastic.memory import ElasticMemory
 from shaperecall.errors import ShapeRecallError
+from shaperecall.memory import ShapeMemory
 from shaperecall.pictures.frame import PageFrame
 from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Match, Reason, Repair, Verdict
-from shaperecall.rigid.memory import ShapeMemory
 
 _NEAREST = 3  # examples that explain an answer
 _BLANK = "the picture is blank"

@@ -17,10 +17,10 @@ from shaperecall.batch.pools import Pool, cores, local
 from shaperecall.batch.question import Question
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.loading import load
+from shaperecall.memory import ShapeMemory
 from shaperecall.pictures.read import FilePath, page_count
 from shaperecall.pictures.resolution import check_dpi
 from shaperecall.pictures.tones import Polarity
-from shaperecall.rigid.memory import ShapeMemory
 
 
 def run(

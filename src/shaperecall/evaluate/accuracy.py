@@ -13,8 +13,8 @@ from shaperecall.batch.labelled import Labelled, named
 from shaperecall.batch.pools import cores
 from shaperecall.errors import ShapeRecallError
 from shaperecall.estimator import checked_labels
+from shaperecall.memory import ShapeMemory
 from shaperecall.pictures.read import Picture, name_of, picture_list, read
-from shaperecall.rigid.memory import ShapeMemory
 from shaperecall.teaching import teach
 
 # Every fold needs every picture, and decoding is most of the work, so this much is kept decoded.

@@ -9,7 +9,7 @@ from shaperecall.batch import Answer, run
 from shaperecall.batch.files import Sources
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.evaluate.accuracy import Case
-from shaperecall.rigid.memory import ShapeMemory
+from shaperecall.memory import ShapeMemory
 
 _Z = 1.645  # the normal quantile of a one-sided 95% bound
 

@@ -15,7 +15,7 @@ from shaperecall.batch.columns import plain
 from shaperecall.batch.pools import cores
 from shaperecall.errors import ShapeRecallError
 from shaperecall.evaluate.accuracy import Case
-from shaperecall.rigid.memory import ShapeMemory
+from shaperecall.memory import ShapeMemory
 
 Confusion: TypeAlias = tuple[Any, Any, int, int]
 

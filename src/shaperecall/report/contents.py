@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from shaperecall.memory import ShapeMemory
 from shaperecall.overlays.canvas import canvas_of
 from shaperecall.report.sheet import sheet
 from shaperecall.report.summaries import Summary, Table
-from shaperecall.rigid.memory import ShapeMemory
 from shaperecall.text import counted
 
 _MOST_DRAWN = 1000

@@ -1,0 +1,1 @@
+"""From pixels to oriented sub-pixel edges, in chains, at every level of a pyramid."""

@@ -1,0 +1,144 @@
+"""Chains of edge points as curves: evenly respaced, or linked across the gaps that interrupt them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import inlined, kernel
+from shaperecall.edges.detect import Record, Records
+from shaperecall.edges.pyramid import Pyramid, in_sight, nearest, separation
+from shaperecall.geometry.plane import Points, cross, dot, length, scaled, unit
+
+# The longest gap that is linked, in a level's pixels.
+SPAN = 14
+# A chain with fewer links than one to this many points has long stretches that are whole without them.
+RARE = 60
+
+
+class Chains(NamedTuple):
+    """Chain n is ``points[ends[n]:ends[n + 1]]``. A closed chain ends with its first point."""
+
+    points: Points
+    ends: NDArray[np.int64]
+
+
+@kernel
+def runs(edgels: Records, dropped: NDArray[np.bool_], fewest: int) -> tuple[Points, NDArray[np.int64]]:
+    """The stretches of chain that have ``fewest`` points or more between the ``dropped`` ones."""
+    points, ends = np.empty(len(edgels), np.complex64), np.zeros(len(edgels) // fewest + 2, np.int64)
+    at = chains = 0
+    for n in range(len(edgels)):
+        points[at] = edgels[n].place
+        at += not dropped[n]
+        if dropped[n] or n + 1 == len(edgels) or edgels[n + 1].chain != edgels[n].chain:
+            if at - ends[chains] >= fewest:
+                chains += 1
+                ends[chains] = at
+            at = ends[chains]
+    return points[:at], ends[: chains + 1]
+
+
+@kernel
+def respace(
+    points: Points, ends: NDArray[np.int64], spacing: float, give: float, fewest: int
+) -> tuple[Points, NDArray[np.int64]]:
+    """The chains smoothed, each point giving ``give`` to either neighbour, then cut into even steps near ``spacing``.
+
+    Chains of fewer than ``fewest`` steps are dropped.
+    """
+    smooth, steps = np.empty(len(points), np.complex64), np.empty(len(points), np.float32)
+    totals, room = np.zeros(len(ends), np.float64), 0
+    for chain in range(len(ends) - 1):
+        first, last = ends[chain], ends[chain + 1] - 1
+        smooth[first], smooth[last] = points[first], points[last]
+        if points[first] == points[last]:
+            smooth[first] += scaled(points[first + 1] + points[last - 1] - points[first] - points[first], give)
+            smooth[last] = smooth[first]
+        for n in range(first + 1, last + 1):
+            if n < last:
+                smooth[n] = points[n] + scaled(points[n - 1] + points[n + 1] - points[n] - points[n], give)
+            steps[n] = length(smooth[n] - smooth[n - 1])
+            totals[chain] += steps[n]
+        room += int(totals[chain] / spacing) + 2
+    even, new_ends, kept = np.empty(room, np.complex64), np.zeros(len(ends), np.int64), 0
+    for chain in range(len(ends) - 1):
+        count = int(totals[chain] / spacing + 0.5)
+        if count < fewest:
+            continue
+        n, last, ahead = ends[chain] + 1, ends[chain + 1] - 1, 0.0
+        for place in range(new_ends[kept], new_ends[kept] + count):
+            while ahead > steps[n] and n < last:
+                ahead -= steps[n]
+                n += 1
+            even[place] = smooth[n - 1] + scaled(smooth[n] - smooth[n - 1], ahead / max(steps[n], 1e-9))
+            ahead += totals[chain] / count
+        even[new_ends[kept] + count] = smooth[last]
+        new_ends[kept + 1] = new_ends[kept] + count + 1
+        kept += 1
+    return even[: new_ends[kept]], new_ends[: kept + 1]
+
+
+@inlined
+def _landing(pyramid: Pyramid, level: Record, n: int, normal: complex) -> int:
+    """The first edge point that lies straight ahead of point n, faces the same way and is not next in its chain."""
+    start, step = pyramid.edgels[n].place, level.step
+    for k in range(3, SPAN + 1, 2):
+        place = start + scaled(1j * normal, k * step)
+        other = nearest(pyramid, level, place, normal) if in_sight(pyramid, level, place) else -1
+        if other >= 0 and length(pyramid.edgels[other].place - place) < (1.2 + 0.15 * k) * step:
+            aside, cosine = separation(pyramid.edgels[other], start, normal)
+            ahead = cross(normal, pyramid.edgels[other].place - start)
+            if cosine > 0.85 and abs(aside) < (0.75 + 0.06 * k) * step and ahead > 1.5 * step:
+                return other if not 0 <= other - n <= k + 1 else -1
+    return -1
+
+
+@kernel
+def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.bool_]) -> tuple[Points, NDArray[np.int64]]:
+    """The new chains that result from going straight on wherever a level's chain ends, or turns off sharply.
+
+    This carries outlines across wires, scratches, hatching and stretches of low contrast.
+    """
+    level = pyramid.levels[index]
+    edgels, count = pyramid.edgels[level.first : level.last], level.last - level.first
+    after, before, jumps = np.full(count, -1, np.int32), np.full(count, -1, np.int32), np.zeros(count, np.bool_)
+    head = 0
+    for n in range(count):
+        if n + 1 < count and edgels[n + 1].chain == edgels[n].chain:
+            after[n], before[n + 1] = n + 1, n
+            continue
+        if edgels[n].place == edgels[head].place:
+            after[n - 1], before[head], before[n] = head, n - 1, -1
+        head = n + 1
+    for n in range(count):
+        back = before[n]
+        if back < 0 or before[back] < 0 or dropped[level.first + n]:
+            continue
+        normal, earlier = edgels[n].normal, edgels[before[back]].normal
+        onward = after[after[n]] if after[n] >= 0 else -1
+        if (onward >= 0 and dot(edgels[onward].normal, normal) > 0.85) or dot(earlier, normal) < 0.92:
+            continue
+        other = _landing(pyramid, level, level.first + n, unit(normal + earlier)) - level.first
+        if other >= 0 and after[other] >= 0 and not (before[other] >= 0 and jumps[before[other]]):
+            if after[n] >= 0:
+                before[after[n]] = -1
+            if before[other] >= 0:
+                after[before[other]] = -1
+            after[n], before[other], jumps[n] = other, n, True
+    points, ends, kept = np.empty(2 * count, np.complex64), np.zeros(count + 1, np.int64), 0
+    for jump in range(count):
+        if not jumps[jump]:
+            continue
+        start = jump
+        while before[start] >= 0 and before[start] != jump:
+            start = before[start]
+        n, at, crossed = start, ends[kept], 0
+        while n >= 0:
+            points[at], crossed, jumps[n] = edgels[n].place, crossed + jumps[n], False
+            at += 1
+            n = after[n] if n != start or at == ends[kept] + 1 else -1
+        if crossed * RARE >= at - ends[kept]:
+            kept += 1
+            ends[kept] = at
+    return points[: ends[kept]], ends[: kept + 1]

@@ -1,0 +1,169 @@
+"""Sub-pixel edge points, linked into chains.
+
+References
+----------
+J. Canny, "A computational approach to edge detection", IEEE TPAMI 8(6), 1986.
+R. Grompone von Gioi and G. Randall, "A sub-pixel edge detector: an implementation of the Canny/Devernay algorithm",
+Image Processing On Line 7, 2017.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import helper, inlined, kernel
+from shaperecall.edges.gradients import UNIT_STEP, Planes, darkward, gradient_row, mark_ridges
+from shaperecall.geometry.plane import cross, dot, length, scaled
+
+Records = NDArray[Any]
+Record = Any
+
+EDGEL = np.dtype(
+    [
+        ("place", np.complex64),
+        ("normal", np.complex64),  # towards the darker side; the chain runs along 1j times this
+        ("strength", np.float32),  # grey levels
+        ("chain", np.int32),
+    ]
+)
+_LINKED = np.dtype(
+    [
+        ("place", np.complex64),
+        ("normal", np.complex64),
+        ("strength", np.float32),
+        ("column", np.int32),
+        ("after", np.int32),
+        ("before", np.int32),
+    ]
+)
+# A chain of fewer points than this is a speck.
+FEWEST = 4
+# Rows of point numbers that are kept while linking: a power of two that spans a gap on either side of a row.
+_RING = 8
+
+
+@inlined
+def _link(points: Records, a: int, b: int, least_cosine: float) -> None:
+    """Let ``b`` follow ``a`` if it lies ahead, faces a like way, and is nearer than their present partners."""
+    first, second = points[a], points[b]
+    step = second.place - first.place
+    reach = dot(step, step)
+    if (
+        min(cross(first.normal, step), cross(second.normal, step)) < 0
+        or dot(first.normal, second.normal) < least_cosine
+    ):
+        return
+    if first.after >= 0 and length(points[first.after].place - first.place) ** 2 <= reach:
+        return
+    if second.before >= 0 and length(points[second.before].place - second.place) ** 2 <= reach:
+        return
+    if first.after >= 0:
+        points[first.after].before = -1
+    if second.before >= 0:
+        points[second.before].after = -1
+    first.after, second.before = b, a
+
+
+@inlined
+def _add_row(
+    y: int,
+    marks: NDArray[np.uint8],
+    words: NDArray[np.uint64],
+    slopes: NDArray[np.int16],
+    power: NDArray[np.float32],
+    upright: NDArray[np.uint8],
+    numbers: NDArray[np.int32],
+    starts: NDArray[np.int64],
+    points: Records,
+) -> None:
+    """Make a point of each marked pixel, and link it with its neighbours so far."""
+    count, above, row, below = starts[y], power[(y - 1) % 3], power[y % 3], power[(y + 1) % 3]
+    here, earlier = numbers[y % _RING], numbers[(y - 1) % _RING]
+    for word in range(len(words)):
+        left = words[word]
+        while left:
+            lowest = left & (~left + np.uint64(1))
+            left ^= lowest
+            x = 8 * word + np.int64((lowest * np.uint64(0x0001020304050607)) >> np.uint64(56))  # the byte that is set
+            back = math.sqrt(row[x - 1] if upright[x] else above[x])
+            on, peak = math.sqrt(row[x + 1] if upright[x] else below[x]), math.sqrt(row[x])
+            shift = 0.5 * (back - on) / (back + on - 2 * peak - 1e-6)
+            point = points[count]
+            point.place = complex(x + shift * upright[x], y + shift * (1 - upright[x]))
+            point.normal = scaled(darkward(slopes, x), 1 / peak)
+            point.strength = (peak - 0.25 * (back - on) * shift) / UNIT_STEP
+            point.column, point.after, point.before, here[x + 2] = x, -1, -1, count
+            for k in range(4):
+                other = earlier[x + 1 + k] if k < 3 else here[x + 1]
+                if other >= starts[y - (k < 3)]:
+                    ahead = cross(point.normal + points[other].normal, points[other].place - point.place) > 0
+                    _link(points, count if ahead else other, other if ahead else count, 0.0)
+            count += 1
+    starts[y + 1] = count
+
+
+@inlined
+def _close_gaps(y: int, numbers: NDArray[np.int32], starts: NDArray[np.int64], points: Records) -> None:
+    """Join the chains that end in a row to those that begin within two pixels, as at corners and the ends of lines."""
+    for n in range(starts[y], starts[y + 1]):
+        if points[n].after >= 0:
+            continue
+        for row in range(max(y - 2, 1), y + 3):
+            for x in range(points[n].column, points[n].column + 5):
+                other = numbers[row % _RING, x]
+                if starts[row] <= other != n and points[other].before < 0 and other != points[n].before:
+                    _link(points, n, other, -0.9)
+
+
+@helper
+def _linked_points(planes: Planes, low: float) -> Records:
+    channels, height, width = planes.shape
+    columns, slopes = np.empty((2, width + 4), np.int16), np.empty((2, channels, 2, width), np.int16)
+    power, upright = np.zeros((3, width), np.float32), np.zeros((2, width), np.uint8)
+    words, numbers = np.zeros(width // 8 + 1, np.uint64), np.full((_RING, width + 4), -1, np.int32)
+    marks, starts = words.view(np.uint8), np.zeros(height + 5, np.int64)
+    points = np.empty(height * width // 16 + 2 * width, _LINKED)
+    for y in range(-1, height + 3):
+        if y + 1 < height:
+            gradient_row(planes, y + 1, columns, slopes[(y + 1) & 1], power[(y + 1) % 3], upright[(y + 1) & 1])
+        if 0 < y < height - 1:
+            if starts[y] + width > len(points):
+                more = np.empty(3 * len(points), _LINKED)
+                more[: starts[y]] = points[: starts[y]]
+                points = more
+            mark_ridges(
+                power[(y - 1) % 3], power[y % 3], power[(y + 1) % 3], upright[y & 1], (low * UNIT_STEP) ** 2, marks
+            )
+            _add_row(y, marks, words, slopes[y & 1], power, upright[y & 1], numbers, starts, points)
+        elif y > 0:
+            starts[y + 1] = starts[y]
+        if y > 3:
+            _close_gaps(y - 3, numbers, starts, points)
+    return points[: starts[height]]
+
+
+@kernel
+def detect(planes: Planes, low: float, high: float, step: float, first_chain: int) -> Records:
+    """The chains of edge points that are all stronger than ``low``, and somewhere than ``high``.
+
+    Places are multiplied by ``step``, and chains are numbered from ``first_chain``. A closed one ends with its first
+    point again.
+    """
+    points = _linked_points(planes, low)
+    edgels, count, chain = np.empty(len(points) + len(points) // FEWEST + 1, EDGEL), 0, first_chain
+    for closed in (False, True):
+        for head in range(len(points)):
+            if points[head].column < 0 or (points[head].before >= 0 and not closed):
+                continue
+            n, at, strongest = head, count, 0.0
+            while n >= 0:
+                point, edgel = points[n], edgels[at]
+                edgel.place, edgel.normal = scaled(point.place, step), point.normal
+                edgel.strength, edgel.chain = point.strength, chain
+                n, at, strongest = point.after if point.column >= 0 else -1, at + 1, max(strongest, point.strength)
+                point.column = -1  # taken
+            if at - count >= FEWEST + closed and strongest >= high:
+                count, chain = at, chain + 1
+    return edgels[:count]

@@ -1,0 +1,230 @@
+"""A picture's edges at every level of a pyramid, with grids that give the nearest one in a single look-up."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import inlined, kernel
+from shaperecall.edges.detect import EDGEL, Record, Records, detect
+from shaperecall.edges.gradients import NOISE_GAIN, brightness, halve
+from shaperecall.edges.noise import Cleaned
+from shaperecall.geometry.plane import cross, dot
+
+# An edge is this many deviations of the noise strong all along, twice that somewhere, and at least this many greys.
+SIGNIFICANT, FAINTEST = 2.3, 3.5
+# What is left of white noise from one level to the next.
+NOISE_LEFT = 0.45
+# The coarsest level is at least this many pixels long.
+COARSEST = 24
+# In a level's pixels: the mean spacing of edge points, the side of a grid cell, and the side of a bucket.
+SPACING, CELL, BUCKET = 1.12, 2, 16
+# A cell knows of edges this many cells away.
+REACH = 3
+# A point goes into the slots within 65 degrees of its normal, whose cosine this is.
+FACING = 0.42
+# A cell holds a point's number in its low bits and its nearness in the high ones, so that the larger value wins.
+_NUMBER_BITS = 28
+NEARER = 1 << _NUMBER_BITS  # by half a pixel
+
+LEVEL = np.dtype(
+    [
+        ("step", np.float64),  # the picture's pixels to one of the level's
+        ("faintest", np.float64),  # the strength that a chain needs
+        *(
+            (name, np.int64)
+            for name in ("width", "height", "first", "last", "first_tone", "first_cell", "first_bucket")
+        ),
+    ]
+)
+
+
+class Pyramid(NamedTuple):
+    """All levels end to end, finest first. Places are in the picture's pixels.
+
+    A cell has four slots, for edges that face right, left, down and up. The points in bucket n are
+    ``members[buckets[n]:buckets[n + 1]]``. Only what lies between the corners ``near`` and ``far`` is in sight.
+    """
+
+    levels: Records
+    edgels: Records
+    tones: NDArray[np.uint8]
+    cells: NDArray[np.uint32]
+    buckets: NDArray[np.int32]
+    members: NDArray[np.int32]
+    near: complex
+    far: complex
+    blur: float
+    jitter: float
+    two_tone: bool
+
+
+def join(parts: list[Records], dtype: np.dtype[np.void]) -> Records:
+    """Arrays of records end to end, without NumPy's slow check of their fields."""
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate([np.empty(0, np.uint8), *(part.view(np.uint8) for part in parts)]).view(dtype)
+
+
+def build_pyramid(picture: Cleaned, corner: complex = 0j, *, levels: int = 32, indexed: int = 32) -> Pyramid:
+    """Detect the edges of at most so many levels, and index the first few. Sight begins at ``corner``."""
+    planes, noise, step = picture.planes, picture.noise * NOISE_GAIN, 1.0
+    far = complex(planes.shape[2] - 1, planes.shape[1] - 1)
+    tones = np.empty(planes[0].size * 4 // 3 + 2 * sum(planes.shape) + 32, np.uint8)
+    rows, parts, first, chain, pixels, cells, buckets = [], [], 0, 0, 0, 0, 0
+    while True:
+        height, width = planes.shape[1:]
+        low = max(SIGNIFICANT * noise, FAINTEST)
+        edgels = detect(planes, low, 2 * low, step, chain)
+        brightness(planes, tones[pixels:])
+        rows.append((step, 2 * low, width, height, first, first + len(edgels), pixels, cells, buckets))
+        parts.append(edgels)
+        first, pixels = first + len(edgels), pixels + width * height
+        chain = edgels[-1].item()[-1] + 1 if len(edgels) else chain
+        if len(rows) <= indexed:
+            cells += (width // CELL + 1) * (height // CELL + 1)
+            buckets += (width // BUCKET + 1) * (height // BUCKET + 1)
+        if max(width, height) < 2 * COARSEST or min(width, height) < 8 or len(rows) == levels:
+            break
+        planes, noise, step = halve(planes), noise * NOISE_LEFT, 2 * step
+    tables = np.zeros((cells, 4), np.uint32), np.zeros(buckets + 2, np.int32), np.empty(first, np.int32)
+    pyramid = Pyramid(np.array(rows, LEVEL), join(parts, EDGEL), tones, *tables, corner, far, *picture[2:])
+    _index(pyramid, min(indexed, len(rows)))
+    return pyramid
+
+
+@inlined
+def bucket_of(level: Record, place: complex) -> int:
+    """The bucket that holds a place within the picture."""
+    scale = 1 / (BUCKET * level.step)
+    return int(level.first_bucket + int(place.imag * scale) * (level.width // BUCKET + 1) + int(place.real * scale))
+
+
+@inlined
+def _spread(
+    cells: NDArray[np.uint32], cell: int, stride: int, slot: int, at: float, count: int, facing: float, n: int
+) -> None:
+    """Offer point n to one slot of the cells in its row or column, where it lies ``at`` so many of ``count`` cells."""
+    for k in range(max(-REACH, -int(at)), min(REACH + 1, count - int(at))):
+        value = np.uint32(int(14.9 + facing - 4 * abs(int(at) + k + 0.5 - at)) << _NUMBER_BITS | n)
+        cells[np.uint64(cell + k * stride), np.uint64(slot)] = max(
+            cells[np.uint64(cell + k * stride), np.uint64(slot)], value
+        )
+
+
+@kernel
+def _index(pyramid: Pyramid, levels: int) -> None:
+    edgels, cells, buckets = pyramid.edgels, pyramid.cells, pyramid.buckets
+    for level in pyramid.levels[:levels]:
+        columns, rows, scale = level.width // CELL + 1, level.height // CELL + 1, 1 / (CELL * level.step)
+        for n in range(level.first, level.last):
+            place, normal = edgels[n].place, edgels[n].normal
+            buckets[bucket_of(level, place) + 2] += 1
+            x, y = place.real * scale, place.imag * scale
+            cell = level.first_cell + int(y) * columns + int(x)
+            if abs(normal.real) > FACING:
+                _spread(cells, cell, 1, int(normal.real < 0), x, columns, abs(normal.real), n)
+            if abs(normal.imag) > FACING:
+                _spread(cells, cell, columns, 2 + (normal.imag < 0), y, rows, abs(normal.imag), n)
+    for bucket in range(2, len(buckets)):
+        buckets[bucket] += buckets[bucket - 1]
+    for level in pyramid.levels[:levels]:
+        for n in range(level.first, level.last):
+            bucket = bucket_of(level, edgels[n].place) + 1
+            pyramid.members[buckets[bucket]] = n
+            buckets[bucket] += 1
+
+
+@inlined
+def in_sight(pyramid: Pyramid, level: Record, place: complex) -> bool:
+    """Whether an edge here could be detected, which it cannot on the picture's very border."""
+    margin, near, far = 0.75 * level.step, pyramid.near, pyramid.far
+    return bool(
+        (near.real + margin < place.real < far.real - margin) & (near.imag + margin < place.imag < far.imag - margin)
+    )
+
+
+@inlined
+def cell_at(level: Record, place: complex, normal: complex) -> tuple[int, int]:
+    """The cell of a place `in_sight`, and its slot for edges that face this way. The opposite slot differs in bit 0."""
+    scale = 1 / (CELL * level.step)
+    cell = level.first_cell + int(place.imag * scale) * (level.width // CELL + 1) + int(place.real * scale)
+    upright = abs(normal.real) > abs(normal.imag)
+    return cell, np.int64(normal.real < 0 if upright else normal.imag < 0) + 2 * (not upright)
+
+
+@inlined
+def slide(edgels: Records, level: Record, entry: int, place: complex) -> int:
+    """A cell's point is only near a place; this is the one of its chain that is abreast. An empty entry gives any."""
+    n = np.int64(entry) & (NEARER - 1)
+    gap = place - edgels[np.uint64(n)].place
+    along = cross(edgels[np.uint64(n)].normal, gap) * (1 / (SPACING * level.step))
+    slid = min(max(n + int(along + 64.5) - 64, level.first), max(level.last - 1, 0))
+    rest = place - edgels[np.uint64(slid)].place
+    return int(n + (slid - n) * (dot(rest, rest) < dot(gap, gap)))
+
+
+@inlined
+def nearest(pyramid: Pyramid, level: Record, place: complex, normal: complex) -> int:
+    """The number of an edge point near a place `in_sight` that faces about this way, or -1."""
+    cell, slot = cell_at(level, place, normal)
+    entry = pyramid.cells[np.uint64(cell), np.uint64(slot)]
+    return slide(pyramid.edgels, level, entry, place) if entry else -1
+
+
+@inlined
+def separation(edgel: Record, place: complex, normal: complex) -> tuple[float, float]:
+    """How far an edge point lies beyond the tangent at a place, and the cosine between their normals.
+
+    Measuring along the mean of the two normals cancels the error that curvature would add.
+    """
+    return 0.5 * dot(edgel.place - place, edgel.normal + normal), dot(edgel.normal, normal)
+
+
+@inlined
+def abreast(
+    pyramid: Pyramid, level: Record, place: complex, normal: complex, reach: float, least_cosine: float
+) -> tuple[int, float]:
+    """The edge point that lies abreast of a place, within reach and facing its way, and how far beyond it; or -1."""
+    n = nearest(pyramid, level, place, normal)
+    if n >= 0:
+        edgel = pyramid.edgels[np.uint64(n)]
+        distance, cosine = separation(edgel, place, normal)
+        aside = abs(cross(normal, edgel.place - place))
+        if (cosine > least_cosine) & (abs(distance) < reach) & (aside < 1.5 * level.step + 0.6 * abs(distance)):
+            return n, distance
+    return -1, math.inf
+
+
+@inlined
+def tone_at(pyramid: Pyramid, level: Record, place: complex) -> float:
+    """The brightness at a place, bilinear. Beyond the picture, its border goes on."""
+    x = min(max(place.real / level.step, 0.0), level.width - 1.001)
+    y = min(max(place.imag / level.step, 0.0), level.height - 1.001)
+    at, across, down, tones = level.first_tone + int(y) * level.width + int(x), x - int(x), y - int(y), pyramid.tones
+    upper = tones[np.uint64(at)] * (1 - across) + tones[np.uint64(at + 1)] * across
+    lower = tones[np.uint64(at + level.width)] * (1 - across) + tones[np.uint64(at + level.width + 1)] * across
+    return float(upper + down * (lower - upper))
+
+
+@inlined
+def buckets_about(level: Record, centre: complex, radius: float) -> tuple[int, int, int, int]:
+    """The buckets that a disc meets: the first of the top row and of the row past them, a row's stride, and a count."""
+    scale, columns, rows = 1 / (BUCKET * level.step), level.width // BUCKET + 1, level.height // BUCKET + 1
+    left = min(max(int((centre.real - radius) * scale), 0), columns - 1)
+    right = min(max(int((centre.real + radius) * scale), 0), columns - 1)
+    top = min(max(int((centre.imag - radius) * scale), 0), rows - 1)
+    bottom = min(max(int((centre.imag + radius) * scale), 0), rows - 1)
+    first = level.first_bucket + left
+    return first + top * columns, first + (bottom + 1) * columns, columns, right - left + 1
+
+
+@inlined
+def density(pyramid: Pyramid, level: Record, centre: complex, radius: float) -> float:
+    """Edge points to a pixel of the level, about a disc."""
+    start, stop, stride, count = buckets_about(level, centre, radius)
+    total = 0
+    for bucket in range(start, stop, stride):
+        total += pyramid.buckets[bucket + count] - pyramid.buckets[bucket]
+    return total / ((stop - start) // stride * count * BUCKET * BUCKET)

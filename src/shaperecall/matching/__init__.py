@@ -1,0 +1,1 @@
+"""The search for taught shapes: propose, refine, verify, compare rivals, suppress."""

@@ -1,0 +1,173 @@
+"""Dense proposals, for shapes that are too small, plain or textured to have telling fragments.
+
+Every edge point of the picture is tried as each of a few *anchor* points of the template. That fixes the place and
+the angle, so only the size is swept. The template's other points are then looked up in a map of edge directions, as in
+S. Hinterstoisser et al., "Gradient response maps for real-time detection of textureless objects", IEEE TPAMI 34(5), 2012.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import helper, inlined, kernel
+from shaperecall.edges.detect import Record, Records
+from shaperecall.edges.pyramid import Pyramid
+from shaperecall.geometry.plane import cross, length, scaled, unit
+from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, level_for
+
+# A template is tried where its radius is up to this many of a level's pixels, and over half as many.
+LARGEST = 18.0
+# Edge directions fall into this many bins, and the template is turned in this many steps.
+BINS, TURNS = 16, 64
+# Within this many pixels of the anchor a point may be a pixel off, and farther away two.
+NEAR = 8.0
+# After so many points, so many must have found an edge.
+CASCADE = ((6, 5), (12, 9), (24, 18))
+_POINTS, _MARGIN = CASCADE[-1][0], 2 * int(LARGEST) + 4
+
+TRIAL = np.dtype([("template", np.int64), ("radius", np.float64), ("polarity", np.int64), ("anchor", np.int64)])
+
+
+@inlined
+def _heading(normal: complex) -> float:
+    """The direction in turns, from 0 to 1, to within a thousandth."""
+    x, y = abs(normal.real), abs(normal.imag)
+    ratio = min(x, y) / (max(x, y) + 1e-12)
+    turn = ratio * (0.125 + 0.0435 * (1 - ratio))
+    turn = 0.25 - turn if y > x else turn
+    turn = 0.5 - turn if normal.real < 0 else turn
+    return 1 - turn if normal.imag < 0 else turn
+
+
+@helper
+def _directions(edgels: Records, level: Record) -> NDArray[np.uint32]:
+    """For each pixel, a bit for each direction that an edge has within a pixel, and a higher one for within two."""
+    stride = level.width + 2 * _MARGIN
+    directions = np.zeros(stride * (level.height + 2 * _MARGIN), np.uint32)
+    for edgel in edgels:
+        middle = int(_heading(edgel.normal) * BINS + 0.5)
+        bits = 7 << (middle + BINS - 1) % BINS
+        bits = (bits | bits >> BINS) & 0xFFFF
+        at = (
+            (int(edgel.place.imag / level.step + 0.5) + _MARGIN) * stride
+            + int(edgel.place.real / level.step + 0.5)
+            + _MARGIN
+        )
+        way = 1 if abs(edgel.normal.real) > abs(edgel.normal.imag) else stride
+        for k in range(-2, 3):
+            directions[np.uint64(at + k * way)] |= bits << BINS | bits * (abs(k) < 2)
+        for k in (-1, 1):
+            directions[np.uint64(at + k * (stride + 1 - way))] |= bits << BINS | bits
+    return directions
+
+
+@helper
+def _patterns(
+    tables: Tables, trials: Records, level: Record
+) -> tuple[NDArray[np.int32], NDArray[np.uint32], NDArray[np.complex128], NDArray[np.complex128]]:
+    """For each turn and trial, where to look in the map of directions and for which bit; and each trial's anchor."""
+    offsets, bits = (
+        np.zeros((TURNS, len(trials), _POINTS), np.int32),
+        np.zeros((TURNS, len(trials), _POINTS), np.uint32),
+    )
+    places, normals = np.empty(len(trials), np.complex128), np.empty(len(trials), np.complex128)
+    turns, stride = np.exp(2j * np.pi * np.arange(TURNS) / TURNS), level.width + 2 * _MARGIN
+    for t in range(len(trials)):
+        trial = trials[t]
+        probes = tables.probes[level_for(tables.templates[trial.template], trial.radius, level.step)]
+        anchor = probes[trial.anchor]
+        for k in range(trial.anchor, len(probes), 8):  # its neighbours along the outline; a straight one is steadier
+            if probes[k].bend * probes[k].span + 4 / probes[k].strength < 0.7 * (
+                anchor.bend * anchor.span + 4 / anchor.strength
+            ):
+                anchor = probes[k]
+        places[t], normals[t] = anchor.place, scaled(anchor.normal, trial.polarity)
+        count, size = 0, trial.radius / level.step
+        for k in range(2 * len(probes)):
+            probe = probes[k % len(probes)]
+            arm = scaled((probe.place - anchor.place) * normals[t].conjugate(), size)
+            in_line = abs(arm.real) < 2.5 and abs(cross(probe.normal, anchor.normal)) < 0.4
+            if count == _POINTS or in_line != (k >= len(probes)):  # a point on the anchor's own line tells least
+                continue
+            heading = _heading(probe.normal * anchor.normal.conjugate())
+            for turn in range(TURNS):
+                at = arm * turns[turn]
+                offsets[turn, t, count] = math.floor(at.imag + 0.5) * stride + math.floor(at.real + 0.5)
+                bits[turn, t, count] = 1 << (
+                    int((heading + turn / TURNS) * BINS + 0.5) % BINS + BINS * (length(arm) > NEAR)
+                )
+            count += 1
+    return offsets, bits, places, normals
+
+
+@kernel
+def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, claimed: NDArray[np.bool_]) -> Records:
+    """The poses at which most points of a trial find an edge of one level, with its anchor on an unclaimed point."""
+    level = pyramid.levels[index]
+    edgels, stride = pyramid.edgels[level.first : level.last], level.width + 2 * _MARGIN
+    directions = _directions(edgels, level)
+    offsets, bits, places, normals = _patterns(tables, trials, level)
+    hypotheses, total, passed = np.zeros(1024, HYPOTHESIS), 0, np.empty(len(trials) + 1, np.int64)
+    for n in range(1, len(edgels) - 1, 2):
+        if claimed[level.first + n]:
+            continue
+        if total + len(trials) > len(hypotheses):
+            more = np.zeros(2 * len(hypotheses) + len(trials), HYPOTHESIS)
+            more[:total] = hypotheses[:total]
+            hypotheses = more
+        place, normal = edgels[n].place, complex(edgels[n].normal)
+        for other in (n - 1, n + 1):
+            normal += scaled(edgels[other].normal, edgels[other].chain == edgels[n].chain)
+        normal = unit(normal)
+        turn = int(_heading(normal) * TURNS + 0.5) % TURNS
+        at = (int(place.imag / level.step + 0.5) + _MARGIN) * stride + int(place.real / level.step + 0.5) + _MARGIN
+        count = _cascade(directions, at, offsets[turn], bits[turn], passed)
+        for t in passed[:count]:
+            found = hypotheses[total]
+            found.turn = scaled(normal * normals[t].conjugate(), trials[t].radius)
+            found.centre = place - found.turn * places[t]
+            found.template, found.polarity, found.level = trials[t].template, trials[t].polarity, index
+            total += allowed(tables.templates[found.template], found.turn, 0.15)
+    return hypotheses[:total]
+
+
+@inlined
+def _hits(
+    directions: NDArray[np.uint32],
+    at: int,
+    offsets: NDArray[np.int32],
+    bits: NDArray[np.uint32],
+    t: int,
+    first: int,
+    last: int,
+) -> int:
+    hits = 0
+    for k in range(first, last):
+        hits += directions[np.uint64(at + offsets[np.uint64(t), k])] & bits[np.uint64(t), k] != 0
+    return hits
+
+
+@inlined
+def _cascade(
+    directions: NDArray[np.uint32],
+    at: int,
+    offsets: NDArray[np.int32],
+    bits: NDArray[np.uint32],
+    passed: NDArray[np.int64],
+) -> int:
+    """Store the trials that pass at a pixel, and give their count."""
+    (few, of_few), (some, of_some), (every, of_every) = CASCADE
+    count = 0
+    for t in range(len(offsets)):
+        hits = _hits(directions, at, offsets, bits, t, 0, few)
+        passed[np.uint64(count)] = t << 8 | hits
+        count += hits >= of_few
+    kept = 0
+    for k in range(count):
+        t = passed[k] >> 8
+        hits = (passed[k] & 255) + _hits(directions, at, offsets, bits, t, few, some)
+        if hits >= of_some and hits + _hits(directions, at, offsets, bits, t, some, every) >= of_every:
+            passed[kept] = t
+            kept += 1
+    return kept

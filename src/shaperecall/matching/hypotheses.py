@@ -1,0 +1,118 @@
+"""A template at a pose, and the tables from which kernels read the templates."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import inlined
+from shaperecall.edges.detect import Record, Records
+from shaperecall.geometry.plane import dot, length, scaled
+
+# A template's point z lies at centre + (turn z + shear conj(z)) / (1 + tilt . z), and then ``offset`` further out.
+HYPOTHESIS = np.dtype(
+    [
+        *((name, np.complex128) for name in ("centre", "turn", "shear", "tilt")),
+        ("offset", np.float64),
+        ("template", np.int64),
+        ("level", np.int64),  # of the picture's pyramid
+        ("polarity", np.int64),  # -1 if the template's light side is dark in the picture
+        *((name, np.float64) for name in ("support", "strength", "merit", "score", "coverage", "clutter", "error")),
+    ]
+)
+
+TEMPLATE = np.dtype(
+    [
+        ("first", np.int64),  # its finest level
+        ("levels", np.int64),
+        ("radius", np.float64),  # as taught, in pixels
+        ("least", np.float64),  # the range of radii to look for
+        ("most", np.float64),
+        ("heading", np.float64),  # the middle of the range of angles, and half its width, in radians
+        ("leeway", np.float64),
+        ("symmetry", np.int64),
+        ("exact", np.bool_),  # a silhouette, whose copies have just its edges
+        ("light", np.bool_),  # the polarities to look for
+        ("dark", np.bool_),
+        ("tone", np.int8),  # the polarity that was taught, or 0
+        ("thin", np.float32),
+        ("outline", np.float64),  # its length, in radii
+        ("prior", np.float64),
+    ]
+)
+
+
+class Tables(NamedTuple):
+    """Some templates, end to end. Level n of all their levels has ``points[ends[n]:ends[n + 1]]`` and ``probes[n]``."""
+
+    templates: Records
+    ends: NDArray[np.int64]
+    points: Records
+    probes: Records
+    fields: NDArray[np.int8]
+    samples: Records
+
+
+@inlined
+def level_for(template: Record, radius: float, step: float) -> int:
+    """The template's level that is as smooth as a picture's level of this step, where it has this radius."""
+    half_octaves = int(2 * math.log2(step * template.radius / radius) + 64.5) - 64
+    return int(template.first + min(max(half_octaves, 0), template.levels - 1))
+
+
+@inlined
+def placed(hypothesis: Record, z: complex) -> complex:
+    """Where a place of the template lies in the picture."""
+    arm = hypothesis.turn * z + hypothesis.shear * z.conjugate()
+    return complex(hypothesis.centre + (scaled(arm, 1 / (1 + dot(hypothesis.tilt, z))) if hypothesis.tilt else arm))
+
+
+@inlined
+def posed(hypothesis: Record, point: Record, inverse_radius: float) -> tuple[complex, complex]:
+    """The place and the outward normal of a template's point in the picture."""
+    normal = scaled(hypothesis.turn * point.normal - hypothesis.shear * point.normal.conjugate(), inverse_radius)
+    normal = scaled(normal, 1.5 - 0.5 * dot(normal, normal))  # a Newton step to unit length
+    return placed(hypothesis, point.place) + scaled(normal, hypothesis.offset), normal
+
+
+@inlined
+def unplaced(hypothesis: Record, place: complex) -> complex:
+    """The inverse of `placed`."""
+    turn, shear, arm = hypothesis.turn, hypothesis.shear, place - hypothesis.centre
+    z = scaled(turn.conjugate() * arm - shear * arm.conjugate(), 1 / (dot(turn, turn) - dot(shear, shear)))
+    return scaled(z, 1 / (1 - dot(hypothesis.tilt, z)))
+
+
+@inlined
+def stretch_of(hypothesis: Record) -> float:
+    """How much longer the template is made one way than the other."""
+    return 2 * length(hypothesis.shear) / max(length(hypothesis.turn) - length(hypothesis.shear), 1e-9)
+
+
+@inlined
+def allowed(template: Record, turn: complex, slack: float) -> bool:
+    """Whether a size and angle are within the template's ranges, give or take this share and these radians."""
+    radius = length(turn)
+    if not template.least * (1 - slack) <= radius <= template.most * (1 + slack):
+        return False
+    if template.leeway >= math.pi or template.symmetry == 0:
+        return True
+    period = math.tau / template.symmetry
+    off = (-math.atan2(turn.imag, turn.real) - template.heading + period / 2) % period - period / 2
+    return bool(abs(off) <= template.leeway + slack)
+
+
+@inlined
+def is_new(hypothesis: Record, template: Record, grain: float, seen: NDArray[np.int64]) -> bool:
+    """Whether a pose, rounded to ``grain`` radii and modulo its symmetry, is not yet in a hash table; it then is."""
+    size = math.floor(math.log(length(hypothesis.turn)) / grain)
+    cell, angle = grain * math.exp(size * grain), 0.0
+    if template.symmetry:
+        angle = math.atan2(hypothesis.turn.imag, hypothesis.turn.real) % (math.tau / template.symmetry)
+    key = ((hypothesis.template * 64 + hypothesis.level) * 3 + hypothesis.polarity) * 1_000_003 + size
+    for part in (hypothesis.centre.real / cell, hypothesis.centre.imag / cell, angle / grain):
+        key = key * 1_000_003 + math.floor(part + 0.5)
+    slot = (key * 0x2545F4914F6CDD1D >> 32) & (len(seen) - 1)
+    was, seen[slot] = seen[slot], key
+    return bool(was != key)

@@ -1,0 +1,138 @@
+"""All taught templates, laid out for the kernels and indexed for proposing."""
+
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shaperecall.edges.detect import Records
+from shaperecall.edges.pyramid import join
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.anchors import LARGEST, TRIAL
+from shaperecall.matching.fragments import FRAGMENT, RUNG, cut_fragments
+from shaperecall.matching.hypotheses import TEMPLATE, Tables
+from shaperecall.matching.tree import build_tree
+from shaperecall.templates.example import Example
+from shaperecall.templates.template import POINT, SAMPLE, Template
+
+# So many lengths of fragment are taught for each that a picture is cut into. Straighter ones are never looked up.
+PHASES, BENT = 3, 0.1
+# A mirror image must fit clearly better to win, so that a shape that is its own mirror image is not flagged as one.
+MIRRORED = 0.97
+# Among more templates than this, a fragment has more look-alikes: one more is tried for each fourfold.
+UNCROWDED = 64
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """What a search may find; see `ShapeMemory` for the fields."""
+
+    angle_range: tuple[float, float] | None = None
+    scale_range: tuple[float, float] | None = None
+    max_stretch: float = 0.0
+    perspective: bool = False
+    polarity: str = "auto"
+
+
+def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
+    """Lay out some examples, each mirrored or not, with no bounds on their poses."""
+    members = [example.mirror_image if mirrored else example.template for example, mirrored in sources]
+    rows, first = [], 0
+    for (example, mirrored), member in zip(sources, members, strict=True):
+        least = min(limit.LEAST_RADIUS if member.exact else limit.LEAST_RADIUS_TEXTURED, 0.75 * member.radius)
+        poses = least, math.inf, 0.0, math.pi, member.symmetry
+        looks = member.exact, True, member.exact, example.tone if member.exact else 0, member.thin, member.outline
+        rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
+        first += len(member.levels)
+    levels = [level for member in members for level in member.levels]
+    return Tables(
+        np.array(rows, TEMPLATE),
+        np.cumsum([0, *map(len, levels)]),
+        join(levels, POINT),
+        join([probes for member in members for probes in member.probes], POINT).reshape(len(levels), -1),
+        np.array([member.field for member in members]),
+        join([member.samples for member in members], SAMPLE).reshape(len(members), -1),
+    )
+
+
+class TemplateIndex:
+    """The templates of some examples, in an order that does not depend on the order of teaching.
+
+    Attributes
+    ----------
+    sources : list of (int, bool)
+        For each template, the number of its example and whether it is mirrored.
+    """
+
+    def __init__(self, examples: Sequence[Example], mirror: bool) -> None:
+        order = sorted(
+            range(len(examples)), key=lambda n: (zlib.crc32(examples[n].picture.tobytes()), repr(examples[n].label))
+        )
+        self.examples, self.mirror = examples, mirror
+        self.sources = [(n, mirrored) for mirrored in (False, True)[: 1 + mirror] for n in order]
+        self.members = [examples[n].mirror_image if mirrored else examples[n].template for n, mirrored in self.sources]
+        self.tables = tables_of([(examples[n], mirrored) for n, mirrored in self.sources])
+        self.crowding = int(math.log(max(len(self.members) / UNCROWDED, 1), 4))
+        parts = [_fragments(member) for member in self.members]
+        owners = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
+        self.tree = build_tree(join(parts, FRAGMENT), owners)
+        self.confusables: dict[int, Records] = {}
+        self.twins: dict[int, tuple[Tables, Records]] = {}
+        self._bounded: dict[Bounds, tuple[Tables, dict[int, Records]]] = {}
+
+    def bounded(self, bounds: Bounds) -> tuple[Tables, dict[int, Records]]:
+        """The tables within some bounds, and the trials to sweep on each level of a pyramid."""
+        if (known := self._bounded.get(bounds)) is None:
+            tables = self.tables._replace(templates=_within(self.tables.templates, bounds))
+            known = self._bounded[bounds] = tables, self._trials(tables.templates, bounds)
+        return known
+
+    def _trials(self, templates: Records, bounds: Bounds) -> dict[int, Records]:
+        trials: dict[int, list[tuple[int, float, int, int]]] = {}
+        for number, (member, row) in enumerate(zip(self.members, templates, strict=True)):
+            example = self.examples[self.sources[number][0]]
+            if member.exact and member.radius > limit.SWEPT_RADIUS and not example.boxed:
+                continue
+            low, high = limit.SWEPT_SCALES_BOXED if example.boxed and member.exact else limit.SWEPT_SCALES
+            if bounds.scale_range and bounds.scale_range[1] / bounds.scale_range[0] <= 4:
+                low, high = bounds.scale_range
+            steps = np.arange(round(math.log(low, limit.SCALE_STEP)), round(math.log(high, limit.SCALE_STEP)) + 1)
+            polarities = [sign for sign, wanted in ((1, row["light"]), (-1, row["dark"])) if wanted]
+            if example.boxed and example.tone in polarities:
+                polarities = [example.tone]
+            for radius in member.radius * limit.SCALE_STEP**steps:
+                if row["least"] / limit.SCALE_STEP <= radius <= row["most"] * limit.SCALE_STEP:
+                    on_level = trials.setdefault(max(math.ceil(math.log2(radius / LARGEST)), 0), [])
+                    anchors = range(limit.ANCHORS if member.symmetry else 2)
+                    on_level += [(number, radius, polarity, anchor) for polarity in polarities for anchor in anchors]
+        return {level: np.array(rows, TRIAL) for level, rows in trials.items()}
+
+
+def _within(templates: Records, bounds: Bounds) -> Records:
+    table = templates.copy()
+    if bounds.scale_range is not None:
+        table["least"] = np.maximum(
+            table["radius"] * bounds.scale_range[0], np.minimum(table["least"], limit.LEAST_RADIUS)
+        )
+        table["most"] = table["radius"] * bounds.scale_range[1]
+    if bounds.angle_range is not None:
+        first, last = np.radians(bounds.angle_range)
+        sweep = last - first if last >= first else (last - first) % math.tau
+        table["heading"], table["leeway"] = first + sweep / 2, sweep / 2
+    table["light"] &= ~table["exact"] | (bounds.polarity != "dark")
+    table["dark"] &= bounds.polarity != "light"
+    return table
+
+
+def _fragments(template: Template) -> Records:
+    rungs = []
+    for level, chains in enumerate(template.chains):
+        pixel = 2**level / template.radius
+        if pixel * limit.PROPOSED_RADIUS * 1.5 > 1 or level + 1 == len(template.chains):
+            shortest = max(0.75 * limit.SHORTEST * pixel, 0.35)
+            rungs += [
+                cut_fragments(chains, shortest * RUNG ** (phase / PHASES), math.inf, 1, BENT) for phase in range(PHASES)
+            ]
+    return join(rungs, FRAGMENT)

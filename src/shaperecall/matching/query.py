@@ -1,0 +1,137 @@
+"""One picture, asked about, and the answers in the user's terms."""
+
+import cmath
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.edges.detect import Records
+from shaperecall.edges.noise import clean
+from shaperecall.edges.pyramid import build_pyramid, join
+from shaperecall.geometry.pose import Pose
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.hypotheses import HYPOTHESIS
+from shaperecall.matching.index import Bounds, TemplateIndex
+from shaperecall.matching.refine import polish
+from shaperecall.matching.rivals import decide, handedness
+from shaperecall.matching.search import Search, by_merit
+from shaperecall.matching.suppression import claim
+from shaperecall.results import Match
+from shaperecall.templates.boxes import Box
+
+# A region is widened to multiples of this many pixels, so that its pyramid is a piece of the whole picture's.
+ALIGNED = 32
+# Pixels: a pose that is out of its range by less than this at its rim is on the bound, as far as can be measured.
+ON_BOUND = 0.25
+
+
+class Query:
+    """The search of a picture, or of a region of it."""
+
+    def __init__(
+        self, index: TemplateIndex, bounds: Bounds, pixels: NDArray[Any], region: Box, min_score: float
+    ) -> None:
+        x0, y0, x1, y1 = region
+        left, top = x0 - x0 % ALIGNED, y0 - y0 % ALIGNED
+        if pixels.dtype == bool and bounds.polarity == "auto":
+            bounds = replace(bounds, polarity="light")
+        pyramid = build_pyramid(clean(np.ascontiguousarray(pixels[top:y1, left:x1])), complex(x0 - left, y0 - top))
+        self.index, self.corner, self.min_score = index, complex(left, top), min_score
+        self.search = Search(index, bounds, pyramid)
+
+    def best(self) -> Match | None:
+        """The match with the most merit, accepted or not."""
+        return self._best(self.search.for_one())
+
+    def ranked(self) -> list[Match]:
+        """The best match of each label. A rival scores no more than its share of the winner's merit allows."""
+        winner = self.best()
+        found = by_merit(join([self.search.candidates, self.search.guesses()], HYPOTHESIS))
+        found = found[np.sort(np.unique(found["template"], return_index=True)[1])]
+        best = {winner.label: winner} if winner else {}
+        for hypothesis in found:
+            match, share = self._match(hypothesis), min(hypothesis["merit"] / found["merit"][0], 0.99)
+            score = min(match.score, float(share) * winner.score if winner else 0.0)
+            best.setdefault(match.label, replace(match, score=score, accepted=False))
+        return sorted((match for match in best.values() if match.label is not None), key=lambda match: -match.score)
+
+    def found(self, near_misses: bool = False) -> list[Match]:
+        """Every hit, the highest score first; then, if they are wanted, the near misses."""
+        search, least = self.search, self.min_score
+        found = search.for_all()
+        # A look-alike of a hit that comes close may yet pass.
+        hits = self._unshared(found, least, 0.6 * least)
+        if len(hits):
+            hits = self._unshared(
+                by_merit(join([decide(search, hits[n : n + 1]) for n in range(len(hits))], HYPOTHESIS)), least, 0
+            )
+        if near_misses:
+            hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
+        else:
+            hits = hits[hits["score"] >= least]
+        matches = [match for match in self._finished(hits) if match and (match.accepted or near_misses)]
+        return sorted(matches, key=lambda match: (not match.accepted, -match.score))
+
+    def _unshared(self, found: Records, first: float, then: float) -> Records:
+        """The poses that have edges of their own. Those with the ``first`` score choose before those with the other."""
+        scores = found["score"]
+        found = join([found[(scores >= first) & (scores > 0)], found[(scores < first) & (scores > then)]], HYPOTHESIS)
+        claimed = np.zeros(len(self.search.pyramid.edgels), bool)
+        return found[claim(self.search.tables, self.search.pyramid, found, claimed)]
+
+    def _best(self, found: Records) -> Match | None:
+        accepted = found[found["score"] >= self.min_score]
+        if len(accepted) and accepted["merit"][0] > 0.6 * found["merit"][0]:
+            found = accepted
+        return self._finished(decide(self.search, found[:1]))[0] if len(found) else None
+
+    def _finished(self, hits: Records) -> list[Match | None]:
+        """Exact poses in the user's terms; None for an exclusion, and for a pose that is out of bounds."""
+        search, matches = self.search, []
+        exact = polish(search.tables, search.pyramid, search.freedom, hits)
+        for n, hit in enumerate(exact):
+            if self.index.examples[self.index.sources[hit["template"]][0]].label is None or not self._bound(hit):
+                matches.append(None)
+                continue
+            if hit["score"] >= self.min_score:
+                hit["score"] *= handedness(search, hits[n : n + 1])
+            matches.append(self._match(hit))
+        return matches
+
+    def _bound(self, hit: Any) -> bool:
+        """Turn a hit to the one of its symmetric angles that is reported, and say whether it is within the ranges."""
+        _, _, _, least, most, heading, leeway, symmetry, *_ = self.search.tables.templates[hit["template"]].item()
+        radius, angle = abs(hit["turn"]), -cmath.phase(hit["turn"])
+        slack, period = ON_BOUND / radius, math.tau / (symmetry or 1)
+        wanted = (angle + 1e-4) % period - 1e-4 if symmetry else 0.0  # an upright shape reads as 0, not as a full turn
+        wanted = max(wanted, 0.0)
+        if leeway < math.pi and abs(math.remainder(wanted - heading, math.tau)) > leeway:
+            off = math.remainder(wanted - heading, period) if symmetry else 0.0
+            if abs(off) > leeway + slack:
+                return False
+            wanted = heading + min(max(off, -leeway), leeway)
+        if not least - ON_BOUND <= radius <= most + ON_BOUND:
+            return False
+        change = cmath.exp(1j * (angle - wanted))
+        hit["turn"] *= change * min(max(radius, least), most) / radius
+        hit["shear"], hit["tilt"] = hit["shear"] / change, hit["tilt"] / change
+        return True
+
+    def _match(self, hypothesis: Any) -> Match:
+        centre, turn, shear, tilt, offset, template, _, polarity, _, _, _, score, coverage, clutter, error = (
+            hypothesis.item()
+        )
+        (number, mirrored), member = self.index.sources[template], self.index.members[template]
+        example, centre, lean = self.index.examples[number], centre + self.corner, tilt / member.radius
+        tilted = (-lean.real if mirrored else lean.real, lean.imag)
+        pose = Pose.from_complex(centre, turn / member.radius, shear / member.radius, mirrored, example.origin, tilted)
+        hull = member.hull * turn
+        if shear or tilt:
+            hull = (hull + shear * member.hull.conj()) / (1 + (member.hull * tilt.conjugate()).real)
+        xs, ys = hull.real.tolist(), hull.imag.tolist()
+        box = pose.x + min(xs), pose.y + min(ys), pose.x + max(xs), pose.y + max(ys)
+        measures = coverage, clutter, error, offset
+        return Match(example.label, number, score, pose, box, *measures, example.symmetry, score >= self.min_score)

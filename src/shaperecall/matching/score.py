@@ -1,0 +1,91 @@
+"""From what was measured of a pose to whether to believe it.
+
+A whole, close copy is believed by rule, however plain it is. A damaged silhouette is judged by a small monotonic
+network, which ``python -m training`` fits on generated pictures. A part or patch is believed if its edges are too
+many for chance, or if its tones agree.
+
+References
+----------
+A. Desolneux, L. Moisan and J.-M. Morel, "From Gestalt theory to image analysis", Springer, 2008.
+"""
+
+import json
+import math
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import inlined, kernel
+from shaperecall.edges.detect import Record, Records
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.verify import FEATURES, MEASURES
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+
+
+@cache
+def _weights() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    stored = json.loads(WEIGHTS.read_text("utf-8"))
+    units = [*(stored[name]["weights"] for name in FEATURES), stored["biases"], stored["outputs"]]
+    return np.array([stored[name]["scale"] for name in FEATURES]), np.array(units)
+
+
+def score(templates: Records, hypotheses: Records, table: NDArray[np.float64]) -> None:
+    """Fill in the scores of some hypotheses from their rows of features, and weigh their merits by them."""
+    _score(templates, hypotheses, table, log_odds(table, *_weights()))
+
+
+@kernel
+def log_odds(
+    table: NDArray[np.float64], scales: NDArray[np.float64], units: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The network's answer for each row. A column of ``units`` has a weight for each feature, a bias, and its say."""
+    odds, totals = np.zeros(len(table)), np.empty(units.shape[1])
+    for row in range(len(table)):
+        totals[:] = units[-2]
+        for feature in range(len(scales)):
+            value = math.log1p(table[row, feature] / scales[feature])
+            for unit in range(len(totals)):
+                totals[unit] += value * units[feature, unit]
+        for unit in range(len(totals)):
+            odds[row] += units[-1, unit] * totals[unit] / math.sqrt(1 + totals[unit] ** 2)
+    return odds
+
+
+@inlined
+def _silhouette(seen: Record, odds: float) -> float:
+    flawed = seen.unmatched + seen.unseen + seen.lopsided + seen.additions + seen.crossings + seen.flaws + seen.crowd
+    whole = 1 - (flawed + max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch) / limit.WHOLE_FLAWS / 2
+    whole *= min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0)
+    # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
+    return float(max(whole, (1 - 0.45 * min(seen.unmatched + seen.unseen, 1.0)) / (1 + math.exp(-odds / 1.5 - 0.3))))
+
+
+@inlined
+def _textured(seen: Record) -> float:
+    coverage = (1 - seen.unmatched) * (1 - seen.unseen)
+    above_chance = max(1 - seen.unmatched - seen.chance, 0.0) / (1 - seen.chance)
+    deviations = (
+        above_chance * math.sqrt(seen.length * seen.size / max(1 - seen.unmatched, 0.1) / 8) * (1 - seen.lopsided)
+    )
+    by_edges = min(deviations / limit.SIGNIFICANT / 2, (1 + coverage) / 2, 1.5 * coverage)
+    by_tones = (
+        1
+        - (seen.unlike + 0.3 * max(seen.unmatched - 0.2, 0) + 0.5 * seen.unseen + 0.15 * seen.rescaled)
+        / limit.UNLIKE
+        / 2
+    )
+    return float(max(by_edges, by_tones, 0.0))
+
+
+@kernel
+def _score(templates: Records, hypotheses: Records, table: NDArray[np.float64], odds: NDArray[np.float64]) -> None:
+    named = table.view(MEASURES)
+    for n in range(len(hypotheses)):
+        hypothesis, seen = hypotheses[n], named[n, 0]
+        template = templates[hypothesis.template]
+        hypothesis.score = (_silhouette(seen, odds[n]) if template.exact else _textured(seen)) * (hypothesis.merit > 0)
+        unlikely = 0.1 * min(seen.rescaled, 0.4) + 0.5 * seen.stretch + 0.03 * seen.offset
+        hypothesis.merit *= template.prior / (1 + unlikely) * (0.2 + 0.8 * hypothesis.score)

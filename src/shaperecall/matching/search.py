@@ -1,0 +1,161 @@
+"""The one loop behind every query: propose, refine, verify, compare rivals, suppress."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.edges.chains import Chains, link_gaps, runs
+from shaperecall.edges.detect import Records
+from shaperecall.edges.pyramid import SPACING, Pyramid, join
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.anchors import sweep
+from shaperecall.matching.fragments import cut_fragments
+from shaperecall.matching.hypotheses import HYPOTHESIS, Tables
+from shaperecall.matching.index import Bounds, TemplateIndex
+from shaperecall.matching.refine import AFFINE, PROJECTIVE, Freedom, descend, screen
+from shaperecall.matching.score import score
+from shaperecall.matching.suppression import claim
+from shaperecall.matching.tree import look_up
+from shaperecall.matching.verify import verify
+
+Proposals = Iterator[tuple[Records, NDArray[np.float64]]]
+_POLARITIES = {"auto": np.array([1, -1]), "light": np.array([1]), "dark": np.array([1, -1])}
+
+
+def by_merit(hypotheses: Records) -> Records:
+    """Those that have any, the most first."""
+    merits = hypotheses["merit"]
+    return hypotheses.take((-merits).argsort(kind="stable")[: np.count_nonzero(merits)])
+
+
+class Search:
+    """The templates of an index, sought among the edges of one picture.
+
+    Attributes
+    ----------
+    candidates : array of HYPOTHESIS
+        All that was verified so far, believed or not.
+    """
+
+    def __init__(self, index: TemplateIndex, bounds: Bounds, pyramid: Pyramid) -> None:
+        self.index, self.pyramid = index, pyramid
+        self.tables, self._trials = index.bounded(bounds)
+        self.freedom = Freedom(float(bounds.max_stretch), PROJECTIVE if bounds.perspective else AFFINE)
+        self._polarities = _POLARITIES[bounds.polarity if self.tables.templates["dark"].any() else "light"]
+        self._levels = pyramid.levels[["step", "first", "last"]].tolist()
+        self._claimed = np.zeros(len(pyramid.edgels), bool)
+        self._seen = np.zeros((3, 1024 << (len(pyramid.edgels) // 2048).bit_length()), np.int64)
+        self._found: list[Records] = []
+        self._best = self._best_score = self._least = 0.0
+        self._any_exact = bool(self.tables.templates["exact"].any())
+
+    @property
+    def candidates(self) -> Records:
+        return by_merit(join(self._found, HYPOTHESIS))
+
+    def for_all(self) -> Records:
+        """Search the whole picture, and give the candidates."""
+        for proposals, stages in self._proposals(limit.SCHEDULE):
+            self._test(proposals, stages)
+        return self.candidates
+
+    def for_every(self, schedule: tuple[limit.Pass, ...]) -> Records:
+        """Search the whole picture with no claims, so that the candidates hold every rival for each place."""
+        for proposals, stages in self._proposals(schedule):
+            self._found.append(self._judged(self.tables, proposals, stages, self._seen))
+        return self.candidates
+
+    def outlines(self, hypotheses: Records) -> NDArray[np.float64]:
+        """The lengths of some posed templates' outlines, in pixels."""
+        return np.abs(hypotheses["turn"]) * self.tables.templates["outline"][hypotheses["template"]]
+
+    def guesses(self) -> Records:
+        """Every template laid on the best candidate, or else on all the edges, as well as may be."""
+        places, found = self.pyramid.edgels["place"][: self._levels[0][2]], self.candidates
+        guesses = np.zeros(len(self.tables.templates) if len(places) else 0, HYPOTHESIS)
+        if len(found):
+            guesses[:] = found[0]
+        elif len(places):
+            guesses["centre"], guesses["polarity"] = places.mean(), 1
+            guesses["turn"] = max(np.abs(places - places.mean()).max(), 2)
+        guesses["template"] = np.arange(len(guesses))
+        self.judge(guesses)["merit"] += 1e-9
+        return guesses
+
+    def for_one(self) -> Records:
+        """Search until nothing that is left could be a better hit than the best so far, and give the candidates."""
+        outline = (self._levels[0][2] - self._levels[0][1]) * SPACING
+        for proposals, stages in self._proposals(limit.SCHEDULE):
+            self._test(proposals, stages)
+            self._least = self._best
+            if self._best_score >= limit.SURE and self._best > outline / 3:
+                return self.candidates
+        if self._best_score < limit.SURE and len(self._claimed) <= limit.FURTHER_POINTS:
+            self._seen[0] = 0
+            for proposals, stages in self._proposals(limit.FURTHER):
+                self._test(proposals, stages)
+                self._least = self._best
+                if self._best_score >= limit.SURE:
+                    break
+        return self.candidates
+
+    def settled(self, proposals: Records, stages: NDArray[np.float64], tables: Tables | None = None) -> Records:
+        """Refine and judge some poses, whatever was tried before."""
+        seen, self._least = np.zeros((3, 256), np.int64), 0.0
+        return self._judged(self.tables if tables is None else tables, proposals, stages, seen)
+
+    def judge(self, hypotheses: Records, tables: Tables | None = None) -> Records:
+        """Fill in the measures, scores and merits of some poses."""
+        tables = self.tables if tables is None else tables
+        score(tables.templates, hypotheses, verify(tables, self.pyramid, hypotheses))
+        return hypotheses
+
+    def _judged(
+        self, tables: Tables, proposals: Records, stages: NDArray[np.float64], seen: NDArray[np.int64]
+    ) -> Records:
+        survivors = screen(tables, self.pyramid, stages, self._least, seen, proposals)
+        if len(survivors):
+            survivors = descend(tables, self.pyramid, self.freedom, self._least, seen, survivors)
+        return by_merit(self.judge(survivors, tables)) if len(survivors) else survivors
+
+    def _test(self, proposals: Records, stages: NDArray[np.float64]) -> None:
+        found = self._judged(self.tables, proposals, stages, self._seen)
+        if not len(found):
+            return
+        self._found.append(found)
+        if found["merit"][0] > self._best:
+            self._best, self._best_score = found["merit"][0], found["score"][0]
+        if len(sure := found[found["score"] >= limit.SURE]):
+            claim(self.tables, self.pyramid, sure, self._claimed)
+
+    def _proposals(self, schedule: tuple[limit.Pass, ...]) -> Proposals:
+        for row in schedule if self._any_exact else schedule[:1]:
+            for level in reversed(range(not self._any_exact, len(self._levels))):
+                if len(proposals := self._from_fragments(level, row)):
+                    yield proposals, row.stages
+            if row is limit.SCHEDULE[0] or row is limit.RIVALRY[0]:
+                for level, trials in sorted(self._trials.items(), reverse=True):
+                    if level < len(self._levels):
+                        yield sweep(self.tables, trials, self.pyramid, level, self._claimed), limit.BRISK
+
+    def _from_fragments(self, level: int, row: limit.Pass) -> Records:
+        step, first, last = self._levels[level]
+        if row.linked:
+            chains = Chains(*link_gaps(self.pyramid, level, self._claimed))
+        else:
+            chains = Chains(*runs(self.pyramid.edgels[first:last], self._claimed[first:last], 12))
+        fragments = cut_fragments(chains, limit.SHORTEST * step, limit.LONGEST * step, row.stride, row.bent)
+        largest = limit.PROPOSED_RADIUS * step * (1 if level + 1 < len(self._levels) else 100)
+        neighbours = row.neighbours + self.index.crowding
+        return look_up(
+            self.index.tree,
+            self.tables.templates,
+            fragments,
+            self._polarities,
+            level,
+            limit.COARSE_RADIUS * step * (level > 0),
+            largest,
+            neighbours,
+            row.reach,
+        )

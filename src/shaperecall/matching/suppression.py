@@ -1,0 +1,57 @@
+"""One hit for each thing: a hit claims the edges that it explains, and a later one needs edges of its own."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import inlined, kernel
+from shaperecall.edges.detect import Record, Records
+from shaperecall.edges.pyramid import Pyramid, buckets_about, in_sight
+from shaperecall.geometry.plane import length
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.hypotheses import Tables, level_for, posed, unplaced
+from shaperecall.matching.refine import correspond
+from shaperecall.matching.verify import match_distance
+from shaperecall.templates.template import depth_at
+
+
+@inlined
+def _visit(
+    tables: Tables, pyramid: Pyramid, hit: Record, index: int, claimed: NDArray[np.bool_], claims: bool
+) -> float:
+    """The share of a hit's edges on one level that is claimed already. With ``claims``, all of them then are."""
+    template, level, radius = tables.templates[hit.template], pyramid.levels[index], length(hit.turn)
+    own, edgels = level_for(template, radius, level.step), pyramid.edgels
+    points = tables.points[tables.ends[own] : tables.ends[own + 1]] if claims else tables.probes[own]
+    reach = limit.EXPLAINED * match_distance(template, pyramid, level.step, radius)
+    arm = int(radius / template.radius * 2 ** ((own - template.first) / 2) / (2 * level.step) + 1.3)
+    taken = found = 0
+    for point in points:
+        place, normal = posed(hit, point, 1 / radius)
+        n = (
+            correspond(pyramid, level, point, place, normal, hit.polarity, radius, reach)[0]
+            if in_sight(pyramid, level, place)
+            else -1
+        )
+        if n >= 0:
+            taken, found = taken + claimed[n], found + 1
+            for other in range(max(n - arm, level.first), min(n + arm + 1, level.last) if claims else 0):
+                claimed[other] |= edgels[other].chain == edgels[n].chain
+    if claims and not template.exact:  # a textured copy has edges of its own, and all within it are its
+        start, stop, stride, count = buckets_about(level, hit.centre, radius)
+        for bucket in range(start, stop, stride):
+            for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
+                claimed[n] |= depth_at(tables.fields[hit.template], unplaced(hit, edgels[n].place)) > 0
+    return taken / max(found, 1)
+
+
+@kernel
+def claim(tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which hits, taken in order, have edges of their own. Those are claimed on every level."""
+    kept = np.zeros(len(hits), np.bool_)
+    for n in range(len(hits)):
+        hit = hits[n]
+        kept[n] = _visit(tables, pyramid, hit, hit.level, claimed, False) < limit.SHARED
+        for index in range(len(pyramid.levels) if kept[n] else 0):
+            if length(hit.turn) > 3 * pyramid.levels[index].step or index <= hit.level:
+                _visit(tables, pyramid, hit, index, claimed, True)
+    return kept

@@ -1,0 +1,117 @@
+"""Every threshold of the search, with its unit and its reason. A *pixel* is one of the pyramid level at hand."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Proposing
+
+# Pixels: a shape of a smaller radius cannot be told from a speck or a letter, unless it was taught as small.
+LEAST_RADIUS, LEAST_RADIUS_TEXTURED = 7.0, 20.0
+# Pixels: a larger shape is proposed on a coarser level, where it has fewer edges and the look-up grid spans its errors.
+PROPOSED_RADIUS = 80.0
+# Pixels: a smaller one is left to a finer level, as it would fit anything.
+COARSE_RADIUS = 11.0
+# Pixels: the lengths of fragments. A shorter one is too noisy to fix a pose.
+SHORTEST, LONGEST = 22.0, 260.0
+# Pixels, as taught: a silhouette of a smaller radius has too few fragments, and is swept as well.
+SWEPT_RADIUS = 34.0
+# The scales at which it is swept, unless scale_range says. Symbols of one drawing have one size.
+SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.88, 1.14)
+# The ratio of one swept scale to the next, and the anchors at each.
+SCALE_STEP, ANCHORS = 1.13, 5
+
+# Refining
+
+# Radii: poses that are closer than this are one, and are tried once.
+GRAIN = 0.1
+# The cosine between two normals that may correspond.
+PARALLEL = 0.8
+# The weight of a correspondence of the other polarity, which chance supplies as readily.
+REVERSED = 0.85
+# The share of its outline that a pose must have within the picture, or else is counted against.
+LEAST_VISIBLE = 0.4
+# The chance that a probe finds an edge, for each pixel of reach and each edge point to a pixel.
+CHANCE = 0.25
+# Pixels: how far a point looks for its edge once a pose has settled.
+REACH = 1.6
+# The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is tried.
+LEAST_SUPPORT, NEARLY = 0.3, 0.6
+# Pixels of the picture: a shorter match tells nothing, unless it has this support.
+TELLING, WHOLE = 70.0, 0.6
+# A stretch must win this share of the support that a rigid pose lacks: while searching, and with all points.
+STRETCH_GAIN, STRETCH_GAIN_EXACT = 0.4, 0.2
+# Pixels: a rigid fit this close needs no stretch, and a stretch that moves nothing this far is none.
+SNUG = 0.2
+# Edges may lie this many pixels, and this share of the radius, outside or inside the taught ones.
+OFFSET, OFFSET_SHARE = 3.0, 0.012
+# Pixels: blur rounds off bends of this radius or less.
+ROUNDED = 8.0
+# Pixels: a pose is judged on the finest level at which its radius is no more than this. Textured copies differ in detail.
+JUDGED_RADIUS, JUDGED_RADIUS_TEXTURED = 256.0, 64.0
+# A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its noise.
+ENLARGED, CLEAR = 2.2, 1.3
+# More points than this add nothing to a pose.
+MOST_POINTS = 4096
+
+# Verifying
+
+# A silhouette's edge strays by this many of the picture's pixels and of the taught one's, and this share of the radius.
+STRAY, TAUGHT_STRAY, STRAY_SHARE = 0.65, 0.4, 0.008
+# Pixels: the same for a part or a patch.
+TEXTURED_STRAY = 1.2
+# In multiples of that distance: an edge is explained, and is a near miss.
+EXPLAINED, DRIFT = 1.6, 3.0
+# Beside the strength of the matched edges: a match is too faint to be one, and an unexplained edge counts in full.
+FAINT, STRONG = 0.15, 0.7
+# The coverage below which a pose is nothing.
+LEAST_COVERAGE = 0.22
+
+# Scoring
+
+# A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
+# radius of this many match distances.
+WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
+# A part or patch needs edges that are this many deviations above chance, or tones that are less unlike than this.
+SIGNIFICANT, UNLIKE = 4.0, 0.3
+
+# Rivals and suppression
+
+# Merit is matched length, less these shares of it for a loose fit, and of the length that is gone. Hidden outline is excused by this share.
+LOOSE, GONE, HIDDEN = 0.25, 0.5, 0.7
+# A hit that shares more of its edges than this with a better one is the same thing.
+SHARED = 0.4
+# A hit with this score claims its edges at once, which spares later passes that part of the picture.
+SURE = 0.7
+# A near miss has at least this share of the least score.
+NEAR = 0.4
+
+
+class Pass(NamedTuple):
+    """One row of the schedule: how hard to try the fragments of some chains.
+
+    Each of the ``stages`` has: how many probes, how far they look in radii, how firmly the edge offset is held at zero,
+    and the support above chance that the pose needs.
+    """
+
+    linked: bool  # whether the chains are those that are linked across gaps
+    stride: int  # points between the starts of fragments
+    bent: float  # how far from straight a fragment's code must be
+    neighbours: int  # taught fragments tried for each
+    reach: float  # how far their codes may differ
+    stages: NDArray[np.float64]
+
+
+BRISK = np.array([(16, 0.13, 9, 0.36), (24, 0.07, 3, 0.38), (40, 0.035, 0.2, 0.34)])
+PATIENT = np.array([(20, 0.16, 9, 0.28), (24, 0.09, 9, 0.28), (40, 0.06, 0.3, 0.3), (40, 0.035, 0.1, 0.28)])
+# Every picture gets these passes, each over what the last left unclaimed.
+SCHEDULE = (
+    Pass(False, 5, 0.14, 2, 0.12, BRISK),
+    Pass(True, 5, 0.14, 3, 0.14, BRISK),
+    Pass(False, 4, 0.12, 5, 0.2, BRISK),
+)
+# Where one shape is asked for and none was found, a picture of up to this many edge points gets these as well.
+FURTHER, FURTHER_POINTS = (Pass(True, 2, 0.1, 10, 0.25, PATIENT), Pass(False, 2, 0.1, 13, 0.27, PATIENT)), 6000
+# The pass that finds a template's look-alikes on its own picture.
+RIVALRY = (Pass(False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (24, 0.07, 3, 0.55), (40, 0.035, 0.2, 0.5)])),)

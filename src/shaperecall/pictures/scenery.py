@@ -1,0 +1,66 @@
+"""Busy grounds, painted parts and uneven light, for synthetic colour photographs. Pictures are float32 RGB."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from shaperecall.pictures.damage import Cover, rim
+
+Colours = NDArray[np.float32]
+
+# A part differs from the ground by this many grey levels along this share of its outline, if a colour can be found.
+CONTRAST, CLEAR, TRIES = 30, 0.8, 30
+
+
+def _colour(rng: Generator) -> Colours:
+    return np.clip(rng.uniform(10, 245) + rng.normal(0, 22, 3), 0, 255).astype(np.float32)
+
+
+def _grain(size: tuple[int, ...], grain: float, rng: Generator) -> Cover:
+    """Smooth noise of a deviation near 1, with features of about this many pixels."""
+    coarse = rng.standard_normal([2 + int(side / grain) for side in size[:2]], np.float32)
+    return np.asarray(cv2.resize(coarse, (size[1], size[0]), interpolation=cv2.INTER_CUBIC), np.float32)
+
+
+def busy_ground(size: tuple[int, int], contrast: float, rng: Generator) -> Colours:
+    """Overlapping leaves and rods of all sizes, with patches of texture.
+
+    This is the dead leaves model of natural pictures: A. B. Lee, D. Mumford and J. Huang, IJCV 41(1), 2001.
+    """
+    base, turns = _colour(rng), np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    leaves, orders = np.full((*size, 3), base, np.uint8), np.arange(2, 8)[:, None]
+    for radius in np.sort(4 / rng.uniform(0.02, 1, size[0] * size[1] // 1200))[::-1]:
+        waves = rng.normal(0, 0.5, orders.shape) / orders * np.cos(orders * turns + rng.uniform(0, 7, orders.shape))
+        leaf = np.exp(waves.sum(0)) * (np.cos(turns) / (flat := rng.uniform(0.3, 1)) + 1j * flat * np.sin(turns))
+        leaf = leaf[:: rng.choice([1, 1, 7])] * radius * np.exp(2j * np.pi * rng.random())
+        corners = np.column_stack([leaf.real, leaf.imag]) + rng.uniform(0, size[::-1])
+        colour = base + rng.uniform(0.2, 1) * (_colour(rng) - base)
+        cv2.fillPoly(leaves, [np.rint(16 * corners).astype(np.int32)], colour.tolist(), cv2.LINE_AA, 4)
+    texture = sum(_grain(size, grain, rng) * np.clip(_grain(size, 120, rng), 0, 1) for grain in (2.5, 5, 12, 30))
+    return np.asarray(base + contrast * (leaves - base + 20 * np.atleast_3d(texture)), np.float32)
+
+
+def paint(ground: Colours, cover: Cover, glare: float, rng: Generator) -> None:
+    """Lay a part of one colour, with two highlights, on a ground of its size."""
+    behind = ground[rim(cover > 0.5)]
+    colour = _colour(rng)
+    for _ in range(TRIES):
+        if np.mean(np.abs(behind - colour).mean(1) > CONTRAST) >= CLEAR:
+            break
+        colour = _colour(rng)
+    shine = np.zeros(cover.shape, np.float32)
+    for y, x in rng.choice(np.argwhere(cover >= cover.max() / 2), 2).tolist():
+        cv2.ellipse(shine, (x, y), (1 + len(cover) // 9, 1 + len(cover) // 25), 30, 0, 360, (glare,), -1)
+    shine = np.asarray(cv2.GaussianBlur(shine, (0, 0), 2), np.float32)
+    ground += cover[..., None] * (colour + shine[..., None] * (255 - colour) - ground)
+
+
+def expose(picture: Colours, noise: float, rng: Generator) -> NDArray[np.uint8]:
+    """As a camera sees it: under sloping light with a soft shadow, through a lens, with sensor noise."""
+    y, x = np.ogrid[: len(picture), : picture.shape[1]]
+    way, (row, column) = rng.uniform(0, 2 * np.pi), rng.uniform(0, picture.shape[:2])
+    beyond = (x - column) * np.cos(way) + (y - row) * np.sin(way)
+    light = (0.85 + 0.15 * np.tanh(beyond / 10)) * (1 - 0.2 * x / picture.shape[1])
+    lit = cv2.GaussianBlur((picture * light[..., None]).astype(np.float32), (0, 0), rng.uniform(0.5, 1.1))
+    return np.asarray(np.rint(np.clip(lit + noise * rng.standard_normal(lit.shape, np.float32), 0, 255)), np.uint8)

@@ -1,1 +1,0 @@
-"""Shapes that are the same each time: propose, refine, weigh, select, repair."""

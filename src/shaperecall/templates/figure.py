@@ -1,0 +1,140 @@
+"""Tell the figure of a taught picture from its ground, and say what kind of thing it is."""
+
+import math
+from typing import Any, Literal, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.edges.noise import as_bytes, clean
+from shaperecall.edges.pyramid import build_pyramid
+from shaperecall.errors import PictureError
+from shaperecall.pictures.filters import blurred
+from shaperecall.pictures.foreground import ink as cover_of
+from shaperecall.pictures.tones import Polarity, tones
+
+Kind = Literal["silhouette", "part", "patch"]
+Mask = NDArray[np.bool_]
+
+# A piece of ink this small beside the whole shape's length is dust; twice this if it also lies outside the shape.
+DUST = 0.03
+# In a silhouette, less than this share of the notable edges lies off the outline, and the tones on either side vary
+# by less than this share of the contrast. An edge is notable if it has this share of the strength of the strongest.
+OFF_OUTLINE, FLAT, NOTABLE = 0.08, 0.1, 0.15
+# A ground is plain if this share of the border is within this share of the contrast of one smooth tone.
+SURROUNDS, PLAIN = 0.8, 0.1
+# A shape that comes this near to every side, as a share of the picture, was cropped tightly and not cut.
+TIGHT = 0.06
+SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Figure(NamedTuple):
+    """What a picture shows; see `Example` for the fields."""
+
+    kind: Kind
+    ink: NDArray[np.uint8]
+    tone: int
+    leads: Mask | None = None
+
+
+def border_of(size: tuple[int, ...]) -> Mask:
+    """The outermost pixels of a picture of this height and width."""
+    border = np.ones(size[:2], bool)
+    border[1:-1, 1:-1] = False
+    return border
+
+
+def figure_of(pixels: NDArray[Any], polarity: Polarity) -> Figure:
+    """A silhouette if the picture has two tones; else a part if it has a plain ground; else a patch."""
+    if pixels.min() == pixels.max():
+        raise PictureError("it is one tone all over, with no shape to teach")
+    cleaned, is_mask = clean(pixels), pixels.dtype == bool
+    if cleaned.jitter:
+        pixels = cleaned.planes[0]
+        polarity = "light" if is_mask and polarity == "auto" else polarity
+    cover = cover_of(pixels, polarity)
+    if cleaned.two_tone or is_silhouette(as_bytes(pixels), tones(pixels, polarity), cover):
+        ink = denoise(cover)
+        return Figure("silhouette", ink, 0 if is_mask else tone_of(as_bytes(pixels), ink), _cut_border(ink))
+    region = _region_on_plain_ground(as_bytes(pixels), cleaned.noise)
+    if region is None:
+        return Figure("patch", np.full(cover.shape, 255, np.uint8), 1, border_of(cover.shape))
+    return Figure("part", 255 * region, 1, border_of(cover.shape))
+
+
+def tone_of(picture: NDArray[np.uint8], ink: NDArray[np.uint8]) -> int:
+    """1 if the ink is lighter than the ground, and -1 if it is darker."""
+    inked = (ink > 127).view(np.uint8)
+    lighter = np.subtract(cv2.mean(picture, inked), cv2.mean(picture, 1 - inked))
+    return 1 if lighter @ (1, 2, 1, 0) > 0 else -1
+
+
+def is_silhouette(picture: NDArray[np.uint8], tone: NDArray[Any], cover: NDArray[np.uint8]) -> bool:
+    """Whether ``cover`` has all of a picture's edges, with an even ``tone`` on either side of them."""
+    inked, solid = (cover > 64).view(np.uint8), (cover > 127).view(np.uint8)
+    ground = cv2.dilate(inked, SQUARE, iterations=2) == 0
+    inside = cv2.erode(solid, SQUARE, iterations=2) > 0
+    edgels = build_pyramid(clean(picture), levels=1, indexed=0).edgels
+    if not len(edgels) or not solid.any() or ground.mean() + inside.mean() < 0.1 or not ground.any():
+        return False
+    smooth = blurred(tone.astype(np.float32), 1.0)
+    contrast = float(np.quantile(tone[solid > 0], 0.75) - np.median(smooth[ground]))
+    if any(side.any() and smooth[side].std() > FLAT * contrast for side in (ground, inside)):
+        return False
+    places = edgels["place"][edgels["strength"] > NOTABLE * np.quantile(edgels["strength"], 0.95)]
+    off = (ground | inside)[np.rint(places.imag).astype(int), np.rint(places.real).astype(int)]
+    return bool(off.mean() < OFF_OUTLINE)
+
+
+def denoise(cover: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The ink without dust. Away from its edge, whatever is not plain ink or ground is noise."""
+    kept = without_dust((cover > 80).view(np.uint8))
+    solid = cv2.erode(kept & (cover > 127), SQUARE, iterations=2)
+    return np.asarray(cv2.max(255 * solid, cover * cv2.dilate(kept, SQUARE, iterations=2)))
+
+
+def without_dust(pieces: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A mask without the small pieces that lie apart from the large ones."""
+    if len(cv2.findContours(pieces, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) <= 1:
+        return pieces
+    _, numbers, boxes, centres = cv2.connectedComponentsWithStats(pieces)
+    lengths = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1)
+    lengths[0] = 0  # the ground
+    large = lengths > 4 * DUST * lengths.max()
+    hull = cv2.convexHull(cv2.findNonZero(large.view(np.uint8)[numbers]))
+    across = max(cv2.boundingRect(hull)[2:])
+    for n in np.flatnonzero(~large & (lengths > 0)):
+        large[n] = -cv2.pointPolygonTest(hull, centres[n].tolist(), True) < 2 * DUST * across
+    return np.asarray(large.view(np.uint8)[numbers])
+
+
+def _cut_border(ink: NDArray[np.uint8]) -> Mask | None:
+    """The border, if the ink runs on beyond it. One piece that reaches all four sides is whole, and cropped tightly."""
+    inked = (ink > 127).view(np.uint8)
+    if not (inked[0].any() or inked[-1].any() or inked[:, 0].any() or inked[:, -1].any()):
+        return None
+    sizes = cv2.connectedComponentsWithStats(inked)[2][1:, [cv2.CC_STAT_HEIGHT, cv2.CC_STAT_WIDTH]]
+    return None if (sizes >= np.multiply(ink.shape, 1 - TIGHT)).all(1).any() else border_of(ink.shape)
+
+
+def _region_on_plain_ground(picture: NDArray[np.uint8], noise: float) -> NDArray[np.uint8] | None:
+    """Where the picture differs from a plane of colour through its border, if most of the border lies on one."""
+    smooth = np.atleast_3d(blurred(picture.astype(np.float32), 1.0))
+    rows, columns = np.nonzero(border_of(smooth.shape))
+    terms, colours = np.column_stack([np.ones(len(rows)), rows, columns]), smooth[rows, columns]
+    misfit = np.abs(colours - np.median(colours, axis=0)).max(1)
+    for _ in range(2):
+        typical = misfit <= np.quantile(misfit, SURROUNDS)
+        plane = np.linalg.lstsq(terms[typical], colours[typical])[0].astype(np.float32)
+        misfit = np.abs(colours - terms @ plane).max(1)
+    y, x = np.ogrid[: len(smooth), : smooth.shape[1]]
+    apart = np.abs(smooth - plane[0] - y[..., None] * plane[1] - x[..., None] * plane[2]).max(2)
+    contrast = float(np.quantile(apart, 0.995))
+    if np.quantile(misfit, SURROUNDS) > PLAIN * contrast:
+        return None
+    region = (apart > max(2 * PLAIN * contrast, 2 * noise)).view(np.uint8)
+    side = 2 * math.ceil(0.01 * max(region.shape)) + 1  # closes where the part passes through the ground's tone
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+    region = without_dust(np.asarray(cv2.morphologyEx(region, cv2.MORPH_CLOSE, disc)))
+    return region if region.any() and region[rows, columns].mean() < 1 - SURROUNDS else None
