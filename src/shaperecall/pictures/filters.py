@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from shaperecall.compiled import kernel
 
 _BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
-_CUBIC = np.array([-1, 0, 9, 16, 9, 0, -1]) / 16
 
 
 def blurred(picture: NDArray[Any], deviation: float) -> NDArray[Any]:
@@ -25,13 +24,6 @@ def blurred(picture: NDArray[Any], deviation: float) -> NDArray[Any]:
 def halved(picture: NDArray[Any], border: int = cv2.BORDER_DEFAULT) -> NDArray[Any]:
     """Every other row and column, after smoothing with a deviation of 1."""
     return cv2.sepFilter2D(picture, -1, _BINOMIAL, _BINOMIAL, borderType=border)[::2, ::2].copy()
-
-
-def doubled(picture: NDArray[Any]) -> NDArray[Any]:
-    """With a row and a column put between each two, by cubic interpolation."""
-    spread = np.zeros([2 * side - 1 for side in picture.shape], picture.dtype)
-    spread[::2, ::2] = picture
-    return cv2.sepFilter2D(spread, -1, _CUBIC, _CUBIC)
 
 
 @kernel

@@ -1,14 +1,13 @@
 """Tell ink from ground: smooth as much as the noise needs, and cut half-way between their tones."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
-from shaperecall.pictures.filters import blurred, doubled, halved
+from shaperecall.pictures.filters import blurred
 from shaperecall.pictures.tones import Polarity, tones
 
 # The least smoothing, which takes the stairs out of a binary edge, and the most, in pixels.
@@ -22,72 +21,70 @@ FAINTEST = 0.2
 CUT = 127.5
 
 
-class View(NamedTuple):
-    """A picture at one smoothness, from 0 (ground) to 255 (ink), inside a frame of one pixel of ground.
+class Foreground:
+    """The ink in a picture's `tones`, at the sharpest that its noise allows.
 
-    Picture point p lies at ``p / step + 1 + 1j``. ``blur`` is the smoothing and ``jitter`` how far the noise
-    moves an edge, both in the picture's pixels.
+    Parameters
+    ----------
+    tone : uint8 array of shape (height, width)
+        Bright for ink.
+
+    Attributes
+    ----------
+    noise : float
+        The standard deviation of the noise, in levels of ``tone``.
+    blur : float
+        That of the Gaussian which keeps the noise from crossing the cut between ground and ink, in pixels.
     """
 
-    image: NDArray[np.uint8]
-    step: float
-    blur: float
-    jitter: float
-
-    def is_clear(self) -> bool:
-        """Whether its ink is more than the peaks of its noise, which lie within 4 deviations of the ground."""
-        return self.jitter < self.blur * math.sqrt(2 * math.pi) / 4
-
-
-@inlined
-def inked(image: NDArray[np.uint8], place: complex) -> bool:
-    """Whether a view's image has ink at a place, which is given in steps from the picture's first pixel."""
-    row = min(max(int(place.imag + 1.5), 0), image.shape[0] - 1)
-    column = min(max(int(place.real + 1.5), 0), image.shape[1] - 1)
-    return bool(image[np.uint64(row), np.uint64(column)] > 127)
-
-
-class Foreground:
-    """The ink in a picture's `tones`, at the sharpest that its noise allows and in smoother views."""
-
-    def __init__(self, tone: NDArray[np.uint8], *, noiseless: bool = False) -> None:
-        self.tones = tone
+    def __init__(self, tone: NDArray[np.uint8]) -> None:
         self.blur = SHARPEST
         while True:
-            self.smooth = blurred(self.tones, self.blur)
-            self.ground, self.ink = _levels(_histogram(self.smooth))
-            self.noise = 0.0 if noiseless else _noise(self.tones, self.smooth, (self.ground + self.ink) / 2)
-            needed = min(SMOOTHEST, CLEARANCE * self.noise / (self.ink - self.ground) / math.sqrt(math.pi))
+            self._smooth = blurred(tone, self.blur)
+            self._ground, self._ink = _levels(_histogram(self._smooth))
+            self.noise = _noise(tone, self._smooth, (self._ground + self._ink) / 2)
+            needed = min(SMOOTHEST, CLEARANCE * self.noise / (self._ink - self._ground) / math.sqrt(math.pi))
             if needed < 1.15 * self.blur:
                 break
             self.blur = needed
-        self.sharp = self._view(self.smooth, self.ground, self.ink, 1, self.blur)
 
-    def views(self, smallest: int = 24) -> Iterator[View]:
-        """The sharp view, then ever smoother ones at half the size, in which specks and scratches fade."""
-        yield self.sharp
-        smooth, step, blur = self.smooth, 1, self.blur
-        while min(smooth.shape) >= 2 * smallest:
-            smooth, step, blur = halved(smooth), 2 * step, math.hypot(blur, step)
-            yield self._view(smooth, *_levels(_histogram(smooth)), step, blur)
+    def cover(self) -> NDArray[np.uint8]:
+        """The smoothed picture from 0 (ground) to 255 (ink), with the thin lines that smoothing faded put back."""
+        # What smoothing leaves of white noise, as a share of the contrast.
+        left = self.noise / (self._ink - self._ground) / (2 * math.sqrt(math.pi) * self.blur)
+        return _stretched(self._smooth, self._ground, self._ink, 255 * max(FAINTEST, 1.5 * CLEARANCE * left))
 
-    def enlarged(self) -> View:
-        """A view at twice the size, in which strokes of a pixel or less keep their detail."""
-        return View(Foreground(doubled(self.tones), noiseless=True).sharp.image, 0.5, SHARPEST / 2, self.sharp.jitter)
+    @property
+    def sharp(self) -> "View":
+        """`cover` in a frame of one pixel."""
+        return View(np.pad(self.cover(), 1))
 
-    def _view(self, smooth: NDArray[np.uint8], ground: float, ink: float, step: int, blur: float) -> View:
-        noise = self.noise / (ink - ground)
-        left = noise / (2 * math.sqrt(math.pi) * blur)  # what smoothing leaves of white noise
-        rise = max(FAINTEST, 1.5 * CLEARANCE * left) if step == 1 else math.inf
-        return View(_stretched(smooth, ground, ink, 255 * rise), float(step), blur, noise / math.sqrt(2))
+
+class View(NamedTuple):
+    """A framed picture."""
+
+    image: NDArray[np.uint8]
 
 
 def ink(pixels: NDArray[Any], polarity: Polarity = "auto") -> NDArray[np.uint8]:
-    """How much of each pixel a shape covers, from 0 to 255, with no smoothing."""
+    """How much of each pixel a shape covers, with no smoothing.
+
+    Parameters
+    ----------
+    pixels : ndarray
+        A picture as `read` gives it.
+    polarity : {"auto", "dark", "light"}
+        The tone of the shape. With "auto", the ground is what surrounds it.
+
+    Returns
+    -------
+    uint8 array of shape (height, width)
+        From 0 to 255.
+    """
     tone = tones(pixels, polarity)
     if pixels.dtype == bool:
         return tone
-    return _stretched(tone, *_levels(_histogram(tone)), math.inf)[1:-1, 1:-1].copy()
+    return _stretched(tone, *_levels(_histogram(tone)), math.inf)
 
 
 @kernel
@@ -169,16 +166,15 @@ def _stands_out(smooth: NDArray[np.uint8], y: int, x: int, dy: int, dx: int, sig
 
 @kernel
 def _stretched(smooth: NDArray[np.uint8], ground: float, ink: float, rise: float) -> NDArray[np.uint8]:
-    """Ground to 0 and ink to 255, framed. Thin lines and gaps that blur took across the cut are put back."""
+    """Ground to 0 and ink to 255. Thin lines and gaps that blur took across the cut are put back."""
     height, width = smooth.shape
-    image = np.empty((height + 2, width + 2), np.uint8)
-    image[0] = image[-1] = image[:, 0] = image[:, -1] = 0
+    image = np.empty((height, width), np.uint8)
     words = np.zeros(width // 8 + 1, np.uint64)
     greys = words.view(np.uint8)  # which pixels of a row are neither ink nor ground; eight are passed at once
     gain, lift = np.float32(255 / (ink - ground)), np.float32(0.5 - 255 * ground / (ink - ground))
     faint, least = np.int32(min(rise, 255)), rise * (ink - ground) / 255
     for y in range(height):
-        row, out = smooth[y], image[y + 1, 1:]
+        row, out = smooth[y], image[y]
         for x in range(width):
             tone = min(max(np.int32(row[x] * gain + lift), np.int32(0)), np.int32(255))
             out[x], greys[x] = tone, (tone > faint) & (tone < 255 - faint)

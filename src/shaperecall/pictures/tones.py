@@ -1,6 +1,5 @@
 """From any pixels to one tone per pixel: bright for ink, and evenly lit."""
 
-from collections.abc import Iterator
 from typing import Any, Literal
 
 import cv2
@@ -21,30 +20,33 @@ FRAME = 0.06
 
 
 def tones(pixels: NDArray[Any], polarity: Polarity = "auto") -> NDArray[np.uint8]:
-    """The picture with its shapes bright on an evenly dark ground. Noise is kept, unclipped."""
-    return next(readings(pixels, polarity))
+    """The picture with its shapes bright on an evenly dark ground. Noise is kept, unclipped.
 
+    Parameters
+    ----------
+    pixels : ndarray
+        A picture as `read` gives it.
+    polarity : {"auto", "dark", "light"}
+        The tone of the shapes. With "auto", the ground is what surrounds them.
 
-def readings(pixels: NDArray[Any], polarity: Polarity = "auto") -> Iterator[NDArray[np.uint8]]:
-    """The picture's `tones`, and then, if it is unclear which tone is the ground, the other way to read it."""
+    Returns
+    -------
+    uint8 array of shape (height, width)
+    """
     if polarity not in ("auto", "dark", "light"):
         raise ShapeRecallError(f"polarity must be 'auto', 'dark' or 'light', not {polarity!r}")
     if pixels.dtype == bool:
-        yield _bytes(cv2.convertScaleAbs(pixels.view(np.uint8), alpha=255), polarity == "dark")
-        return
+        return _bytes(cv2.convertScaleAbs(pixels.view(np.uint8), alpha=255), polarity == "dark")
     grey = greyscale(pixels)
     small = thumbnail(grey)
     (darkest, lightest), (low, high) = cv2.minMaxLoc(_border(small))[:2], cv2.minMaxLoc(small)[:2]
     # The thumbnail is made from a sample, which on a large sheet can miss all the ink. It then shows only ground.
     if max(grey.shape) > SAMPLES and high - low <= PLAIN * 255:
-        ground_is_light = low + high > 255
-        for dark in [ground_is_light, not ground_is_light] if polarity == "auto" else [polarity == "dark"]:
-            yield _bytes(grey, dark)
-        return
+        return _bytes(grey, low + high > 255 if polarity == "auto" else polarity == "dark")
     plain = lightest - darkest <= PLAIN * (high - low)
     flat = small if plain else small - light_slope(small)
-    for dark in _darknesses(flat, grey) if polarity == "auto" else [polarity == "dark"]:
-        yield _bytes(grey, dark) if plain else evened(grey, small, flat, dark)
+    dark = _ink_is_dark(flat, grey) if polarity == "auto" else polarity == "dark"
+    return _bytes(grey, dark) if plain else evened(grey, small, flat, dark)
 
 
 def _bytes(grey: Any, inverted: bool) -> NDArray[np.uint8]:
@@ -76,19 +78,17 @@ def _border_share(mask: NDArray[np.bool_]) -> float:
     return int(np.count_nonzero(_border(mask))) / (2 * sum(mask.shape))
 
 
-def _darknesses(flat: NDArray[np.float32], grey: NDArray[np.uint8]) -> list[bool]:
-    """Whether the ink is dark, likeliest answer first. The ground is what surrounds the shapes."""
+def _ink_is_dark(flat: NDArray[np.float32], grey: NDArray[np.uint8]) -> bool:
+    """The ground is what surrounds the shapes."""
     light = flat > sum(cv2.minMaxLoc(flat)[:2]) / 2
     light_border = _border_share(light)
     inset = int(FRAME * min(light.shape) + 1) * (min(light.shape) > 2)
     inside = _border_share(light[inset : len(light) - inset, inset : light.shape[1] - inset])
     if max(light_border, 1 - light_border) < SURROUNDS:
-        dark = _cropped_ink_is_dark(grey)
-    elif abs(light_border - inside) > 0.5:
-        dark = True  # a thin frame: a margin or a stroke? Ink is dark, as on paper
-    else:
-        return [light_border > 0.5]
-    return [dark, not dark]
+        return _cropped_ink_is_dark(grey)
+    if abs(light_border - inside) > 0.5:
+        return True  # a thin frame: a margin or a stroke? Ink is dark, as on paper
+    return light_border > 0.5
 
 
 def _cropped_ink_is_dark(grey: NDArray[np.uint8]) -> bool:
