@@ -7,15 +7,16 @@ import cv2
 import numpy as np
 import pytest
 
-from shaperecall import Defect, Match, Repair, ShapeRecallError, samples, synthetic
+from shaperecall import Defect, Match, Repair, ShapeMemory, ShapeRecallError, samples, synthetic
 from shaperecall.overlays.colours import EXTRA, FAULT, MISSING, OUTLINE, SURFACE, label_colours
+from shaperecall.report import contents
 from shaperecall.report.overlay import overlay
 from shaperecall.report.sheet import sheet
 from shaperecall.results import Patch, Reason, Verdict
 
 SIZE = (200, 260)
 KEY = samples.parts()["key"]
-MEMORY = SimpleNamespace(examples_=[SimpleNamespace(label=label, ink=255 - KEY) for label in ("key", "other")])
+MEMORY = ShapeMemory().fit([KEY, KEY], ["key", "other"])
 POSE = replace(synthetic.random_pose(KEY, SIZE, rng=0), x=130, y=110, scale=0.7, mirrored=True)
 MATCH = Match("key", 0, 0.97, POSE, (70, 50, 190, 170), 1, 0, 0, 0, 1)
 WHOLE = synthetic.place(KEY, POSE, SIZE) > 0.5
@@ -158,3 +159,14 @@ def test_a_sheet_fits_pictures_to_cells_in_reading_order():
     assert page[corners[0][1] + 30 : corners[2][1] - 2].min() < 128
     with pytest.raises(ShapeRecallError, match="at least one"):
         sheet([])
+
+
+def test_the_picture_of_a_model_shows_the_edges_of_the_examples_asked_for():
+    (one, two), second = (
+        (np.asarray(contents.picture(MEMORY, examples=[n])) for n in (0, 1)),
+        label_colours(MEMORY)["other"],
+    )
+    edge = cv2.Canny(KEY, 50, 100) > 0
+    assert distance_to(edge)[coloured(one)[8:168, 8:168]].max() <= 2
+    assert abs(two.astype(int) - second).max(axis=2).min() < 25 < abs(one.astype(int) - second).max(axis=2).min()
+    assert contents.picture(MEMORY).width > 2 * KEY.shape[1]

@@ -13,6 +13,7 @@ from shaperecall.pictures.read import Picture, read
 Canvas: TypeAlias = NDArray[np.uint8]
 Colour: TypeAlias = tuple[int, int, int]
 
+_SHIFT = 4  # OpenCV takes points with this many binary places
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FONT_HEIGHT = 34  # of a line of text, in pixels, at a font scale of 1
 _BASELINE = 0.76  # of the way down a line
@@ -42,6 +43,12 @@ def resized(canvas: Canvas, factor: float) -> Canvas:
     size = [max(1, round(side * factor)) for side in canvas.shape[1::-1]]
     how = cv2.INTER_AREA if factor < 1 else cv2.INTER_NEAREST_EXACT
     return np.asarray(cv2.resize(canvas, size, interpolation=how), np.uint8)
+
+
+def stroke(canvas: Canvas, lines: list[NDArray[np.float64]], colour: Colour, thickness: int) -> None:
+    """Draw open polylines of (x, y), smoothly and to a fraction of a pixel."""
+    points = [np.rint(line * 2**_SHIFT).astype(np.int32) for line in lines]
+    cv2.polylines(canvas, points, False, colour, thickness, cv2.LINE_AA, _SHIFT)
 
 
 @cache

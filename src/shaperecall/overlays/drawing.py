@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from shaperecall.errors import ShapeRecallError
-from shaperecall.overlays.canvas import Canvas, Colour, canvas_of, resized
+from shaperecall.overlays.canvas import Canvas, canvas_of, resized, stroke
 from shaperecall.overlays.captions import Captions, wordings
 from shaperecall.overlays.colours import DEFECTS, EXTRA, FAULT, MISSING, SURFACE, heat_colours
 from shaperecall.overlays.marks import Fault, Lines, Mark, Result, corners, fault_of, marks_of, traced
@@ -19,7 +19,6 @@ from shaperecall.pictures.pixels import check_size
 from shaperecall.pictures.read import Picture
 from shaperecall.results import Box, Match, Patch, Reason, Repair, Verdict
 
-_SHIFT = 4  # OpenCV takes points with this many binary places
 _SMALLEST_LINE = 13  # pixels; text on a lower line cannot be read
 _SMALLEST_CAPTIONED = 64  # pixels; a smaller picture has no room for words
 _DASH = 6  # line widths
@@ -101,9 +100,9 @@ def _draw(canvas: Canvas, marks: list[Mark], strays: list[Fault], zoom: float, c
     thickness = max(1, height // 10)
     outlines = [zoomed([corners(mark.box)] if mark.status == "near" else mark.lines) for mark in marks]
     for mark, lines in zip(marks, outlines, strict=True):
-        _stroke(canvas, _dashes(lines[0], thickness) if mark.status == "near" else lines, mark.colour, thickness)
+        stroke(canvas, _dashes(lines[0], thickness) if mark.status == "near" else lines, mark.colour, thickness)
         if mark.repair and (patch := mark.repair.patch).surface is not None:
-            _stroke(canvas, zoomed(traced(patch.surface, (patch.x, patch.y))), SURFACE, thickness)
+            stroke(canvas, zoomed(traced(patch.surface, (patch.x, patch.y))), SURFACE, thickness)
 
     # Repairs without a pose mend noise, where rings would hide all.
     faults = [*strays, *(fault for mark in marks if mark.match for fault in mark.faults)]
@@ -122,11 +121,6 @@ def _line_height(boxes: list[NDArray[np.int_]]) -> int:
     """One size for all, such that a caption is about as wide as a typical shape."""
     sides = [(box[2:] - box[:2]).max() for box in boxes]
     return max(_SMALLEST_LINE, round(float(np.median(sides or [0])) / 12))
-
-
-def _stroke(canvas: Canvas, lines: Lines, colour: Colour, thickness: int) -> None:
-    points = [np.rint(line * 2**_SHIFT).astype(np.int32) for line in lines]
-    cv2.polylines(canvas, points, False, colour, thickness, cv2.LINE_AA, _SHIFT)
 
 
 def _dashes(line: NDArray[np.float64], thickness: int) -> Lines:

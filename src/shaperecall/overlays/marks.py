@@ -67,8 +67,7 @@ def marks_of(results: Iterable[Result], memory: Any = None) -> list[Mark]:
         if match is not None and memory is not None:
             if match.example not in taught:
                 taught[match.example] = edges_of(memory.examples_[match.example])
-            matrix = match.pose.matrix
-            lines = [line @ matrix[:, :2].T + matrix[:, 2] for line in taught[match.example]]
+            lines = _posed(taught[match.example], match, memory)
         elif isinstance(result, Repair):
             lines = traced(result.patch.whole, (result.patch.x, result.patch.y))
         else:
@@ -83,7 +82,11 @@ def marks_of(results: Iterable[Result], memory: Any = None) -> list[Mark]:
 
 def edges_of(example: Any) -> Lines:
     """The edges that were learned from a taught picture, with no more points than drawing needs."""
-    return traced(example.ink > 127)
+    lines = [line for line in example.edges if len(line) > 1]
+    # The last point is kept apart, or OpenCV would take a loop for a polygon, and leave it open.
+    return [
+        np.vstack([cv2.approxPolyDP(line[:-1].astype(np.float32), _STRAY, False)[:, 0], line[-1:]]) for line in lines
+    ]
 
 
 def fault_of(reason: Reason) -> Fault:
@@ -108,6 +111,17 @@ def traced(mask: NDArray[np.bool_], corner: tuple[int, int] = (0, 0)) -> Lines:
     contours, _ = cv2.findContours((fine > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     loops = (cv2.approxPolyDP(contour, max(1, _STRAY * factor), True)[:, 0] for contour in contours)
     return [(np.vstack([loop, loop[:1]]) + 0.5) / factor - 1.5 + np.add(corner, (x, y)) for loop in loops]
+
+
+def _posed(lines: Lines, match: Match, memory: Any) -> Lines:
+    """Taught lines where a match puts them. No homography holds a lens's distortion, so that is added apart."""
+    if not lines:
+        return []
+    pose = match.plane_pose or match.pose
+    points = np.asarray(cv2.perspectiveTransform(np.concatenate(lines)[None], pose.homography)[0], np.float64)
+    if match.plane_pose is not None:
+        points = memory.calibration.from_rectified(points)
+    return np.split(points, np.cumsum([len(line) for line in lines[:-1]]))
 
 
 def _match_of(result: Result) -> Match | None:

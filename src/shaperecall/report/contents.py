@@ -1,21 +1,24 @@
 """What a model has learned, as tables and as a picture."""
 
 from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from shaperecall.memory import ShapeMemory
-from shaperecall.overlays.canvas import canvas_of
-from shaperecall.report.sheet import sheet
+from shaperecall.overlays.canvas import Canvas, Colour, canvas_of, resized, stroke
+from shaperecall.overlays.colours import FAULT, MISSING, label_colours
+from shaperecall.overlays.marks import edges_of
+from shaperecall.report.sheet import CELL, sheet
 from shaperecall.report.summaries import Summary, Table
+from shaperecall.templates.example import Example
 from shaperecall.text import counted
 
 _MOST_DRAWN = 1000
 _DRAWN_PER_LABEL = 6
-_IGNORED = (230, 159, 0)
 
 
 def summary(model: Any) -> Summary:
@@ -40,20 +43,39 @@ def summary(model: Any) -> Summary:
     )
 
 
-def picture(model: Any) -> Image.Image:
-    """The taught shapes as the model sees them, with don't-care areas tinted.
+def picture(model: Any, *, examples: Iterable[int] | None = None) -> Image.Image:
+    """The taught pictures, with the edges that were learned from each, and don't-care areas tinted.
 
-    Of a `ShapeMemory`, the first thousand are drawn. Of shapes that vary, a few of each label are.
+    Parameters
+    ----------
+    model : estimator
+    examples : iterable of int, optional
+        Indices into ``examples_``. By default all of a `ShapeMemory`'s and then its exclusions, or of shapes that
+        vary, a few of each label. At most a thousand are drawn.
+
+    Returns
+    -------
+    PIL.Image.Image
     """
     if isinstance(model, ShapeMemory):
-        return sheet((_drawn(example), example.label) for example in model.examples_[:_MOST_DRAWN])
-    chosen = [n for label in model.classes_ for n in np.flatnonzero(model.labels_ == label)[:_DRAWN_PER_LABEL]]
-    cells = ((255 - canvas_of(model.examples_[n]), model.labels_[n]) for n in chosen[:_MOST_DRAWN])
+        shown = [*model.examples_, *model.exclusions_] if examples is None else [model.examples_[n] for n in examples]
+        colours = label_colours(model)
+        return sheet(
+            (_drawn(each, colours.get(each.label, FAULT)), "(excluded)" if each.label is None else each.label)
+            for each in shown[:_MOST_DRAWN]
+        )
+    few = (n for label in model.classes_ for n in np.flatnonzero(model.labels_ == label)[:_DRAWN_PER_LABEL])
+    chosen = islice(few if examples is None else examples, _MOST_DRAWN)
+    cells = ((255 - canvas_of(model.examples_[n]), model.labels_[n]) for n in chosen)
     return sheet(cells, columns=2 * _DRAWN_PER_LABEL, cell=96)
 
 
-def _drawn(example: Any) -> NDArray[np.uint8]:
-    canvas = canvas_of(255 - example.ink)
+def _drawn(example: Example, colour: Colour) -> Canvas:
+    """At the size of a cell, and faded, so that what was learned stands out from what was not."""
+    canvas = canvas_of(example.picture) // 2 + 128
     if example.ignore is not None:
-        canvas[example.ignore] = canvas[example.ignore] // 2 + np.array(_IGNORED, np.uint8) // 2
+        canvas[example.ignore] = canvas[example.ignore] // 2 + np.array(MISSING, np.uint8) // 2
+    zoom = CELL / max(canvas.shape[:2])
+    canvas = resized(canvas, zoom)
+    stroke(canvas, [(line + 0.5) * zoom - 0.5 for line in edges_of(example)], colour, 1)
     return canvas

@@ -10,6 +10,8 @@ from shaperecall.errors import ShapeRecallError
 from shaperecall.overlays.canvas import canvas_of, fitted, resized, text_width, write
 from shaperecall.pictures.read import Picture
 
+CELL = 160  # pixels
+
 _GAP = 8
 _LINE_HEIGHT = 18
 _PAPER = 255
@@ -17,7 +19,7 @@ _TEXT = (32, 32, 32)
 
 
 def sheet(
-    cells: Iterable[tuple[Picture, object]], *, columns: int | None = None, cell: int | tuple[int, int] = 160
+    cells: Iterable[tuple[Picture, object]], *, columns: int | None = None, cell: int | tuple[int, int] = CELL
 ) -> Image.Image:
     """One picture of many, row by row, each with its caption beneath.
 
