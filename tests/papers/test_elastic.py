@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
-from shaperecall import samples
-from shaperecall.elastic import edges, shortlist
+from shaperecall import load, samples, store
+from shaperecall.elastic import features, registration, shortlist
 from shaperecall.elastic.memory import ElasticMemory
 
 PARTS = {name: part < 128 for name, part in samples.parts(64).items()}
@@ -35,44 +37,71 @@ def slopes(canvas):
     return np.array([np.pad(cv2.Sobel(canvas, cv2.CV_64F, *order)[1:-1, 1:-1], 1) for order in ((1, 0), (0, 1))])
 
 
-def test_descriptors_against_numpy():
+def fine(*canvases):
+    return features.describe(np.array(canvases), features.FINE)
+
+
+@pytest.mark.parametrize("pools", [features.COARSE, features.FINE])
+def test_descriptions_against_numpy(pools):
     canvases = np.random.default_rng(0).integers(256, size=(3, 32, 32), dtype=np.uint8)
-    for canvas, described in zip(canvases, edges.descriptors(canvases), strict=True):
+    for canvas, described in zip(canvases, features.describe(canvases, pools), strict=True):
         x, y = slopes(canvas)
-        turned = (x + 1j * y) * np.exp(-2j * np.pi * np.arange(8) / 8)[:, None, None]
-        pooled = (edges.POOLS @ np.maximum(turned.real - abs(turned.imag), 0) @ edges.POOLS.T).ravel()
-        assert described == pytest.approx(edges.TYPICAL * np.sqrt(pooled / pooled.mean()), abs=0.51)
+        turned = (x + 1j * y) * np.exp(-2j * np.pi * np.arange(0.5, 8) / 8)[:, None, None]
+        pooled = pools @ np.maximum(turned.real - abs(turned.imag), 0) @ pools.T
+        assert described.transpose(1, 2, 0) == pytest.approx(np.sqrt(pooled / pooled.sum()), abs=1e-4)
 
 
 def test_elastic_distances_against_numpy():
-    def unit_edges(canvas):
-        length = np.hypot(*slopes(canvas))
-        return np.pad(slopes(canvas) / np.sqrt(length.sum() * np.hypot(length, 1)), ((0, 0), (6, 6), (6, 6)))
+    def one_way(first, second):
+        first, second = (np.pad(each, ((6, 6), (0, 0), (6, 6))) for each in (first, second))
+        shifted = [np.roll(second, (y - 1, x - 1), (0, 2)) for y, x in np.ndindex(3, 3)]
+        return np.min([cv2.blur(((first - each) ** 2).sum(axis=1), (5, 5)) for each in shifted], axis=0).sum()
 
-    canvases = np.pad(
-        np.random.default_rng(0).integers(256, size=(3, 24, 24), dtype=np.uint8), ((0, 0), (4, 4), (4, 4))
-    )
-    for canvas, distance in zip(canvases, edges.elastic_distances(canvases[0], canvases), strict=True):
-        shifted = [np.roll(unit_edges(canvas), (y - 2, x - 2), (1, 2)) for y, x in np.ndindex(5, 5)]
-        misfits = [cv2.blur(((unit_edges(canvases[0]) - each) ** 2).sum(axis=0), (5, 5)) for each in shifted]
-        assert distance == pytest.approx(np.min(misfits, axis=0)[6:-6, 6:-6].sum(), abs=1e-3)
+    described = fine(*np.random.default_rng(0).integers(256, size=(3, 32, 32), dtype=np.uint8))
+    expected = [(one_way(described[0], each) + one_way(each, described[0])) / 2 for each in described]
+    assert features.elastic_distances(described[0], described) == pytest.approx(expected, abs=1e-5)
+
+
+def test_bending_against_numpy():
+    rng = np.random.default_rng(0)
+    canvas, moves = rng.integers(256, size=(32, 32), dtype=np.uint8), rng.normal(size=(2, 12)).astype(np.float32)
+    turn = np.vstack([cv2.getRotationMatrix2D((15, 16), 25, 1.1), (0, 0, 1)])
+    places = np.mgrid[:32, :32][::-1].reshape(2, -1) + moves @ registration.MODES
+    x, y = turn[:2, :2] @ places + turn[:2, 2:]
+    across, down = (np.maximum(1 - abs(at.clip(0, 31)[:, None] - np.arange(32)), 0) for at in (x, y))
+    bent = registration.bend(canvas[None], turn[None], moves.reshape(1, -1))
+    assert bent.ravel() == pytest.approx(np.einsum("py,yx,px->p", down, canvas, across), abs=1)
+
+
+def test_registration_undoes_a_smooth_bend():
+    canvas = cv2.resize(np.pad(PARTS["key"], 6) * np.uint8(255), (32, 32), interpolation=cv2.INTER_AREA)
+    moves = np.random.default_rng(0).normal(0, 0.7, (4, 24)).astype(np.float32)
+    unmoved = np.eye(3)[None].repeat(4, 0)
+    others = registration.bend(canvas[None].repeat(4, 0), unmoved, moves)
+    registered, costs = registration.register(canvas, others, unmoved)
+    before, after = (((fine(*each) - fine(canvas)) ** 2).sum(axis=(1, 2, 3)) for each in (others, registered))
+    assert (after < before / 2).all()
+    assert after.sum() < before.sum() / 4
+    assert (costs > 0).all()
 
 
 def test_areas_move_each_their_own_way():
     def squares(gap):
         canvas = np.zeros((32, 32), np.uint8)
-        canvas[13:19, 8 - gap : 12 - gap] = canvas[13:19, 20 + gap : 24 + gap] = 255
+        canvas[13:19, 7 - gap : 9 - gap] = canvas[13:19, 23 + gap : 25 + gap] = 255
         return canvas
 
-    within, beyond = edges.elastic_distances(squares(0), np.array([squares(2), squares(5)]))
-    assert within == pytest.approx(0, abs=1e-6)
+    within, beyond = features.elastic_distances(fine(squares(0))[0], fine(squares(2), squares(-5)))
+    assert within == pytest.approx(0, abs=0.005)
     assert beyond > 0.1
 
 
 @pytest.mark.parametrize(("total", "wanted"), [(1, 5), (1500, 1), (1500, 40)])
 def test_the_shortlist_against_numpy(total, wanted):
     rng = np.random.default_rng(0)
-    stored, queries = (rng.integers(256, size=(*shape, edges.LENGTH), dtype=np.uint8) for shape in ((total,), (3, 2)))
+    stored, queries = (
+        rng.integers(256, size=(*shape, features.LENGTH), dtype=np.uint8) for shape in ((total,), (3, 2))
+    )
     signatures, asked = shortlist._signatures(stored), shortlist._signatures(queries)
     for views, bits, row, length in zip(
         queries, asked, *shortlist._alike(asked, signatures.T.copy(), wanted), strict=True
@@ -81,7 +110,7 @@ def test_the_shortlist_against_numpy(total, wanted):
         examples = np.flatnonzero(fewest <= np.sort(fewest)[:wanted][-1])
         assert row[:length].tolist() == examples.tolist()
         squared = ((stored[examples, None].astype(int) - views) ** 2).sum(axis=2)
-        assert np.array_equal(shortlist._squared_distances(views, stored, examples), squared)
+        assert np.array_equal(shortlist._nearest_views(views, stored, examples), (squared.min(1), squared.argmin(1)))
 
 
 def test_members_that_were_never_taught_are_named(memory):
@@ -166,3 +195,112 @@ def test_hairlines_in_a_large_picture_are_named_and_kept():
 
 def test_a_blank_picture_has_no_repair(memory):
     assert memory.repair(np.zeros((20, 20), bool)) is None
+
+
+def test_one_example_a_label_serves():
+    rng = np.random.default_rng(0)
+    memory = ElasticMemory().fit([bent(name, rng) for name in PARTS], list(PARTS))
+    assert memory.score([bent(name, rng) for name in list(PARTS) * 3], list(PARTS) * 3) > 0.9
+
+
+def echo(name, side, rng):
+    """A part as sonar shows it: a highlight on one side and a shadow on the other, in speckle."""
+    cover = cv2.GaussianBlur(bent(name, rng).astype(np.float32), (0, 0), 1.2)
+    speckle = cv2.GaussianBlur(rng.normal(1, 0.4, cover.shape), (0, 0), 0.7)
+    relief = side * (np.roll(cover, -2, axis=1) - np.roll(cover, 2, axis=1))
+    return (rng.uniform(60, 110) * (1 + 0.7 * relief) * speckle).clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("tint", [1, [[[0.9, 0.5, 0.2]]]], ids=["grey", "colour"])
+def test_highlights_and_shadows_count(tint, tmp_path):
+    def pictures():
+        return [(echo(*kind, rng)[..., None] * tint).squeeze().astype(np.uint8) for kind in kinds]
+
+    rng, kinds = np.random.default_rng(0), [(name, side) for name in NAMES for side in (-1, 1)]
+    ElasticMemory().fit(pictures() + pictures(), [*range(10)] * 2).save(tmp_path / "model")
+    assert load(tmp_path / "model").predict(pictures()).tolist() == [*range(10)]
+
+
+def coin(name, rng):
+    """A dark disc with a darker mark, anywhere on a large ground that is lit from either side."""
+    picture, (x, y) = np.full((300, 400), 200, np.float32), rng.integers(60, 240, 2).tolist()
+    cv2.circle(picture, (x, y), 50, 90, -1)
+    if name:
+        face = picture[y - 40 : y + 40, x - 40 : x + 40]
+        face -= 30 * bent(name, rng) * (face < 200)
+    light = np.linspace(*rng.permutation([0.8, 1.1]), 400)
+    return rng.normal(cv2.GaussianBlur(picture, (0, 0), 1) * light, 3).clip(0, 255).astype(np.uint8)
+
+
+def test_things_of_one_outline_differ_by_their_marks():
+    rng, names = np.random.default_rng(0), ["", *NAMES]
+    memory = ElasticMemory().fit([coin(name, rng) for name in names], names)
+    assert memory.predict([coin(name, rng) for name in names * 2]).tolist() == names * 2
+
+
+def test_ink_among_tones_keeps_either_polarity():
+    rng = np.random.default_rng(0)
+    memory = ElasticMemory().fit([PARTS["key"], PARTS["hook"]], ["key", "hook"])
+    taught = echo("wrench", 1, rng)
+    memory.partial_fit([taught], ["echo"])
+    key = bent("key", rng) * np.uint8(255)
+    assert memory.predict([key, ~key, echo("wrench", 1, rng)]).tolist() == ["key", "key", "echo"]
+    assert sorted(each.example for each in memory.nearest(key)) == [0, 1, 2]
+    assert memory.recognize(taught).distance == pytest.approx(0, abs=1e-6)
+    assert memory.repair(~key).label == "key"
+
+
+def test_noise_is_not_taken_for_tones():
+    rng = np.random.default_rng(0)
+    scans = [rng.normal(200 - 150.0 * np.pad(PARTS[name], 60), 25).clip(0, 255).astype(np.uint8) for name in NAMES]
+    assert ElasticMemory().fit(scans, NAMES).predict([~scan for scan in scans]).tolist() == NAMES
+
+
+@pytest.mark.parametrize("taught", [5, 60], ids=["one example", "twelve"])
+def test_members_are_accepted_and_strangers_refused(lesson, taught):
+    rng, memory = np.random.default_rng(1), ElasticMemory().fit(lesson[0][:taught], lesson[1][:taught])
+    members = [memory.recognize(bent(name, rng)) for name in NAMES * 4]
+    strangers = [memory.recognize(bent(name, rng)) for name in sorted(PARTS.keys() - NAMES) * 3]
+    assert (
+        np.mean([found is not None and found.label == name for found, name in zip(members, NAMES * 4, strict=True)])
+        >= 0.9
+    )
+    assert np.mean([found is None for found in strangers]) >= 0.7
+    assert memory.recognize(rng.random((60, 60))) is None
+    assert memory.recognize(np.zeros((20, 20), bool)) is None
+
+
+def test_a_recognition_agrees_with_the_other_answers(memory, lesson):
+    key = bent("key", np.random.default_rng(1))
+    found = memory.recognize(key)
+    assert (found.label, found.score) == ("key", memory.predict_proba([key]).max())
+    assert list(found.nearest) == memory.nearest(key)
+    assert (found.example, found.distance) == (found.nearest[0].example, found.nearest[0].distance)
+    assert ElasticMemory(max_distance=found.distance / 2).fit(*lesson).recognize(key) is None
+    assert ElasticMemory(max_distance=2).fit(*lesson).recognize(PARTS["gear"]) is not None
+
+
+def test_the_threshold_follows_the_examples_but_not_their_order_or_copies(memory, lesson):
+    images, labels = lesson
+    other = ElasticMemory().fit(images[:4:-1], labels[:4:-1])
+    assert other.threshold_ != memory.threshold_
+    assert other.partial_fit(images[:5], labels[:5]).threshold_ == memory.threshold_
+    once, twice = (ElasticMemory().fit(images[:5] * n, labels[:5] * n).threshold_ for n in (1, 2))
+    assert twice == pytest.approx(once, rel=0.1)
+
+
+def test_a_single_example_can_refuse():
+    memory = ElasticMemory().fit([PARTS["key"]], ["key"])
+    assert memory.recognize(bent("key", np.random.default_rng(0))).label == "key"
+    assert memory.recognize(PARTS["gear"]) is None
+
+
+def test_a_model_of_format_1_is_migrated_whole(tmp_path):
+    path = Path(__file__).parents[1] / "fixtures" / "format-1" / "ElasticMemory.shapes"
+    memory = load(path)
+    kept = np.concatenate([example[2:-2, 2:-2].ravel() for example in memory.examples_])
+    assert np.array_equal(kept, store.read(path).arrays["ink"])
+    memory.save(tmp_path / "again")
+    for n, example in enumerate(load(tmp_path / "again").examples_):
+        assert np.array_equal(example, memory.examples_[n])
+        assert memory.recognize(example, polarity="light").example == n

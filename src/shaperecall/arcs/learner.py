@@ -23,6 +23,11 @@ def inks(images: Iterable[Picture], polarity: Polarity) -> Iterator[Ink]:
     return (ink(read(image, index), polarity) for index, image in enumerate(picture_list(images)))
 
 
+def blank_error(image: Picture, index: int) -> PictureError:
+    """The refusal of a picture that has nothing to learn."""
+    return PictureError(f"{name_of(image, index)}: it is blank or solid all over, so there is no shape to learn")
+
+
 class Learner(Classifier):
     """A classifier that keeps the ink of each taught picture in ``examples_``, and its label in ``labels_``."""
 
@@ -69,8 +74,7 @@ class Learner(Classifier):
         for index, seen in enumerate(inks(pictures, polarity)):
             clean = despeckle(seen)
             if clean.min() == clean.max():
-                name = name_of(pictures[index], index)
-                raise PictureError(f"{name}: it is blank or solid all over, so there is no shape to learn")
+                raise blank_error(pictures[index], index)
             yield thumbnail(clean)
 
     def _taught(self, images: Iterable[Picture], labels: Iterable[Any], polarity: Polarity, adding: bool) -> Self:

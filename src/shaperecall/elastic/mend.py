@@ -21,7 +21,7 @@ _DOUBT = 0.45  # the weight of a large picture's own pixels: below a half, so th
 _TRUST = 1.4  # interpolation greys the examples' edges, so a wrong pixel costs less than 1; this makes up for it
 
 
-def mended(seen: Ink, clean: Ink, to_picture: Matrix, examples: Sequence[tuple[Ink, Matrix]]) -> Ink:
+def mend(seen: Ink, clean: Ink, to_picture: Matrix, examples: Sequence[tuple[Ink, Matrix]]) -> Ink:
     """The shape as the examples' areas would draw it.
 
     ``seen`` is the picture's ink, ``clean`` the same without specks, and ``to_picture`` the map from its canvas. Each

@@ -1,20 +1,22 @@
 """Pick the few taught examples that are worth matching area by area."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.arcs.thumbnails import Ink
 from shaperecall.compiled import helper, kernel
 from shaperecall.creep.bits import differing
-from shaperecall.elastic.canvas import SIDE, canvas
-from shaperecall.elastic.edges import LENGTH, TYPICAL, descriptors
+from shaperecall.elastic.canvas import SIDE, warped
+from shaperecall.elastic.features import LENGTH, descriptors
 
-_LEVELS = (TYPICAL * 3 // 5, TYPICAL * 4 // 3)  # split a descriptor's values into weak, middling and strong
+_TYPICAL = 40  # the RMS value of a descriptor in bytes, which leaves room for its peaks
+_LEVELS = (_TYPICAL * 3 // 5, _TYPICAL * 4 // 3)  # split a descriptor's values into weak, middling and strong
 _BITS = len(_LEVELS) * LENGTH
 _WORDS = _BITS // 64
 _TILE = 384  # signatures that stay in the fastest cache while every query meets them
@@ -23,49 +25,75 @@ _WIDER = 5  # by signature, this many times more examples hold about 95% of the 
 
 @dataclass(frozen=True)
 class Index:
-    """What is derived from the taught thumbnails. It is never changed, so that threads can share it."""
+    """Canvases, and what finds the nearest of them fast. It is never changed, so that threads can share it."""
 
-    rotation: bool
+    examples: NDArray[np.int64]  # which example each canvas shows, in rising order; one may have several
     canvases: NDArray[np.uint8]
     descriptors: NDArray[np.uint8]
-    signatures: NDArray[np.uint64]  # one column to an example
+    signatures: NDArray[np.uint64]  # one column to a canvas
     checksums: NDArray[np.uint32]  # settle ties, which the order of teaching must not
 
     @classmethod
-    def of(cls, thumbnails: Sequence[Ink], rotation: bool) -> Self:
-        canvases = np.empty((len(thumbnails), SIDE, SIDE), np.uint8)
-        for n, ink in enumerate(thumbnails):
-            canvases[n] = canvas(ink, rotation)
-        described = descriptors(canvases)
+    def of(cls, numbered: Iterable[tuple[int, Ink]]) -> Self:
+        """From pairs of an example's number and a canvas."""
+        examples, canvases = (np.array(column) for column in zip(*numbered, strict=True))
+        described = np.concatenate([_in_bytes(canvases[n : n + _TILE]) for n in range(0, len(canvases), _TILE)])
         checksums = np.array([zlib.crc32(each.data) for each in canvases], np.uint32)
-        return cls(rotation, canvases, described, _signatures(described).T.copy(), checksums)
-
-    def __len__(self) -> int:
-        return len(self.canvases)
+        return cls(examples, canvases, described, _signatures(described).T.copy(), checksums)
 
     def joined(self, other: Self) -> Self:
+        """This index, followed by the other."""
         return type(self)(
-            self.rotation,
+            np.concatenate([self.examples, other.examples]),
             np.concatenate([self.canvases, other.canvases]),
             np.concatenate([self.descriptors, other.descriptors]),
             np.concatenate([self.signatures, other.signatures], axis=1),
             np.concatenate([self.checksums, other.checksums]),
         )
 
-    def nearest(
-        self, queries: NDArray[np.uint8], labels: NDArray[Any], count: int
-    ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
-        """For each query, the examples whose descriptors are nearest that of any of its views, and which view.
+    def shortlists(
+        self, queries: Sequence[Ink], views: NDArray[np.float64], labels: NDArray[Any], count: int
+    ) -> Iterator["Shortlist"]:
+        """For each query, the canvases whose descriptors are nearest to that of any of its views.
 
-        ``queries`` holds canvases, in an array of shape (queries, views, side, side).
+        Parameters
+        ----------
+        queries : sequence of canvases
+        views : array of shape (n_views, 3, 3)
+            The turns of a query to try; the first leaves it as it is.
+        labels : array
+            Of each example, to settle ties between equal canvases.
+        count : int
+            The most canvases in a shortlist.
         """
-        described = descriptors(queries.reshape(-1, SIDE, SIDE)).reshape(len(queries), -1, LENGTH)
-        alike, counts = _alike(_signatures(described), self.signatures, _WIDER * count)
-        for views, row, found in zip(described, alike, counts, strict=True):
-            examples = row[:found]
-            distances = _squared_distances(views, self.descriptors, examples)
-            order = np.lexsort((labels[examples], self.checksums[examples], distances.min(axis=1)))[:count]
-            yield examples[order], distances[order].argmin(axis=1)
+        turned = np.array([[query, *(warped(query, view) for view in views[1:])] for query in queries])
+        described = _in_bytes(turned.reshape(-1, SIDE, SIDE)).reshape(len(queries), -1, LENGTH)
+        alike, lengths = _alike(_signatures(described), self.signatures, _WIDER * count)
+        back = np.asarray(np.linalg.inv(views), np.float64)
+        for query, its_views, row, length in zip(queries, described, alike, lengths, strict=True):
+            rows = row[:length]
+            distances, best = _nearest_views(its_views, self.descriptors, rows)
+            order = np.lexsort((labels[self.examples[rows]], self.checksums[rows], distances))[:count]
+            rows = rows[order]
+            yield Shortlist(query, self.examples[rows], self.canvases, rows, back[best[order]])
+
+
+class Shortlist(NamedTuple):
+    """The examples that are roughly nearest to a query, nearest first."""
+
+    query: Ink
+    examples: NDArray[np.int64]
+    canvases: NDArray[np.uint8]  # all of the index's, as most shortlists are never looked at
+    rows: NDArray[np.int64]  # each example's place in those
+    maps: NDArray[np.float64]  # from the query's canvas to each example's
+
+    def only(self, chosen: NDArray[Any]) -> "Shortlist":
+        """The examples at these places."""
+        return self._replace(examples=self.examples[chosen], rows=self.rows[chosen], maps=self.maps[chosen])
+
+
+def _in_bytes(canvases: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return np.asarray(cv2.convertScaleAbs(descriptors(canvases), alpha=_TYPICAL * LENGTH**0.5))
 
 
 def _signatures(described: NDArray[np.uint8]) -> NDArray[np.uint64]:
@@ -127,15 +155,16 @@ def _fewest_bits(
 
 
 @kernel
-def _squared_distances(
-    views: NDArray[np.uint8], described: NDArray[np.uint8], examples: NDArray[np.int64]
-) -> NDArray[np.int32]:
-    """Of shape (examples, views)."""
-    distances = np.empty((len(examples), len(views)), np.int32)
-    for n, example in enumerate(examples):
+def _nearest_views(
+    views: NDArray[np.uint8], described: NDArray[np.uint8], rows: NDArray[np.int64]
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """For each of these rows of descriptors, the least squared distance from a view, and which view that is."""
+    distances, best = np.empty(len(rows), np.int32), np.zeros(len(rows), np.int64)
+    for n, row in enumerate(rows):
         for view in range(len(views)):
             total = np.int32(0)
             for i in range(views.shape[1]):
-                total = np.int32(total + (np.int32(views[view, i]) - np.int32(described[example, i])) ** 2)
-            distances[n, view] = total
-    return distances
+                total = np.int32(total + (np.int32(views[view, i]) - np.int32(described[row, i])) ** 2)
+            if view == 0 or total < distances[n]:
+                distances[n], best[n] = total, view
+    return distances, best
