@@ -277,7 +277,7 @@ def test_a_recognition_agrees_with_the_other_answers(memory, lesson):
     assert list(found.nearest) == memory.nearest(key)
     assert (found.example, found.distance) == (found.nearest[0].example, found.nearest[0].distance)
     assert ElasticMemory(max_distance=found.distance / 2).fit(*lesson).recognize(key) is None
-    assert ElasticMemory(max_distance=2).fit(*lesson).recognize(PARTS["gear"]) is not None
+    assert ElasticMemory(max_distance=100).fit(*lesson).recognize(PARTS["gear"]) is not None
 
 
 def test_the_threshold_follows_the_examples_but_not_their_order_or_copies(memory, lesson):

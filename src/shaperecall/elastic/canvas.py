@@ -16,7 +16,7 @@ RADIUS = 11.0  # the RMS radius of the edges on the canvas, in pixels
 _SMOOTHING = 1 / 40  # of a picture's side: noise then has far weaker edges than the thing
 _TURNS = 24  # half a step moves the rim of a shape by no more than registration makes up
 _EVENED = 2 / 3  # how much elongation is taken out; what is left still tells 0 from O
-_UPRIGHTED = 1 / 3  # the same for slant, and / from |
+_UPRIGHTED = 0.5  # the same for slant, and / from |
 _THINNEST = 0.03  # of the whole variance, added to each axis, so that the steps of a thin line are not magnified
 _LEAST_BLUR = 0.3  # pixels; a narrower Gaussian changes next to nothing
 
@@ -28,7 +28,7 @@ def edge_strength(picture: NDArray[Any]) -> NDArray[np.float32]:
     smooth, slope = _filters(math.isqrt(picture.size))
     along_x = cv2.sepFilter2D(picture, cv2.CV_32F, slope, smooth, borderType=cv2.BORDER_REPLICATE)
     along_y = cv2.sepFilter2D(picture, cv2.CV_32F, smooth, slope, borderType=cv2.BORDER_REPLICATE)
-    return np.asarray(cv2.magnitude(along_x, along_y))
+    return np.asarray(np.sqrt(along_x**2 + along_y**2))  # cv2.magnitude rounds differently from call to call
 
 
 @cache

@@ -11,7 +11,7 @@ from shaperecall.elastic.shortlist import Shortlist
 
 _WIDTH = 2.0  # of the vote's Gaussian kernel, in mean squared distances from the query
 _RIDGE = 0.1
-# What a whole vote and a mean distance are worth in log-odds: near the least log loss on held-out pictures.
+# What a whole vote and a median distance are worth in log-odds: near the least log loss on held-out pictures.
 _VOTE, _NEARNESS = 6.0, 8.0
 
 
@@ -36,7 +36,7 @@ class Comparison(NamedTuple):
         """
         products = (self.residuals @ self.residuals.T).astype(float)
         products /= products.diagonal().mean() + 1e-9
-        rigid, elastic = products.diagonal(), self.distances / (self.distances.mean() + 1e-9)
+        rigid, elastic = products.diagonal(), self.distances / (np.median(self.distances) + 1e-9)
         between = np.exp(-(rigid[:, None] + rigid - 2 * products) / _WIDTH)
         weights = np.linalg.solve(between + _RIDGE * np.eye(len(voters)), np.exp(-(rigid + elastic) / 2 / _WIDTH))
         nearest = np.full(classes, np.inf)

@@ -48,7 +48,7 @@ class ElasticMemory(Learner):
     mirror : bool
         Whether a mirrored thing is the same thing.
     max_distance : float, optional
-        The largest `Neighbour.distance` that `recognize` accepts. By default the taught examples set it; 2 accepts
+        The largest `Neighbour.distance` that `recognize` accepts. By default the taught examples set it; 100 accepts
         anything.
 
     Attributes
@@ -237,7 +237,7 @@ class ElasticMemory(Learner):
 
     def _vote(self, found: Shortlist, compared: Comparison | None = None) -> NDArray[np.float64]:
         voters = self.classes_.searchsorted(self.labels_[found.examples])
-        if (voters[: self._voters // 2] == voters[0]).all():  # the far half does not outvote a unanimous near half
+        if (voters[: self._voters // 3] == voters[0]).all():  # if the nearest third agree, the rest do not outvote them
             return np.bincount(voters[:1], minlength=len(self.classes_)).astype(float)
         return (compared or Comparison.of(found)).chances(voters, len(self.classes_))
 

@@ -4,14 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import kernel
-from shaperecall.elastic.canvas import SIDE
+from shaperecall.elastic.canvas import SIDE, edge_strength
 from shaperecall.elastic.features import descriptors
 
 _KNOTS = 3  # along a side, each with a bump that may move
 _STEPS = 4  # more change little
 _AFFINE = 0.7  # the strength of the affine modes beside a bump's
 _DAMPING = 0.003  # of each step, in shares of a descriptor for a squared pixel of movement
-_BENDING_COST = 0.003  # in the same unit; without it, a 0 would be bent into an O for nothing
+_COST = 0.0012  # added to a distance, in the same unit; without it, a 0 would be bent into an O for nothing
+# Members seldom differ by more than this RMS movement of their edges, in pixels; a / and a | do.
+_USUAL = 3.3
+_EXCESS_COST = 0.03  # for each squared pixel beyond that
 
 
 def _modes() -> NDArray[np.float32]:
@@ -54,7 +57,13 @@ def register(
     moves = np.zeros((len(canvases), count), np.float32)
     for _ in range(_STEPS):
         moves += (target - descriptors(bend(canvases, maps, moves))) @ solver
-    return bend(canvases, maps, moves), np.float32(_BENDING_COST) * np.square(moves).sum(axis=1)
+    return bend(canvases, maps, moves), _costs(query, moves)
+
+
+def _costs(query: NDArray[np.uint8], moves: NDArray[np.float32]) -> NDArray[np.float32]:
+    edges, by_axis = edge_strength(query).ravel(), moves.reshape(len(moves), 2, -1)
+    travelled = (by_axis @ ((MODES * edges) @ MODES.T) * by_axis).sum(axis=(1, 2)) / (edges.sum() + 1e-9)
+    return np.asarray(_COST * (moves**2).sum(axis=1) + _EXCESS_COST * np.maximum(travelled - _USUAL**2, 0))
 
 
 @kernel
