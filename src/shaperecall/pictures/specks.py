@@ -35,7 +35,7 @@ def _inked(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def _smoothed(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
     if max(ink.shape) > _TINY:
-        return Foreground(ink).sharp.image[1:-1, 1:-1]
+        return Foreground(ink).cover()
     soft = cv2.GaussianBlur(ink, (0, 0), _LEAST_BLUR, borderType=cv2.BORDER_REPLICATE)
     return np.asarray(cv2.addWeighted(soft, _CONTRAST, soft, 0, 127.5 * (1 - _CONTRAST)))
 
