@@ -1,7 +1,7 @@
 """Tell ink from ground: smooth as much as the noise needs, and cut half-way between their tones."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,17 +53,6 @@ class Foreground:
         # What smoothing leaves of white noise, as a share of the contrast.
         left = self.noise / (self._ink - self._ground) / (2 * math.sqrt(math.pi) * self.blur)
         return _stretched(self._smooth, self._ground, self._ink, 255 * max(FAINTEST, 1.5 * CLEARANCE * left))
-
-    @property
-    def sharp(self) -> "View":
-        """`cover` in a frame of one pixel."""
-        return View(np.pad(self.cover(), 1))
-
-
-class View(NamedTuple):
-    """A framed picture."""
-
-    image: NDArray[np.uint8]
 
 
 def ink(pixels: NDArray[Any], polarity: Polarity = "auto") -> NDArray[np.uint8]:
