@@ -226,6 +226,17 @@ def checked_labels(labels: Iterable[Any], count: int, *, known: NDArray[Any] | N
     """One label for each of ``count`` pictures, as a new array of text, integers, floats or booleans.
 
     All must be of one kind, and of the kind of the ``known`` ones, as NumPy would quietly turn 1 into "1".
+
+    Parameters
+    ----------
+    labels : iterable
+    count : int
+    known : ndarray, optional
+        The labels taught so far.
+
+    Returns
+    -------
+    ndarray of shape (count,)
     """
     if isinstance(labels, str | bytes | Mapping | Set) or not np.iterable(labels):
         raise ShapeRecallError(f"expected a list with one label for each picture, but got {type(labels).__name__}")

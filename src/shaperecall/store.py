@@ -79,7 +79,23 @@ class Stored:
 def write(
     path: str | os.PathLike[str], estimator: str, settings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> None:
-    """Write a model file. The same input gives the same bytes, and on any failure an older file stays whole."""
+    """Write a model file. The same input gives the same bytes, and on any failure an older file stays whole.
+
+    Parameters
+    ----------
+    path : path
+    estimator : str
+        The name of the class that can open it.
+    settings : mapping
+        Numbers, text, tuples, dataclasses of those, or None.
+    arrays : mapping of ndarray
+        Of numbers or text.
+
+    Raises
+    ------
+    ModelError
+        If the model is too large, or the file cannot be written.
+    """
     name = _name(path)
     try:
         _check_size(sum(array.nbytes for array in arrays.values()))
@@ -100,7 +116,21 @@ def write(
 
 
 def read(path: str | os.PathLike[str]) -> Stored:
-    """Read a model file, once its version, size and checksum have passed."""
+    """Read a model file, once its version, size and checksum have passed.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    Stored
+
+    Raises
+    ------
+    ModelError
+        If it is missing, damaged, too large or of a newer format.
+    """
     name = _name(path)
     try:
         if Path(path).exists() and not Path(path).is_file():

@@ -161,11 +161,33 @@ class Calibration:
         return self.lens.distort(places) if self.lens else places
 
     def to_rectified(self, points: ArrayLike) -> NDArray[np.float64]:
-        """Map (..., 2) places from the camera's pixels to those of the rectified picture."""
+        """Places in the rectified picture.
+
+        Parameters
+        ----------
+        points : array of shape (..., 2)
+            Places (x, y) in the camera's pixels.
+
+        Returns
+        -------
+        ndarray of the same shape
+            In its pixels.
+        """
         return project(np.linalg.inv(_plane(self).to_mm), self.to_mm(points))
 
     def from_rectified(self, points: ArrayLike) -> NDArray[np.float64]:
-        """Map (..., 2) places from the pixels of the rectified picture to the camera's."""
+        """The inverse of `to_rectified`.
+
+        Parameters
+        ----------
+        points : array of shape (..., 2)
+            Places (x, y) in the pixels of the rectified picture.
+
+        Returns
+        -------
+        ndarray of the same shape
+            In the camera's pixels.
+        """
         return self.to_pixels(project(_plane(self).to_mm, _checked(points)))
 
     def rectify(self, pixels: NDArray[Any]) -> NDArray[Any]:
@@ -214,7 +236,16 @@ class Calibration:
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        """Check and take back what `to_dict` gave."""
+        """Check and take back what `to_dict` gave.
+
+        Parameters
+        ----------
+        values : mapping
+
+        Returns
+        -------
+        Calibration
+        """
         try:
             homography, lens, size, error = (values[name] for name in ("homography", "lens", "size", "error"))
             if not all(map(_is_number, [*homography, *(lens or ()), 0 if error is None else error])):
@@ -232,13 +263,33 @@ class Calibration:
         return calibration
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the calibration to a JSON file of its own, which `load` opens."""
+        """Write the calibration to a JSON file of its own, which `load` opens.
+
+        Parameters
+        ----------
+        path : path
+            If writing fails, an older file stays whole.
+        """
         with replacing(path, "w", encoding="utf-8") as file:
             file.write(json.dumps({_FILE_MARK: _FILE_FORMAT, **self.to_dict()}) + "\n")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Open a file that `save` wrote. One that is missing or not valid raises `ShapeRecallError`."""
+        """Open a file that `save` wrote.
+
+        Parameters
+        ----------
+        path : path
+
+        Returns
+        -------
+        Calibration
+
+        Raises
+        ------
+        ShapeRecallError
+            If the file is missing or not valid.
+        """
         try:
             with open_file(path, "calibration") as file:
                 values = _parsed(file.read(_FILE_BYTES))

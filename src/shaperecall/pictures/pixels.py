@@ -30,7 +30,19 @@ def bands(height: int, width: int) -> Iterator[slice]:
 
 
 def standard(array: NDArray[Any], *, may_be_mask: bool) -> NDArray[Any]:
-    """A mask, or grey or RGB levels as uint8, uint16, or float32 from 0 to 1. A second pass changes nothing."""
+    """A mask, or grey or RGB levels as uint8, uint16, or float32 from 0 to 1. A second pass changes nothing.
+
+    Parameters
+    ----------
+    array : ndarray of shape (height, width) or (height, width, 1 to 4)
+    may_be_mask : bool
+        Whether one channel of only 0 and 1 is a mask, and not black and white.
+
+    Returns
+    -------
+    ndarray
+        C-contiguous, of shape (height, width) or (height, width, 3). It may be the input itself.
+    """
     _check_layout(array)
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]

@@ -59,6 +59,11 @@ def read_with_pixel_size(
 ) -> tuple[NDArray[Any], float | None]:
     """As `read`, and with the size of a pixel on paper.
 
+    Parameters
+    ----------
+    image, index, dpi
+        As for `read`.
+
     Returns
     -------
     pixels : ndarray
@@ -162,13 +167,39 @@ class Pages:
             return len(self._file)
 
     def read(self, n: int, dpi: float | None = None) -> NDArray[Any]:
-        """The pixels of page ``n``, as `read` gives them; ``dpi`` is the resolution for a PDF."""
+        """The pixels of a page.
+
+        Parameters
+        ----------
+        n : int
+            The page, counted from 0.
+        dpi : float, optional
+            The resolution for a PDF, in pixels an inch; see `pages`.
+
+        Returns
+        -------
+        ndarray
+            As `read` gives it.
+        """
         with _naming(self._name):
             check_dpi(dpi)
             return standard(self._file.pixels(n, dpi), may_be_mask=False)
 
     def frame(self, n: int, dpi: float | None = None) -> PageFrame | None:
-        """Where the pixels of page ``n`` at this resolution lie on a PDF's page, or None. Nothing is rendered."""
+        """Where a page's pixels lie in a PDF's own units. Nothing is rendered.
+
+        Parameters
+        ----------
+        n : int
+            The page, counted from 0.
+        dpi : float, optional
+            The resolution for a PDF, in pixels an inch; see `pages`.
+
+        Returns
+        -------
+        PageFrame or None
+            None unless the file is a PDF.
+        """
         with _naming(self._name):
             check_dpi(dpi)
             return self._file.frame(n, dpi)
@@ -229,19 +260,57 @@ def pages(path: FilePath, *, dpi: float | None = None) -> Iterator[NDArray[Any]]
 
 
 def page_count(path: FilePath) -> int:
-    """How many pages a file has, without decoding them."""
+    """How many pages a file has, without decoding them.
+
+    Parameters
+    ----------
+    path : path
+        A picture file or a PDF.
+
+    Returns
+    -------
+    int
+    """
     with open_pages(path) as file:
         return len(file)
 
 
 def page_frame(path: FilePath, n: int = 0, *, dpi: float | None = None) -> PageFrame | None:
-    """Where the pixels of page ``n``, counted from 0, lie on a PDF's page at this resolution. None for other files."""
+    """Where a page's pixels lie in a PDF's own units. Nothing is rendered.
+
+    Parameters
+    ----------
+    path : path
+    n : int
+        The page, counted from 0.
+    dpi : float, optional
+        The resolution for a PDF, in pixels an inch; see `pages`.
+
+    Returns
+    -------
+    PageFrame or None
+        None unless the file is a PDF.
+    """
     with open_pages(path) as file:
         return file.frame(n, dpi)
 
 
 def read_page(path: FilePath, n: int, *, dpi: float | None = None) -> NDArray[Any]:
-    """The pixels of page ``n`` of a file, counted from 0; ``dpi`` is the resolution for a PDF, as in `pages`."""
+    """The pixels of one page of a file. For many pages, `pages` and `open_pages` are quicker.
+
+    Parameters
+    ----------
+    path : path
+    n : int
+        The page, counted from 0.
+    dpi : float, optional
+        The resolution for a PDF, in pixels an inch; see `pages`.
+
+    Returns
+    -------
+    ndarray
+        As `read` gives it.
+    """
     with _naming(name_of(path)):
         check_dpi(dpi)
         with _opened(path) as file:
@@ -250,7 +319,17 @@ def read_page(path: FilePath, n: int, *, dpi: float | None = None) -> NDArray[An
 
 
 def picture_list(images: Iterable[Picture]) -> Sequence[Picture]:
-    """Check that ``fit`` or ``predict`` got a sequence of pictures, and not a single one. None is read yet."""
+    """Check that ``fit`` or ``predict`` got a sequence of pictures, and not a single one. None is read yet.
+
+    Parameters
+    ----------
+    images : iterable of pictures
+
+    Returns
+    -------
+    sequence
+        The same pictures, at least one.
+    """
     if isinstance(images, str | os.PathLike | Image.Image):
         raise PictureError(f"{name_of(images)}: expected a list of pictures, but got one; write [picture]")
     if isinstance(images, Mapping | Set | bytes) or not np.iterable(images):
