@@ -1,36 +1,33 @@
 """`ShapeMemory`: teach it, ask it, store it."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.errors import PictureError, ShapeRecallError
-from shaperecall.estimator import Classifier, checked_labels, decision_values
-from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.inspector import Inspector
+from shaperecall.estimator import checked_labels, decision_values
+from shaperecall.geometry.calibration import Calibration
+from shaperecall.geometry.regions import Region, Window, are_numbers
+from shaperecall.inspection.memory import InspectingMemory
+from shaperecall.inspection.scene import Scene
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.query import Query
-from shaperecall.pictures.read import Picture, name_of, picture_list, read, read_with_pixel_size
-from shaperecall.pictures.resolution import taught_dpi
+from shaperecall.pictures.read import Picture, picture_list
 from shaperecall.pictures.tones import Polarity
-from shaperecall.results import Match, Repair, Verdict
+from shaperecall.results import Match
 from shaperecall.settings import check, check_choice, check_number
 from shaperecall.store import Stored
-from shaperecall.templates.boxes import Box
-from shaperecall.templates.example import Example, example_from
+from shaperecall.templates.example import Example
+from shaperecall.templates.lessons import examples_from
 from shaperecall.templates.storage import pack_examples, unpack_examples
 
-Region = Sequence[float] | None
 Masks = Sequence[Picture | None] | None
 PixelSizes = float | Sequence[float | None] | None
 
 
-class ShapeMemory(Classifier):
+class ShapeMemory(InspectingMemory):
     """A memory of shapes that are the same each time, such as parts, symbols and pieces of photographs.
 
     Parameters
@@ -41,6 +38,7 @@ class ShapeMemory(Classifier):
         The angles to look for, in degrees. It may wrap, as in (-20, 20) or (340, 20).
     scale_range : (float, float) or None
         The sizes to look for, relative to the taught picture. By default, any that is large enough to see.
+        Inspection passes only these sizes, and by default only the taught one.
     min_score : float
         The least score that `recognize` and `find` accept.
     tolerance : float or None
@@ -49,6 +47,13 @@ class ShapeMemory(Classifier):
         A copy may be this much longer one way than the other, relative to the taught picture: 0.12 is 12%.
     perspective : bool
         Whether to fit a full homography, for a plane that is seen at a slant.
+    calibration : Calibration or None
+        How the camera sees the working plane. Matching and measuring then happen on that plane, and results gain
+        millimetres. Set it before teaching from the camera's pictures.
+    min_defect_area : float
+        Smaller defects and foreign objects are let be. In square millimetres with a calibration, otherwise in pixels.
+    allow_foreign : bool
+        Whether `verdict` lets objects be that lie apart from every part.
 
     Attributes
     ----------
@@ -58,6 +63,10 @@ class ShapeMemory(Classifier):
         The taught pictures, in the order of teaching.
     exclusions_ : list of Example
         The pictures that were taught as none of the shapes.
+    variations_ : dict
+        For each index into ``examples_`` that has good parts, its Variation, with ``count`` and ``outliers``.
+    grips_ : dict
+        For each such index that has a grip, the point in that example's picture.
 
     Notes
     -----
@@ -72,10 +81,8 @@ class ShapeMemory(Classifier):
     'key'
     """
 
-    examples_: list[Example]
     exclusions_: list[Example]
     _index: TemplateIndex | None = None
-    _inspector: Inspector
     _checked = ""  # the settings that last passed
 
     def __init__(
@@ -88,6 +95,9 @@ class ShapeMemory(Classifier):
         tolerance: float | None = None,
         max_stretch: float = 0.12,
         perspective: bool = False,
+        calibration: Calibration | None = None,
+        min_defect_area: float = 0.0,
+        allow_foreign: bool = False,
     ) -> None:
         self.mirror = mirror
         self.angle_range = angle_range
@@ -96,15 +106,13 @@ class ShapeMemory(Classifier):
         self.tolerance = tolerance
         self.max_stretch = max_stretch
         self.perspective = perspective
-
-    @property
-    def dpi_(self) -> float | None:
-        """The resolution at which PDF pages are searched: that of the symbols that were taught from a PDF."""
-        return taught_dpi(example.pixel_size for example in getattr(self, "examples_", ()))
+        self.calibration = calibration
+        self.min_defect_area = min_defect_area
+        self.allow_foreign = allow_foreign
 
     def fit(
         self,
-        images: Iterable[Picture],
+        images: Iterable[Any],
         labels: Iterable[Any],
         *,
         boxes: Sequence[Region] | None = None,
@@ -117,6 +125,7 @@ class ShapeMemory(Classifier):
         Parameters
         ----------
         images : list of pictures
+            A DXF or SVG file, or a `Drawing`, is a picture too. With a calibration it has its true size.
         labels : list
             One for each picture. A label may have several pictures.
         boxes : list of (x0, y0, x1, y1) or None, optional
@@ -133,13 +142,14 @@ class ShapeMemory(Classifier):
         """
         pictures = picture_list(images)
         names = checked_labels(labels, len(pictures)).tolist()
-        self._hold(self._learn(pictures, names, boxes, polarity, ignore, pixel_size, None), [])
+        new = self._learn(pictures, names, None, boxes=boxes, polarity=polarity, ignore=ignore, pixel_size=pixel_size)
+        self._hold(new, [], ())
         self._indexed()
         return self
 
     def partial_fit(
         self,
-        images: Iterable[Picture],
+        images: Iterable[Any],
         labels: Iterable[Any],
         classes: object = None,
         *,
@@ -163,8 +173,11 @@ class ShapeMemory(Classifier):
         """
         pictures = picture_list(images)
         names = checked_labels(labels, len(pictures), known=getattr(self, "classes_", None)).tolist()
-        new = self._learn(pictures, names, boxes, polarity, ignore, pixel_size, self.dpi_)
-        return self._hold([*getattr(self, "examples_", []), *new], getattr(self, "exclusions_", []))
+        new = self._learn(
+            pictures, names, self.dpi_, boxes=boxes, polarity=polarity, ignore=ignore, pixel_size=pixel_size
+        )
+        old = getattr(self, "examples_", [])
+        return self._hold([*old, *new], getattr(self, "exclusions_", []), range(len(old)))
 
     def exclude(self, images: Iterable[Picture], *, boxes: Sequence[Region] | None = None) -> Self:
         """Learn that some things are none of the taught shapes. A place that one of them explains better is no hit.
@@ -180,8 +193,8 @@ class ShapeMemory(Classifier):
         """
         self._check_fitted()
         pictures = picture_list(images)
-        new = self._learn(pictures, [None] * len(pictures), boxes, "auto", None, None, self.dpi_)
-        return self._hold(self.examples_, [*self.exclusions_, *new])
+        new = self._learn(pictures, [None] * len(pictures), self.dpi_, boxes=boxes)
+        return self._hold(self.examples_, [*self.exclusions_, *new], range(len(self.examples_)))
 
     def forget(self, label: Any) -> Self:
         """Drop every picture of a label.
@@ -196,7 +209,8 @@ class ShapeMemory(Classifier):
         self
         """
         self._check_known(label, "forget")
-        return self._hold([example for example in self.examples_ if example.label != label], self.exclusions_)
+        kept = [n for n, example in enumerate(self.examples_) if example.label != label]
+        return self._hold([self.examples_[n] for n in kept], self.exclusions_, kept)
 
     def rename(self, label: Any, new: Any) -> Self:
         """Give a label's pictures another label, which may be one that has pictures already.
@@ -215,7 +229,9 @@ class ShapeMemory(Classifier):
         self._check_known(label, "rename")
         [new] = checked_labels([new], 1, known=self.classes_).tolist()
         renamed = [replace(each, label=new) if each.label == label else each for each in self.examples_]
-        return self._hold(renamed, self.exclusions_)
+        if label in self._limits:
+            self._limits = {new: self._limits[label]} | self._limits
+        return self._hold(renamed, self.exclusions_, range(len(renamed)))
 
     def recognize(self, image: Picture, *, polarity: Polarity = "auto", region: Region = None) -> Match | None:
         """Name the one shape in a picture.
@@ -231,8 +247,9 @@ class ShapeMemory(Classifier):
         Match or None
             None if it is not one that was taught.
         """
-        match = self._query(image, polarity, region).best()
-        return match if match and match.accepted else None
+        scene = self._scene(image, region)
+        match = self._query(scene, polarity).best()
+        return next(iter(self._reported(scene, [match])), None) if match and match.accepted else None
 
     def rank(self, image: Picture, *, polarity: Polarity = "auto", region: Region = None) -> list[Match]:
         """The best match of each label, accepted or not.
@@ -247,7 +264,8 @@ class ShapeMemory(Classifier):
         list of Match
             Highest score first. Empty for a blank picture.
         """
-        return self._query(image, polarity, region).ranked()
+        scene = self._scene(image, region)
+        return self._reported(scene, self._query(scene, polarity).ranked())
 
     def find(
         self, image: Picture, *, polarity: Polarity = "auto", region: Region = None, near_misses: bool = False
@@ -266,36 +284,8 @@ class ShapeMemory(Classifier):
         list of Match
             Highest score first.
         """
-        return self._query(image, polarity, region).found(near_misses)
-
-    def verdict(
-        self, image: Picture, *, polarity: Polarity = "auto", region: Region = None, expect: int | None = None
-    ) -> Verdict:
-        """Pass or fail a picture."""
-        pixels = read(image, dpi=self.dpi_)
-        found, box = self.find(pixels, polarity=polarity, region=region), region and _box(region, pixels.shape)
-        return self._inspector.verdict(pixels, found, self._criteria(), region=box or None, expect=expect)
-
-    def inspect(self, image: Picture, *, polarity: Polarity = "auto", region: Region = None) -> list[Repair]:
-        """`find`, then `repair` each hit."""
-        return list(self.verdict(image, polarity=polarity, region=region).parts)
-
-    def repair(self, image: Picture, match: Match | None = None, *, polarity: Polarity = "auto") -> Repair | None:
-        """Give a shape back whole, with its defects. Without a match, `recognize` first; None if that fails.
-
-        Only the match's surroundings count, and a neighbour that is itself a hit is not a defect.
-        """
-        self._check_fitted()
-        self._check_settings()
-        pixels = read(image, dpi=self.dpi_)
-        match = match or self.recognize(pixels, polarity=polarity)
-        if match is None:
-            return None
-        if not isinstance(match, Match) or [e.label for e in self.examples_[match.example :][:1]] != [match.label]:
-            raise ShapeRecallError("expected a Match that this memory gave since it was last changed")
-        return self._inspector.repair(
-            pixels, match, self._criteria(), find=lambda region: self.find(pixels, region=region, polarity=polarity)
-        )
+        scene = self._scene(image, region)
+        return self._reported(scene, self._query(scene, polarity).found(near_misses))
 
     def predict(self, images: Iterable[Picture]) -> NDArray[Any]:
         """The likeliest taught label for each picture, however poor the match.
@@ -309,7 +299,7 @@ class ShapeMemory(Classifier):
         ndarray of shape (n_images,)
         """
         self._check_fitted()
-        queries = (self._query(image, "auto", None) for image in picture_list(images))
+        queries = (self._query(self._scene(image, None), "auto") for image in picture_list(images))
         matches = (query.best() or next(iter(query.ranked()), None) for query in queries)
         return np.array([match.label if match else self.classes_[0] for match in matches], self.classes_.dtype)
 
@@ -330,37 +320,14 @@ class ShapeMemory(Classifier):
         scores = [[row.get(label, 0.0) for label in self.classes_.tolist()] for row in rows]
         return decision_values(np.array(scores).reshape(-1, len(self.classes_)))
 
-    def _learn(
-        self,
-        pictures: Sequence[Picture],
-        labels: list[Any],
-        boxes: Sequence[Region] | None,
-        polarity: Polarity,
-        ignore: Masks,
-        pixel_size: PixelSizes,
-        dpi: float | None,
-    ) -> list[Example]:
+    def _learn(self, pictures: Sequence[Any], labels: list[Any], dpi: float | None, **options: Any) -> list[Example]:
         self._check_settings()
-        check_choice("polarity", polarity, ("auto", "dark", "light"))
-        sizes = [pixel_size] * len(pictures) if isinstance(pixel_size, float | int) else pixel_size
-        given = (_each(*pair, len(pictures)) for pair in (("boxes", boxes), ("ignore", ignore), ("pixel_size", sizes)))
-        examples = []
-        for n, (label, box, mask, size) in enumerate(zip(labels, *given, strict=True)):
-            check("pixel_size", size, size is None or (_are_numbers([size], 1) and size > 0), "millimetres above 0")
-            if n == 0 or pictures[n] is not pictures[n - 1]:  # many boxes may lie on one sheet
-                pixels, own = read_with_pixel_size(pictures[n], n, dpi=dpi)
-            try:
-                box = None if box is None else _box(box, pixels.shape, "box")
-                mask = None if mask is None else read(mask)
-                examples.append(
-                    example_from(label, pixels, box=box, polarity=polarity, ignore=mask, pixel_size=size or own)
-                )
-            except PictureError as error:
-                raise PictureError(f"{name_of(pictures[n], n)}: {error}") from None
-        return examples
+        return examples_from(pictures, labels, dpi=dpi, calibration=self.calibration, **options)
 
-    def _hold(self, examples: list[Example], exclusions: list[Example]) -> Self:
-        self.examples_, self.exclusions_, self._index, self._inspector = examples, exclusions, None, Inspector(examples)
+    def _hold(self, examples: list[Example], exclusions: list[Example], kept: Sequence[int]) -> Self:
+        """Take new examples, the first of which are the old ones at the ``kept`` places."""
+        self._keep(examples, kept)
+        self.exclusions_, self._index = exclusions, None
         self.classes_ = np.unique([example.label for example in examples])
         return self
 
@@ -371,71 +338,59 @@ class ShapeMemory(Classifier):
             index = self._index = TemplateIndex([*self.examples_, *self.exclusions_], bool(self.mirror))
         return index
 
-    def _query(self, image: Picture, polarity: Polarity, region: Region) -> Query:
-        self._check_fitted()
-        self._check_settings()
+    def _query(
+        self, scene: Scene, polarity: Polarity, window: Window | None = None, *, any_size: bool = False
+    ) -> Query:
         if polarity != "auto":
             check_choice("polarity", polarity, ("auto", "dark", "light"))
-        pixels = read(image, dpi=None if isinstance(image, np.ndarray) else self.dpi_)
-        angles, scales = (None if pair is None else (pair[0], pair[1]) for pair in (self.angle_range, self.scale_range))
-        bounds = Bounds(angles, scales, self.max_stretch, bool(self.perspective), polarity)
-        return Query(self._indexed(), bounds, pixels, _box(region, pixels.shape), self.min_score)
+        angles = None if self.angle_range is None else (self.angle_range[0], self.angle_range[1])
+        bounds = Bounds(
+            angles, None if any_size else self._scales(), self.max_stretch, bool(self.perspective), polarity
+        )
+        return Query(self._indexed(), bounds, scene.pixels, window or scene.window, self.min_score)
 
-    def _criteria(self) -> Criteria:
-        return Criteria(tolerance=self.tolerance, scale_range=self.scale_range, perspective=self.perspective)
+    def _scales(self) -> tuple[float, float] | None:
+        """``scale_range`` for the search, which counts in taught pixels, whatever their size."""
+        if self.scale_range is None:
+            return None
+        size = self._pixel_size
+        ratios = [(each.pixel_size or size) / size for each in self.examples_] if size else [1]
+        return self.scale_range[0] * min(ratios), self.scale_range[1] * max(ratios)
 
-    def _check_known(self, label: Any, verb: str) -> None:
-        self._check_fitted()
-        if all(example.label != label for example in self.examples_):
-            raise ShapeRecallError(f"cannot {verb} {label!r}, which is not among the {len(self.classes_)} labels")
+    def _reported(self, scene: Scene, matches: list[Match]) -> list[Match]:
+        return [self._inspector.reported(scene, match, self.grips_) for match in scene.in_region(matches)]
 
     def _check_settings(self) -> None:
         angles, scales, tolerance = self.angle_range, self.scale_range, self.tolerance
-        settings = repr((self.mirror, angles, scales, self.min_score, tolerance, self.max_stretch, self.perspective))
+        settings = repr([getattr(self, name) for name in _SETTINGS])
         if settings == self._checked:
             return
         check_choice("mirror", self.mirror)
         check_choice("perspective", self.perspective)
-        check("angle_range", angles, angles is None or _are_numbers(angles, 2), "None or two angles in degrees")
-        ordered = scales is None or (_are_numbers(scales, 2) and 0 < scales[0] <= scales[1])
+        check("angle_range", angles, angles is None or are_numbers(angles, 2), "None or two angles in degrees")
+        ordered = scales is None or (are_numbers(scales, 2) and 0 < scales[0] <= scales[1])
         check("scale_range", scales, ordered, "None or (least, most), with 0 < least <= most")
         check_number("min_score", self.min_score, 0, 1)
         check_number("max_stretch", self.max_stretch, 0, 1)
         check_number("tolerance", 0 if tolerance is None else tolerance)
+        check_number("min_defect_area", self.min_defect_area)
+        check_choice("allow_foreign", self.allow_foreign)
+        check(
+            "calibration", self.calibration, isinstance(self.calibration, Calibration | None), "None or a Calibration"
+        )
         self._checked = settings
 
     def _state(self) -> dict[str, NDArray[Any]]:
         self._check_settings()
-        return pack_examples(self.examples_, self.exclusions_, self.classes_)
+        return pack_examples(self.examples_, self.exclusions_, self.classes_) | super()._state()
 
     def _restore(self, stored: Stored) -> None:
+        if calibration := stored.settings.get("calibration"):
+            self.calibration = Calibration.from_dict(calibration)
         self._check_settings()
-        self.examples_, self.exclusions_ = unpack_examples(stored, self.classes_)
-        self._inspector = Inspector(self.examples_)
+        examples, self.exclusions_ = unpack_examples(stored, self.classes_)
+        self._keep(examples, ())
+        super()._restore(stored)
 
 
-def _each(name: str, values: Sequence[Any] | None, count: int) -> Sequence[Any]:
-    """An option that has a value or None for each picture."""
-    if values is None:
-        return [None] * count
-    if not isinstance(values, Sequence | np.ndarray) or len(values) != count:
-        raise ShapeRecallError(f"{name} must be a list with a value or None for each of the {count} pictures")
-    return values
-
-
-def _are_numbers(values: Any, count: int) -> bool:
-    is_list = isinstance(values, Sequence | np.ndarray) and len(values) == count
-    return is_list and all(isinstance(value, float | int | Real) and math.isfinite(value) for value in values)
-
-
-def _box(region: Region, size: tuple[int, ...], name: str = "region") -> Box:
-    """A region or box in whole pixels, within the picture."""
-    if region is None:
-        return 0, 0, size[1], size[0]
-    if not _are_numbers(region, 4):
-        raise ShapeRecallError(f"{name} must be four numbers, (x0, y0, x1, y1), not {region!r}")
-    x0, y0 = max(math.floor(region[0]), 0), max(math.floor(region[1]), 0)
-    x1, y1 = min(math.ceil(region[2]), size[1]), min(math.ceil(region[3]), size[0])
-    if x0 >= x1 or y0 >= y1:
-        raise PictureError(f"the {name} {tuple(region)} holds none of a picture of {size[1]} x {size[0]} pixels")
-    return x0, y0, x1, y1
+_SETTINGS = tuple(ShapeMemory._defaults())

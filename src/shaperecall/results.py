@@ -48,7 +48,8 @@ class Match:
     position_mm, grip_mm : (x, y) or None
         With a calibration, the pose's place and the grip on the working plane.
     plane_pose : Pose or None
-        With a calibration, the pose in the rectified picture, where the match was made.
+        With a calibration, the map from the taught picture to millimetres on the working plane. Its angle is the
+        one for a robot; that of ``pose`` is as the camera sees it.
     """
 
     label: Any

@@ -37,6 +37,10 @@ class Comparison:
         The map from the taught picture to the view that fits best, stretched or not.
     homography : ndarray of shape (3, 3)
         The one at which the part is compared: without the stretch, if that is past the tolerance.
+    taught_scale : float
+        The scale at which the part has the taught size.
+    scales : (float, float)
+        The least and the most that pass.
     tolerance : float
         How far an edge may stray, in pixels.
     contrast : float
@@ -57,6 +61,9 @@ class Comparison:
     def __init__(self, view: View, criteria: Criteria) -> None:
         self.view, self.reference, self.criteria = view, view.reference, criteria
         self.fitted = self.homography = view.homography
+        self.taught_scale = self.reference.scale_in(criteria.pixel_size)
+        least, most = criteria.scale_range or (1, 1)
+        self.scales = least * self.taught_scale, most * self.taught_scale
         self.hull = self.reference.hull - self.reference.centre
         self.length = 2 * float(np.hypot(*self.hull.T).max())
         scale = math.sqrt(abs(np.linalg.det(self.linear)))
@@ -96,13 +103,13 @@ class Comparison:
         linear = scale * rotation if self.criteria.perspective else linear
         return 2 * alignment.mismatch(linear, np.clip(scale, least, most) * rotation, self.hull)
 
-    def unstretched(self, homography: Floats, taught_scale: float) -> Floats:
+    def unstretched(self, homography: Floats) -> Floats:
         """A map itself, or if its stretch is a flaw, the similarity nearest to the taught size that fits one way."""
         linear = jacobian(homography, self.reference.centre)
         if self.size_error(linear, 0, math.inf) <= self.size_tolerance:
             return homography
         most, least = np.linalg.svd(linear, compute_uv=False)
-        scale = float(np.clip(taught_scale, least, most))
+        scale = float(np.clip(self.taught_scale, least, most))
         return self.similarity(homography, scale, scale)
 
     def similarity(self, homography: Floats, least: float, most: float) -> Floats:

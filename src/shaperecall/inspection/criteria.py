@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-Limits = Mapping[str, tuple[float, float]]
+from shaperecall.inspection.variation import Variation
+from shaperecall.results import Point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,8 @@ class Criteria:
         Millimetres for each pixel, if known. Dimensions and their limits are then in millimetres.
     limits : mapping
         For each label, the least and most of each dimension that has limits.
+    variations, grips : mapping
+        For each example that has them, its good parts and its grip.
     """
 
     tolerance: float | None = None
@@ -35,4 +38,6 @@ class Criteria:
     scale_range: tuple[float, float] | None = None
     perspective: bool = False
     pixel_size: float | None = None
-    limits: Mapping[Any, Limits] = field(default_factory=dict)
+    limits: Mapping[Any, Mapping[str, tuple[float, float]]] = field(default_factory=dict)
+    variations: Mapping[int, Variation] = field(default_factory=dict)
+    grips: Mapping[int, Point] = field(default_factory=dict)

@@ -29,7 +29,7 @@ from shaperecall.inspection.raster import (
     touching,
 )
 from shaperecall.inspection.reference import Reference
-from shaperecall.results import Dimensions, Hole
+from shaperecall.results import Dimensions, Hole, Point
 
 _CONTACT = 0.75  # pixels: outline this close to a side of the part's rectangle is what a caliper's jaw would touch
 _FRINGE = 3.0  # pixels about an edge over which partial cover is summed
@@ -42,7 +42,7 @@ class Gauge:
     """Measures parts against one reference, in the taught picture's pixels."""
 
     def __init__(self, reference: Reference) -> None:
-        self.axes = reference.axes
+        self.axes, self._taught_scale = reference.axes, reference.scale_in
         self._directions = np.vstack([self.axes, -self.axes])
         reach = reference.outline @ self._directions.T
         self._contacts = (reach >= reach.max(0) - _CONTACT).sum(0)
@@ -59,11 +59,19 @@ class Gauge:
         numbers[holes] = np.arange(1, len(holes) + 1)
         self._numbers = numbers[gaps]
 
-    def nominal(self, pixel_size: float = 1.0, unit: str = "px") -> Dimensions:
-        """The taught part's dimensions, when a taught pixel is this many units."""
-        return self._dimensions(self._sides, self._area, self._holes, pixel_size * np.eye(2), unit)
+    def nominal(self, pixel_size: float | None) -> Dimensions:
+        """The taught part's dimensions, in the unit of a camera whose pixels have this size in millimetres, or none."""
+        return self._dimensions(
+            self._sides, self._area, self._holes, self._taught_scale(pixel_size) * np.eye(2), pixel_size
+        )
 
-    def measure(self, comparison: Comparison, taught_scale: float) -> Dimensions:
+    def place(self, point: Point, pixel_size: float | None) -> Floats:
+        """Where in the taught picture a point lies that is given as holes are."""
+        return np.asarray(
+            (np.array(point) / (self._taught_scale(pixel_size) * (pixel_size or 1)) - self._sides[2:]) @ self.axes
+        )
+
+    def measure(self, comparison: Comparison) -> Dimensions:
         """A seen part's dimensions, with the nominal ones, in millimetres if the criteria have a pixel size."""
         view, homography = comparison.view, comparison.homography
         back, linear = inverse(homography), jacobian(homography, comparison.reference.centre)
@@ -83,9 +91,7 @@ class Gauge:
             holes = holes + sign * np.column_stack([areas / zoom, mapped(back, centres)])
         holes[areas == 0] = self._holes[areas == 0] * (0, 1, 1)
         pixel_size = comparison.criteria.pixel_size
-        size, unit = (1.0, "px") if pixel_size is None else (pixel_size, "mm")
-        found = self._dimensions(sides, area, holes, size * linear, unit)
-        return replace(found, nominal=self.nominal(size * taught_scale, unit))
+        return replace(self._dimensions(sides, area, holes, linear, pixel_size), nominal=self.nominal(pixel_size))
 
     def _reach(self, points: Floats, scale: float) -> Floats:
         """How far an outline reaches each way: the median of as many of its furthest points as touch there."""
@@ -109,8 +115,10 @@ class Gauge:
         areas, centres = _moments(gaps, cover, body)
         return areas[chosen[1:]], centres[chosen[1:]]
 
-    def _dimensions(self, sides: Floats, area: float, holes: Floats, linear: Floats, unit: str) -> Dimensions:
-        along, across = np.hypot(*(linear @ self.axes.T)).tolist()
+    def _dimensions(
+        self, sides: Floats, area: float, holes: Floats, linear: Floats, pixel_size: float | None
+    ) -> Dimensions:
+        along, across = ((pixel_size or 1) * np.hypot(*(linear @ self.axes.T))).tolist()
         places = (holes[:, 1:] @ self.axes.T + sides[2:]) * (along, across)
         diameters = 2 * np.sqrt(holes[:, 0].clip(0) * along * across / math.pi)
         return Dimensions(
@@ -118,7 +126,7 @@ class Gauge:
             float(sides[1] + sides[3]) * across,
             area * along * across,
             tuple(Hole(*values) for values in np.column_stack([places, diameters]).tolist()),
-            "mm" if unit == "mm" else "px",
+            "px" if pixel_size is None else "mm",
         )
 
 

@@ -14,6 +14,7 @@ from shaperecall.results import Box
 
 _PLAIN = 0.6  # the share of the open ground that must be of one tone for it to count as plain
 _SHARP = 0.4  # an object's edge makes this share of its contrast within a few pixels; a shadow's does not
+_LEAST_RANGE = 0.2  # of all levels: an empty tray has nothing but noise to span
 _SMALLEST = 12  # pixels: anything less is dust
 _GAP = 3.0  # pixels: pieces whose reaches come this close to meeting are one object
 
@@ -21,7 +22,7 @@ _GAP = 3.0  # pixels: pieces whose reaches come this close to meeting are one ob
 def foreign_objects(
     pixels: NDArray[Any],
     open_ground: Mask,
-    contrast: float,
+    contrast: float | None,
     min_area: float,
     fixtures: Iterable[tuple[NDArray[Any], Mask]] = (),
 ) -> list[tuple[Box, float]]:
@@ -33,8 +34,8 @@ def foreign_objects(
         The picture.
     open_ground : boolean array
         The pixels that no part explains.
-    contrast : float
-        That of the parts with their ground, in levels from 0 to 1.
+    contrast : float or None
+        That of the parts with their ground, in levels from 0 to 1. With no parts, the picture's range of tones serves.
     min_area : float
         Smaller things are let be.
     fixtures : iterable of (picture, mask)
@@ -42,7 +43,9 @@ def foreign_objects(
     """
     if not open_ground.any():
         return []
-    picture, least = levels(pixels), FAINTEST * contrast
+    picture = levels(pixels)
+    contrast = contrast or max(float(np.linalg.norm(np.ptp(picture, axis=(0, 1)))), _LEAST_RANGE)
+    least = FAINTEST * contrast
     picture = blurred(picture, needed_blur(picture, (open_ground,), least))
     tone = np.median(picture[spots(open_ground, SAMPLES)], axis=0)
     apart = magnitude(picture - ground_field(picture, open_ground, tone, 2 * contrast))

@@ -6,15 +6,16 @@ import numpy as np
 
 from shaperecall.inspection.comparison import Comparison
 from shaperecall.inspection.raster import mapped, shrunk
+from shaperecall.inspection.scene import Scene
 from shaperecall.results import Box, Defect, Reason, Repair
 
 
-def part_reasons(part: Repair, comparison: Comparison, taught_scale: float) -> Iterator[Reason]:
+def part_reasons(part: Repair, comparison: Comparison) -> Iterator[Reason]:
     """All that is wrong with one part."""
     assert part.match is not None
-    for text in _wrong_size(comparison, taught_scale):
+    for text in _wrong_size(comparison):
         yield Reason("size", text, part.match.box)
-    for text in _unseen(comparison):
+    for text in unseen(comparison):
         yield Reason("unseen", text, part.match.box)
     for text in _past_limits(part, comparison):
         yield Reason("limit", text, part.match.box)
@@ -28,33 +29,34 @@ def defect_reason(defect: Defect) -> Reason:
     return Reason("defect", f"{defect.kind} {area} at ({defect.x:.0f}, {defect.y:.0f})", defect.box)
 
 
-def count_reasons(found: int, expect: int | None, searched: Box) -> list[Reason]:
+def count_reasons(found: int, expect: int | None, scene: Scene) -> list[Reason]:
     """A reason if there are not as many parts as expected. With no number given, at least one is."""
     if found == expect or (found and expect is None):
         return []
     text = "no taught part was found" if expect is None else f"parts expected: {expect}, found: {found}"
-    return [Reason("count", text, searched)]
+    x0, y0, x1, y1 = scene.region
+    return [Reason("count", text, (x0 - 0.5, y0 - 0.5, x1 - 0.5, y1 - 0.5))]
 
 
-def foreign_reason(box: Box, area: float, corner: tuple[int, int]) -> Reason:
-    """The reason that a foreign object gives; its box starts from a corner."""
-    x0, y0, x1, y1 = np.add(box, corner * 2).tolist()
+def foreign_reason(box: Box, area: float, scene: Scene) -> Reason:
+    """The reason that a foreign object in a scene's rectified picture gives."""
+    x0, y0, x1, y1 = box = scene.box(box)
     return Reason(
-        "foreign", f"a foreign object of {area:.0f} px at ({(x0 + x1) / 2:.0f}, {(y0 + y1) / 2:.0f})", (x0, y0, x1, y1)
+        "foreign", f"a foreign object of {scene.area(area)} at ({(x0 + x1) / 2:.0f}, {(y0 + y1) / 2:.0f})", box
     )
 
 
-def _wrong_size(comparison: Comparison, taught_scale: float) -> Iterator[str]:
-    least, most = np.multiply(comparison.criteria.scale_range or (1, 1), taught_scale)
-    if comparison.size_error(comparison.linear, least, most) > comparison.size_tolerance:
-        large, small = 100 * np.linalg.svd(comparison.linear, compute_uv=False) / taught_scale
+def _wrong_size(comparison: Comparison) -> Iterator[str]:
+    if comparison.size_error(comparison.linear, *comparison.scales) > comparison.size_tolerance:
+        large, small = 100 * np.linalg.svd(comparison.linear, compute_uv=False) / comparison.taught_scale
         if comparison.size_error(comparison.linear, 0, np.inf) <= comparison.size_tolerance:
             yield f"wrong size: {(large + small) / 2:.1f}% of the taught one"
         else:
             yield f"wrong size: {large:.1f}% of the taught one in one direction, and {small:.1f}% across it"
 
 
-def _unseen(comparison: Comparison) -> Iterator[str]:
+def unseen(comparison: Comparison) -> Iterator[str]:
+    """Why not all of a part can be seen, if so."""
     view, slack = comparison.view, comparison.tolerance
     hull = mapped(comparison.homography, comparison.reference.hull) + np.array([view.x, view.y])
     # A part that runs out of the taught frame has no edge of its own there to be seen.

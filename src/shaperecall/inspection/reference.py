@@ -5,12 +5,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from shaperecall.inspection.axes import axes_of
 from shaperecall.inspection.lighting import cover_of, magnitude, needed_blur, shaded_cover
 from shaperecall.inspection.outline import Outline
 from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, grown, levels, rim, shrunk
+from shaperecall.templates.example import Example
 
 # The least difference that is a flaw, as a share of the part's contrast with its ground.
 FAINTEST = 0.25
@@ -22,8 +22,7 @@ class Reference:
 
     Parameters
     ----------
-    picture, ink, ignore, kind
-        As a taught example has them.
+    example : Example
 
     Attributes
     ----------
@@ -37,8 +36,9 @@ class Reference:
         The middle of the smallest rectangle around it.
     """
 
-    def __init__(self, picture: NDArray[np.uint8], ink: NDArray[np.uint8], ignore: Mask | None, kind: str) -> None:
-        self.picture, self.ignore, self.kind = picture, ignore, kind
+    def __init__(self, example: Example) -> None:
+        picture, ink, kind = example.picture, example.ink, example.kind
+        self.picture, self.ignore, self.kind, self.pixel_size = picture, example.ignore, kind, example.pixel_size
         self.cover: Levels = levels(ink)[..., 0]
         self.region: Mask = ink > ink.max() // 2
         if kind == "part":  # its ink is a rough region, shadow and all
@@ -51,6 +51,10 @@ class Reference:
         hull: Any = cv2.convexHull(np.concatenate(contours))
         self.hull: Floats = hull.reshape(-1, 2).astype(np.float64)
         self.centre: Floats = np.array(cv2.minAreaRect(hull)[0])
+
+    def scale_in(self, pixel_size: float | None) -> float:
+        """The scale at which the part has the taught size: 1, unless the two pictures' pixels are known to differ."""
+        return self.pixel_size / pixel_size if self.pixel_size and pixel_size else 1.0
 
     @cached_property
     def outline(self) -> Floats:

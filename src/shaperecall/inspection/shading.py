@@ -23,7 +23,7 @@ class ShadingComparison(Comparison):
     expected: Levels
     _gain: float
 
-    def __init__(self, view: View, criteria: Criteria, taught_scale: float) -> None:
+    def __init__(self, view: View, criteria: Criteria) -> None:
         super().__init__(view, criteria)
         self.runs_on = self.reference.kind == "patch" or self.reference.reaches_frame
         self._taught, taught_range = self.reference.tones(view.picture.shape[2])
@@ -35,7 +35,7 @@ class ShadingComparison(Comparison):
         grey = (tones.mean(2) / np.float32(self.contrast) for tones in (self.expected, self.seen))
         if (better := alignment.refine(next(grey), next(grey), self._near & ~view.theirs)) is not None:
             self.fitted = better @ self.fitted
-        self.homography = self.unstretched(self.fitted, taught_scale)
+        self.homography = self.unstretched(self.fitted)
         self._draw(self.homography)
         blur = needed_blur(self.seen - self.expected, (self.valid & ~view.theirs,), FAINTEST * self.contrast)
         if blur > self.blur:

@@ -25,7 +25,7 @@ _NOISY = 1.0  # pixels of blur: a picture that needs more cannot improve on the 
 class SilhouetteComparison(Comparison):
     """Edges are held to a tolerance, and plain ink and ground to their tone."""
 
-    def __init__(self, view: View, criteria: Criteria, taught_scale: float) -> None:
+    def __init__(self, view: View, criteria: Criteria) -> None:
         super().__init__(view, criteria)
         self.runs_on = self.reference.reaches_frame
         self._read()
@@ -45,7 +45,7 @@ class SilhouetteComparison(Comparison):
         self.swelling = wander.swelling
         if criteria.tolerance is None:
             self.tolerance = math.hypot(self.tolerance, min(_REACHES * wander.reach, _ROUGHNESSES * wander.roughness))
-        self.homography = self.unstretched(self.fitted, taught_scale)
+        self.homography = self.unstretched(self.fitted)
         if self.runs_on or self.homography is not self.fitted:
             self._draw(self.homography)
 

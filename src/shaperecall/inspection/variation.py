@@ -9,11 +9,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from shaperecall.errors import ShapeRecallError
 from shaperecall.inspection import areas
 from shaperecall.inspection.lighting import magnitude
 from shaperecall.inspection.raster import Floats, Levels, blurred, envelope, levels, shift, spread, warped
@@ -31,6 +33,14 @@ _SMOOTHING = 3.0  # cells over which the allowance is shared
 _SHARED = 0.6  # how much of the whole part's mean allowance is added to each place's own
 
 
+class GoodPart(NamedTuple):
+    """A good part: its picture's name, its tones in the stencil, and by how many taught pixels its length is off."""
+
+    name: str
+    tones: NDArray[np.uint8]
+    size_error: float
+
+
 @dataclass(frozen=True, eq=False)
 class Variation:
     """The good parts of one taught example, and the limits that they set.
@@ -46,7 +56,7 @@ class Variation:
     kept : boolean array of shape (n,)
         False for a part that is unlike the rest, and is not used.
     area_allowance : ndarray of shape (rows, columns)
-        The largest distance that passes for the area about each cell; infinite while there are too few parts.
+        The largest distance that passes for the area about each cell.
     tone_factor : float
         How much the allowance on single pixels is widened.
     """
@@ -63,6 +73,11 @@ class Variation:
     def count(self) -> int:
         """How many good parts are in use."""
         return int(self.kept.sum())
+
+    @property
+    def goods(self) -> list[GoodPart]:
+        """All the good parts, used or not."""
+        return [GoodPart(*fields) for fields in zip(self.names, self.parts, self.size_errors.tolist(), strict=True)]
 
     @property
     def outliers(self) -> list[str]:
@@ -102,8 +117,13 @@ class Variation:
         return low, high
 
 
-def learn(stencil: Stencil, names: Sequence[str], parts: NDArray[np.uint8], size_errors: Floats) -> Variation:
-    """Set the limits from good parts, without those that are unlike the rest. Their order does not matter."""
+def learn(stencil: Stencil, goods: Sequence[GoodPart]) -> Variation:
+    """Set the limits from good parts, without those that are unlike the rest. Order and repeats do not matter."""
+    goods = list({good.tones.tobytes(): good for good in goods}.values())
+    if len(goods) > MOST_PARTS:
+        raise ShapeRecallError(f"{len(goods)} good parts of one shape are past the limit of {MOST_PARTS}")
+    names, parts = [good.name for good in goods], np.array([good.tones for good in goods])
+    size_errors = np.array([good.size_error for good in goods])
     members = _with_taught(stencil, parts)
     features = np.array([areas.features(_tones(stencil, part)) for part in members])
     used = np.ones(len(members), bool)

@@ -15,18 +15,17 @@ _AREA_REACH = 20  # pixels: how far from a flaw the areas that hold it raise the
 class Alignment(Comparison):
     """A part laid in a stencil: at the nearest size that passes, unless it is further off than a slack in pixels."""
 
-    def __init__(self, view: View, criteria: Criteria, taught_scale: float, stencil: Stencil, slack: float) -> None:
+    def __init__(self, view: View, criteria: Criteria, stencil: Stencil, slack: float) -> None:
         super().__init__(view, criteria)
-        self.stencil, self._slack = stencil, slack * taught_scale
+        self.stencil, self._slack = stencil, slack * self.taught_scale
         self.runs_on = self.reference.reaches_frame
-        scales = np.multiply(criteria.scale_range or (1, 1), taught_scale).tolist()
-        self.misfit = self.size_error(self.linear, *scales)
+        self.misfit = self.size_error(self.linear, *self.scales)
         if self.runs_on or criteria.perspective:
             self.fitted = self.homography = stencil.aligned(view, self.fitted, rigid=False)
         elif self.misfit > self.size_tolerance:
-            self.homography = stencil.aligned(view, self.unstretched(self.fitted, taught_scale), rigid=True)
+            self.homography = stencil.aligned(view, self.unstretched(self.fitted), rigid=True)
         else:
-            self.homography = stencil.aligned(view, self.similarity(self.fitted, *scales), rigid=True)
+            self.homography = stencil.aligned(view, self.similarity(self.fitted, *self.scales), rigid=True)
         self.whole = view.drawn(self.reference.cover, self.homography) > 0.5
         self.valid = view.visible & self._inner_frame(self.homography) if self.runs_on else view.visible
         self.part = stencil.laid(view, self.homography)
@@ -42,8 +41,8 @@ class Alignment(Comparison):
 class VariationComparison(Alignment):
     """Anything unlike all of the good parts is a flaw."""
 
-    def __init__(self, view: View, criteria: Criteria, taught_scale: float, variation: Variation) -> None:
-        super().__init__(view, criteria, taught_scale, variation.stencil, variation.size_allowance)
+    def __init__(self, view: View, criteria: Criteria, variation: Variation) -> None:
+        super().__init__(view, criteria, variation.stencil, variation.size_allowance)
         self._variation = variation
 
     def differences(self) -> Differences:

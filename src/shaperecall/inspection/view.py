@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,15 @@ class Placed:
     edge_offset: float = 0.0
 
     @property
+    def extent(self) -> tuple[Floats, Floats]:
+        """The corners of the window in which the part is compared."""
+        low, high = self.bounds
+        size, frame = (high - low).max(), mapped(self.homography, self.reference.corners)
+        near = _SURROUNDINGS * size + _MARGIN
+        far = np.inf if self.reference.reaches_frame else max(size, near)
+        return np.clip(frame.min(0), low - far, low - near), np.clip(frame.max(0), high + near, high + far)
+
+    @cached_property
     def bounds(self) -> Floats:
         """The corners (x0, y0) and (x1, y1) of the box around the part, as rows."""
         hull = mapped(self.homography, self.reference.hull)
@@ -61,7 +71,7 @@ class View:
         self, pixels: NDArray[Any], placed: Placed, neighbours: Sequence[Placed] = (), visible: Mask | None = None
     ) -> None:
         self.reference, self.size = placed.reference, (pixels.shape[0], pixels.shape[1])
-        low, high = _extent(placed)
+        low, high = placed.extent
         start = np.clip(np.floor(low), 0, np.array(self.size[::-1]) - 1).astype(int)
         end = np.clip(np.ceil(high) + 1, start + 1, self.size[::-1]).astype(int)
         self.x, self.y = int(start[0]), int(start[1])
@@ -72,11 +82,9 @@ class View:
         self.homography = shift(-self.x, -self.y) @ placed.homography
         self.others, self.theirs = np.zeros(self.shape, bool), np.zeros(self.shape, bool)
         for other in neighbours:
-            first, last = other.bounds
-            if (first < end + _MARGIN).all() and (last > start - _MARGIN).all():
-                ink = self.drawn(other.reference.cover, shift(-self.x, -self.y) @ other.homography)
-                self.others |= ink > 0.5
-                self.theirs |= grown(ink > 0.2, _NEIGHBOUR_REACH + max(other.edge_offset, 0))
+            ink = self.drawn(other.reference.cover, shift(-self.x, -self.y) @ other.homography)
+            self.others |= ink > 0.5
+            self.theirs |= grown(ink > 0.2, _NEIGHBOUR_REACH + max(other.edge_offset, 0))
 
     def drawn(self, taught: Levels, homography: Floats, *, repeat: bool = False) -> Levels:
         """A taught picture or mask in the window."""
@@ -90,11 +98,3 @@ class View:
         """The pixels that were seen, and that teaching has not put out of account."""
         untrusted = self.reference.untrusted
         return self.visible if untrusted is None else self.visible & (self.drawn(untrusted, homography) == 0)
-
-
-def _extent(placed: Placed) -> tuple[Floats, Floats]:
-    low, high = placed.bounds
-    size, frame = (high - low).max(), mapped(placed.homography, placed.reference.corners)
-    near = _SURROUNDINGS * size + _MARGIN
-    far = np.inf if placed.reference.reaches_frame else max(size, near)
-    return np.clip(frame.min(0), low - far, low - near), np.clip(frame.max(0), high + near, high + far)

@@ -1,0 +1,106 @@
+"""Good parts, limits and grips, as the arrays of a model file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.inspection.areas import CELL
+from shaperecall.inspection.inspector import Inspector
+from shaperecall.inspection.limits import Limits
+from shaperecall.inspection.stencil import Stencil
+from shaperecall.inspection.variation import MOST_PARTS, Variation
+from shaperecall.results import Point
+from shaperecall.store import Stored
+
+_OPEN = np.finfo(np.float64).max  # stands for infinity, which a model file does not hold
+
+
+def pack(
+    variations: Mapping[int, Variation], limits: Mapping[Any, Limits], grips: Mapping[int, Point], classes: NDArray[Any]
+) -> dict[str, NDArray[Any]]:
+    """The arrays to store; none for what a model does not have."""
+    arrays: dict[str, NDArray[Any]] = {}
+    if variations:
+        arrays["varied"] = np.array(sorted(variations), np.int64)
+    for example, variation in variations.items():
+        fields = {
+            "frame": variation.stencil.to_taught,
+            "names": np.array(variation.names, str),
+            "parts": variation.parts,
+            "size_errors": variation.size_errors,
+            "kept": variation.kept,
+            "area_allowance": variation.area_allowance,
+            "tone_factor": np.array([variation.tone_factor]),
+        }
+        arrays |= {f"good{example}_{name}": array for name, array in fields.items()}
+    if rows := [(label, each.unit, *bound) for label, each in limits.items() for bound in each.bounds.items()]:
+        labels, units, names, bounds = zip(*rows, strict=True)
+        arrays["limit_labels"] = np.array(np.searchsorted(classes, labels), np.int64)
+        arrays |= {"limit_names": np.array([names, units]).T, "limit_bounds": np.clip(bounds, -_OPEN, _OPEN)}
+    if grips:
+        arrays |= {"gripped": np.array(list(grips), np.int64), "grips": np.array(list(grips.values()), np.float64)}
+    return arrays
+
+
+def unpack_variations(stored: Stored, inspector: Inspector) -> dict[int, Variation]:
+    """The variations that were packed, checked."""
+    variations = {}
+    for example in _places(stored, "varied", len(inspector.examples)):
+        prefix, reference = f"good{example}_", inspector.reference(example)
+        channels = np.atleast_3d(reference.picture).shape[2]
+        parts = stored.array(prefix + "parts", np.uint8, (None, None, None, channels))
+        count, height, width, _ = parts.shape
+        stored.require(0 < count <= MOST_PARTS and min(height, width) >= CELL, "its good parts have an impossible size")
+        frame = stored.array(prefix + "frame", np.float64, (3, 3))
+        cells = tuple(len(range(CELL // 2, side, CELL)) for side in (height, width))
+        allowance = stored.array(prefix + "area_allowance", np.float32, cells)
+        factor = float(stored.array(prefix + "tone_factor", np.float64, (1,))[0])
+        stored.require(allowance.min() > 0 and factor >= 1, "what may vary is impossible")
+        stored.require(np.isclose(abs(np.linalg.det(frame)), 1), "its good parts have an impossible frame")
+        variations[example] = Variation(
+            Stencil(reference, (frame, (height, width))),
+            tuple(_text(stored, prefix + "names", (count,))),
+            parts,
+            stored.array(prefix + "size_errors", np.float64, (count,)),
+            stored.array(prefix + "kept", bool, (count,)),
+            allowance,
+            factor,
+        )
+    return variations
+
+
+def unpack_limits(stored: Stored, classes: NDArray[Any]) -> dict[Any, Limits]:
+    """The limits that were packed, checked."""
+    labels = classes[_places(stored, "limit_labels", len(classes))].tolist()
+    if not labels:
+        return {}
+    bounds = stored.array("limit_bounds", np.float64, (len(labels), 2))
+    bounds = np.where(np.abs(bounds) == _OPEN, np.copysign(np.inf, bounds), bounds).tolist()
+    limits: dict[Any, Limits] = {}
+    for label, (name, unit), (least, most) in zip(
+        labels, _text(stored, "limit_names", (len(labels), 2)), bounds, strict=True
+    ):
+        limits[label] = Limits(unit, {**(limits[label].bounds if label in limits else {}), name: (least, most)})
+    return limits
+
+
+def unpack_grips(stored: Stored, count: int) -> dict[int, Point]:
+    """The grips that were packed for this many examples, checked."""
+    examples = _places(stored, "gripped", count)
+    points = stored.array("grips", np.float64, (len(examples), 2)).tolist() if examples else []
+    return {example: (x, y) for example, (x, y) in zip(examples, points, strict=True)}
+
+
+def _places(stored: Stored, name: str, count: int) -> list[int]:
+    """The places in a list of this length that an array holds, if the file has it."""
+    places: list[int] = stored.array(name, np.int64, (None,)).tolist() if name in stored.arrays else []
+    stored.require(all(0 <= place < count for place in places), f"{name!r} refers to something that it does not hold")
+    return places
+
+
+def _text(stored: Stored, name: str, shape: tuple[int, ...]) -> Any:
+    array = stored.arrays.get(name, np.zeros(0))
+    stored.require(array.dtype.kind == "U" and array.shape == shape, f"{name!r} should be text of shape {shape}")
+    return array.tolist()
