@@ -1,5 +1,7 @@
 """Fine alignment of a taught picture with a seen one, and how much of it is a change of size or shape."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -8,6 +10,8 @@ from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, gradien
 _BLUR = 1.0  # pixels: widens the edges, so that those a pixel or two off still pull
 _SAMPLES = 3000
 _STEPS = 12
+_BEND = 32  # pixels: the deviation of the window within which a bend is even
+_BENDING_STEPS = 3
 _SETTLED = 0.01  # pixels
 _OUTLYING = 0.25  # of the contrast: a larger difference is a flaw, and pulls less and less
 _WORTHWHILE, _NEGLIGIBLE = 0.95, 0.002  # the loss must fall to this share, and by this much more
@@ -53,6 +57,39 @@ def refine(expected: Levels, seen: Levels, valid: Mask) -> Floats | None:
         if np.abs(step).max() < _SETTLED:
             break
     return total if losses[-1] < _WORTHWHILE * losses[0] - _NEGLIGIBLE else None
+
+
+def bent(expected: Levels, seen: Levels, valid: Mask, limit: float) -> Levels:
+    """A picture, bent gently towards another by at most a limit in pixels, as a scanner or a flexing sheet bends it.
+
+    The flow is Lucas and Kanade's, in windows far wider than a flaw.
+    """
+    height, width = expected.shape
+    half, coarse = ((math.ceil(width / step), math.ceil(height / step)) for step in (2, _BEND / 2))
+    taught, found, weight = (_resized(picture, half) for picture in (expected, seen, valid.astype(np.float32)))
+    taught, found, flow = blurred(taught, 1), blurred(found, 1), np.zeros((*coarse[::-1], 2), np.float32)
+    for _ in range(_BENDING_STEPS):
+        moved = _flowed(taught, flow / 2)
+        (dx, dy), error = gradients((moved + found) / 2), moved - found
+        terms = (dx * dx, dx * dy, dy * dy, dx * error, dy * error)
+        xx, xy, yy, along_x, along_y = (blurred(_resized(term * weight, coarse), 2) for term in terms)
+        damping = 0.05 * float((xx + yy).mean()) + 1e-9
+        xx, yy = xx + damping, yy + damping
+        step = np.dstack([yy * along_x - xy * along_y, xx * along_y - xy * along_x]) / (xx * yy - xy * xy)[..., None]
+        flow = blurred((flow - 2 * step).clip(-limit, limit), 0.7)
+    return _flowed(expected, flow)
+
+
+def _resized(picture: Levels, size: tuple[int, int]) -> Levels:
+    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.float32)
+
+
+def _flowed(picture: Levels, flow: Levels) -> Levels:
+    """A picture whose pixels are each taken from as far away as a coarse flow says."""
+    height, width = picture.shape
+    x, y = cv2.split(cv2.resize(flow, (width, height)))
+    x, y = x + np.arange(width, dtype=np.float32), y + np.arange(height, dtype=np.float32)[:, None]
+    return np.asarray(cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32)
 
 
 def nearest_rotation(linear: Floats, hull: Floats) -> tuple[Floats, float]:

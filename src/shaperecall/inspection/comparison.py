@@ -73,6 +73,10 @@ class Comparison:
         """The part's cover as expected and as seen, both blurred alike."""
         return self.view.drawn(self.reference.cover, self.homography), self._seen_cover
 
+    def accounted(self) -> Mask:
+        """Where material is the part's own, and so not foreign."""
+        return self.whole
+
     def material(self, differs: Mask) -> tuple[Mask, Mask]:
         """Of the pixels that differ, those where material is missing, and those where it is extra."""
         if self.reference.kind == "patch" or not differs.any():
@@ -103,10 +107,15 @@ class Comparison:
         linear = scale * rotation if self.criteria.perspective else linear
         return 2 * alignment.mismatch(linear, np.clip(scale, least, most) * rotation, self.hull)
 
+    def is_stretched(self, linear: Floats) -> bool:
+        """Whether a map's size is wrong, and a good share of that is a stretch."""
+        is_wrong = self.size_error(linear, *self.scales) > self.size_tolerance
+        return is_wrong and self.size_error(linear, 0, math.inf) > self.size_tolerance / 2
+
     def unstretched(self, homography: Floats) -> Floats:
         """A map itself, or if its stretch is a flaw, the similarity nearest to the taught size that fits one way."""
         linear = jacobian(homography, self.reference.centre)
-        if self.size_error(linear, 0, math.inf) <= self.size_tolerance:
+        if not self.is_stretched(linear):
             return homography
         most, least = np.linalg.svd(linear, compute_uv=False)
         scale = float(np.clip(self.taught_scale, least, most))

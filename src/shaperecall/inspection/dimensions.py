@@ -94,13 +94,12 @@ class Gauge:
         return replace(self._dimensions(sides, area, holes, linear, pixel_size), nominal=self.nominal(pixel_size))
 
     def _reach(self, points: Floats, scale: float) -> Floats:
-        """How far an outline reaches each way: the median of as many of its furthest points as touch there."""
-        if not len(points):
-            return np.zeros(4)
-        reach = -np.sort(-(self._directions @ points.T))
-        return np.array(
-            [np.median(row[: max(round(n * scale), 1)]) for row, n in zip(reach, self._contacts, strict=True)]
-        )
+        """How far an outline reaches each way: where most of what touches a jaw lies, so that a burr does not count."""
+        sides = np.zeros(4)
+        for n, reach in enumerate(self._directions @ points.T if len(points) else ()):
+            furthest = np.sort(reach)[-max(round(self._contacts[n] * scale), 1) :]
+            sides[n] = np.median(reach[np.abs(reach - furthest[len(furthest) // 2]) < _CONTACT / 2])
+        return sides
 
     def _holes_in(self, cover: Levels, body: Mask, numbers: Levels) -> tuple[Floats, Floats]:
         """The area and centre of the gap in a body that best overlaps each numbered hole; no area if none does."""

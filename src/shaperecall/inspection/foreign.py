@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from shaperecall.inspection.lighting import SAMPLES, ground_field, magnitude, needed_blur, worst_noise
+from shaperecall.inspection.lighting import SAMPLES, ground_field, magnitude, needed_blur, shadowed_ground, worst_noise
 from shaperecall.inspection.raster import Mask, blurred, components, envelope, grown, levels, shrunk, spots, touching
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.results import Box
@@ -15,7 +15,7 @@ from shaperecall.results import Box
 _PLAIN = 0.6  # the share of the open ground that must be of one tone for it to count as plain
 _SHARP = 0.4  # an object's edge makes this share of its contrast within a few pixels; a shadow's does not
 _LEAST_RANGE = 0.2  # of all levels: an empty tray has nothing but noise to span
-_SMALLEST = 12  # pixels: anything less is dust
+_SMALLEST = 25  # pixels: anything less is dust
 _GAP = 3.0  # pixels: pieces whose reaches come this close to meeting are one object
 
 
@@ -53,7 +53,10 @@ def foreign_objects(
     if not stands_out.any() or stands_out.sum() > (1 - _PLAIN) * open_ground.sum():
         return []
     low, high = envelope(apart, 3)
+    shadow = stands_out & shadowed_ground(apart / contrast, (high - low) / contrast, open_ground)
     sharp = (high - low > np.maximum(_SHARP * high, least)) & shrunk(open_ground, 3)
+    # On a shadow, the faintest speck would stand out from bare ground with all its fringe.
+    stands_out &= ~shadow & ((apart - low > least) | ~grown(shadow, 4))
     stands_out = touching(components(stands_out), sharp & stands_out)
     for taught, part in fixtures:
         before = levels(taught)

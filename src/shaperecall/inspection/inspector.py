@@ -17,7 +17,7 @@ from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.scene import Scene
 from shaperecall.inspection.shading import ShadingComparison
 from shaperecall.inspection.silhouettes import SilhouetteComparison
-from shaperecall.inspection.stencil import JUDGED, Stencil
+from shaperecall.inspection.stencil import Stencil
 from shaperecall.inspection.variation import GoodPart
 from shaperecall.inspection.varied import Alignment, VariationComparison
 from shaperecall.inspection.view import Placed, View
@@ -147,8 +147,8 @@ class Inspector:
             deviation=0.0 if patch.heat is None else float(patch.heat.max()),
             dimensions=None if gauged.runs_on else self.gauge(match.example).measure(gauged),
         )
-        reach = comparison.tolerance + 3 + JUDGED * (variation is not None)
-        explained = grown(comparison.whole | patch.extra, reach) | ~view.trusted(comparison.homography)
+        explained = grown(comparison.accounted() | patch.extra, comparison.tolerance + 3)
+        explained |= ~view.trusted(comparison.homography)
         return replace(part, reasons=tuple(reasons.part_reasons(part, comparison))), comparison, explained
 
     def _foreign(

@@ -3,11 +3,25 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, envelope, filled, shrunk, shrunk_square, spots
+from shaperecall.inspection.raster import (
+    Floats,
+    Levels,
+    Mask,
+    blurred,
+    components,
+    envelope,
+    grown,
+    shrunk_square,
+    spots,
+    touching,
+)
 
+LEAST_BLUR = 0.5  # pixels
 SAMPLES = 2000  # pixels that a smooth field is fitted to
 _ROUNDS = 3
-_PALEST_EDGE = 0.8  # of a shaded part's contrast: what is under half of this is shadow
+_EDGE_REACH = 3  # pixels over which an edge makes its step
+# Shares of a shaded part's contrast: what is still bare ground; the largest step of a shadow; and its depth.
+_PALEST, _SOFT, _DARKEST_SHADOW = 0.12, 0.2, 0.7
 _BLOCK = 12  # pixels: the side of the squares in which noise is measured
 _FEWEST_BLOCKS = 8  # with fewer, a flaw could pass for noise
 _MOST_BLOCKS = 100
@@ -95,19 +109,32 @@ def cover_of(picture: Levels, ink: Mask, ground: Mask, beside: Mask) -> tuple[Le
     return along / np.clip(surface(weights, ink.shape)[..., 0], contrast / 2, 2 * contrast), contrast
 
 
+def shadowed_ground(apart: Levels, steps: Levels, ground: Mask) -> Mask:
+    """Bare ground where some is expected, and the soft shadows on it.
+
+    ``apart`` is each pixel's difference from the ground's tone, and ``steps`` its range within a few pixels, both as
+    shares of a part's contrast.
+    """
+    bare = apart < _PALEST
+    return touching(components(bare | (steps < _SOFT) & (apart < _DARKEST_SHADOW)), bare & ground)
+
+
 def shaded_cover(picture: Levels, region: Mask, ground: Mask, is_even: bool = False) -> Levels:
     """How much of each pixel a part of many tones covers, given roughly its region and where ground is expected.
 
-    Each edge lies halfway between the ground and the part's own tone just inside it. Unless the part is of one
-    even tone, a spot of the ground's tone within its region is a highlight, and no hole.
+    The ground runs on through shadows, which are soft, and ends at the first sharp edge. That edge lies halfway between
+    the tones on its two sides. A spot of the ground's tone within the part is a highlight, unless the part is even.
     """
     if not region.any() or not ground.any():
         return np.zeros(region.shape, np.float32)
     tone = np.median(picture[spots(ground, SAMPLES)], axis=0)
-    contrast = max(float(np.quantile(np.linalg.norm(picture[spots(region, SAMPLES)] - tone, axis=1), 0.6)), 1e-4)
-    apart = magnitude(picture - ground_field(picture, ground, tone, contrast))
-    cover = apart / envelope(apart, 3)[1].clip(_PALEST_EDGE * contrast, contrast)
-    return np.where(shrunk(filled(cover > 0.5) & region, 2) & (not is_even), np.float32(1), cover.clip(0, 1))
+    contrast = max(float(np.quantile(np.linalg.norm(picture[spots(region, SAMPLES)] - tone, axis=1), 0.85)), 1e-4)
+    apart = magnitude(picture - ground_field(picture, ground, tone, contrast)) / np.float32(contrast)
+    low, high = envelope(apart, _EDGE_REACH)
+    outside = shadowed_ground(apart, high - low, ground | is_even)
+    across = (apart - low) / np.maximum(high - low, _SOFT)
+    cover = np.where(grown(outside, _EDGE_REACH + 2) & (high - low >= _SOFT), across, ~outside)
+    return np.asarray(cover * (high > 2 * _PALEST), np.float32)
 
 
 def worst_noise(picture: Levels, plain: Mask) -> float:
@@ -124,7 +151,7 @@ def worst_noise(picture: Levels, plain: Mask) -> float:
 
 def needed_blur(picture: Levels, plain: tuple[Mask, ...], allowed: float) -> float:
     """The least blur, in pixels, that brings the noise on each of the plain areas down to what is allowed."""
-    blur = 0.5
+    blur = LEAST_BLUR
     while blur < 3:
         smooth = blurred(picture, blur)
         if all(worst_noise(smooth, shrunk_square(area, 2 * round(blur) + 1)) <= allowed for area in plain):

@@ -29,6 +29,8 @@ from shaperecall.settings import check, check_choice, check_count
 from shaperecall.store import Stored
 from shaperecall.templates.example import Example
 
+_SPECK_SIZE, _SPECK_SCORE = 0.25, 0.9
+
 
 class InspectingMemory(Classifier):
     """The half of `ShapeMemory` that judges what the other half finds. Its settings are described there."""
@@ -333,11 +335,16 @@ class InspectingMemory(Classifier):
 
     def _parts_in(self, scene: Scene, polarity: Polarity) -> list[Match]:
         """The hits, and then those of a size outside the range, which are to fail by name and not to vanish."""
-        hits = scene.in_region(self._query(scene, polarity).found())
-        if self.scale_range is None:
-            return hits
-        others = scene.in_region(self._query(scene, polarity, any_size=True).found())
-        return hits + [other for other in others if not any(_coincide(other, hit) for hit in hits)]
+        hits = self._query(scene, polarity).found()
+        if self.scale_range is not None:
+            others = self._query(scene, polarity, any_size=True).found()
+            hits += [other for other in others if not any(_coincide(other, hit) for hit in hits)]
+        return [hit for hit in scene.in_region(hits) if not self._is_speck(hit)]
+
+    def _is_speck(self, hit: Match) -> bool:
+        """Whether a hit is so small and so rough that it is not the part. If it is anything, it is foreign."""
+        least = self._inspector.reference(hit.example).scale_in(self._pixel_size) * (self.scale_range or (1, 1))[0]
+        return hit.pose.scale < _SPECK_SIZE * least and hit.score < _SPECK_SCORE
 
     def _learned(self, example: int, goods: list[GoodPart]) -> Variation:
         old = self.variations_.get(example)

@@ -45,6 +45,8 @@ def disc(radius: float) -> NDArray[np.uint8]:
 
 def grown(mask: Mask, radius: float) -> Mask:
     """All that lies within a radius of a mask."""
+    if radius > 12:  # a dilation takes time with the square of its radius
+        return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= radius)
     return np.asarray(cv2.dilate(mask.view(np.uint8), disc(radius))).view(bool)
 
 

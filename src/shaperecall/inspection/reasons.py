@@ -49,7 +49,7 @@ def foreign_reason(box: Box, area: float, scene: Scene) -> Reason:
 def _wrong_size(comparison: Comparison) -> Iterator[str]:
     if comparison.size_error(comparison.linear, *comparison.scales) > comparison.size_tolerance:
         large, small = 100 * np.linalg.svd(comparison.linear, compute_uv=False) / comparison.taught_scale
-        if comparison.size_error(comparison.linear, 0, np.inf) <= comparison.size_tolerance:
+        if not comparison.is_stretched(comparison.linear):
             yield f"wrong size: {(large + small) / 2:.1f}% of the taught one"
         else:
             yield f"wrong size: {large:.1f}% of the taught one in one direction, and {small:.1f}% across it"

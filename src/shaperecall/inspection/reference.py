@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 
 from shaperecall.inspection.axes import axes_of
-from shaperecall.inspection.lighting import cover_of, magnitude, needed_blur, shaded_cover
+from shaperecall.inspection.lighting import LEAST_BLUR, cover_of, magnitude, needed_blur, shaded_cover
 from shaperecall.inspection.outline import Outline
-from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, grown, levels, rim, shrunk
+from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, components, grown, levels, rim, shrunk
 from shaperecall.templates.example import Example
 
 # The least difference that is a flaw, as a share of the part's contrast with its ground.
 FAINTEST = 0.25
+_LEAST_SHARE = 0.2  # of a rough region: if sharp edges enclose less, the part has none to go by
+_DUST = 0.01  # of the area of a part's largest piece
 _EDGE_WIDTH = 3.0  # pixels either side of an outline whose tones belong to the edge
 
 
@@ -42,9 +44,16 @@ class Reference:
         self.cover: Levels = levels(ink)[..., 0]
         self.region: Mask = ink > ink.max() // 2
         if kind == "part":  # its ink is a rough region, shadow and all
-            cover = shaded_cover(blurred(levels(picture), 0.5), self.region, ~self.region) * grown(self.region, 2)
-            if (cover > 0.5).sum() > self.region.sum() / 2:
-                self.cover, self.region = cover, cover > 0.5
+            cover = shaded_cover(blurred(levels(picture), 0.5), self.region, ~self.region)
+            pieces = components((cover > 0.5) & grown(self.region, 2))
+            areas = np.bincount(pieces.ravel())[1:]
+            if areas.sum() > _LEAST_SHARE * self.region.sum():
+                self.region = np.r_[False, areas > _DUST * areas.max()][pieces]
+                self.cover = cover * grown(self.region, 2)
+        elif kind == "silhouette" and self.reaches_frame and not example.boxed:  # on a board, no island is dust
+            cover = self._seen_cover()
+            self.cover = np.where(np.abs(cover - self.cover) > FAINTEST, cover.clip(0, 1), self.cover)
+            self.region = self.cover > 0.5
         height, width = ink.shape
         self.corners: Floats = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
         contours = cv2.findContours(self.region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
@@ -59,8 +68,8 @@ class Reference:
     @cached_property
     def outline(self) -> Floats:
         """Sub-pixel points on the part's outline, of shape (n, 2)."""
-        cover = blurred(np.pad(self.cover, 2), 0.5)
-        return Outline(cover / cover.max()).points - 2
+        cover = blurred(np.pad(self.cover, 3), 0.7)
+        return Outline(cover / cover.max()).points - 3
 
     @cached_property
     def axes(self) -> Floats:
@@ -82,16 +91,19 @@ class Reference:
     def untrusted(self) -> Levels | None:
         """1 where nothing counts: the user's mask, and the dust that teaching left out of the part."""
         doubted = np.zeros(self.region.shape, bool) if self.ignore is None else self.ignore.copy()
-        if self.kind != "patch":
+        if self.kind == "silhouette":
             ground, inside = shrunk(self.cover < 0.1, _EDGE_WIDTH), shrunk(self.cover > 0.9, _EDGE_WIDTH)
-            ink = inside if inside.any() else self.region
-            cover, _ = cover_of(levels(self.picture), ink, ground, ground)
-            cover = blurred(cover, needed_blur(cover[..., None], (ground,), FAINTEST))
-            dust = ground & (np.abs(cover) > 0.8 * FAINTEST)
-            if self.kind == "silhouette":
-                dust |= inside & (cover < 1 - 0.8 * FAINTEST)
+            cover = self._seen_cover(LEAST_BLUR)
+            dust = (ground | inside) & (np.abs(cover - self.cover) > 0.8 * FAINTEST)
             doubted |= grown(dust, 2) & (ground | inside)
         return doubted.astype(np.float32) if doubted.any() else None
+
+    def _seen_cover(self, blur: float = 0.0) -> Levels:
+        """The cover that a silhouette's picture shows, dust and all, with more than a blur if its noise needs that."""
+        ground, inside = shrunk(self.cover < 0.1, _EDGE_WIDTH), shrunk(self.cover > 0.9, _EDGE_WIDTH)
+        cover, contrast = cover_of(levels(self.picture), inside if inside.any() else self.region, ground, ground)
+        needed = needed_blur(cover[..., None], (ground,), FAINTEST)
+        return blurred(cover, needed if needed > LEAST_BLUR else blur) if contrast else self.cover
 
     def tones(self, channels: int) -> tuple[Levels, float]:
         """The picture with this many channels, and the range of its tones."""

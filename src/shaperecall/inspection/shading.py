@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from shaperecall.inspection import alignment
@@ -49,6 +48,8 @@ class ShadingComparison(Comparison):
             low, high = envelope(other, math.ceil(self.tolerance))
             excess = np.maximum(excess, magnitude(np.maximum(low - tones, tones - high).clip(0)))
         judged = self.valid & ~(self.view.theirs & ~shrunk(self.whole, _HALO))
+        if self.reference.kind == "part":  # shadows and dust do not turn with a part: off it, only material counts
+            judged &= self.whole | (self._seen_cover > 0.5)
         at = spots(self.whole & judged, SAMPLES)
         allowed = max(FAINTEST * self.contrast, _DEVIATIONS * spread((self.seen - self.expected)[at]))
         heat = excess * judged / np.float32(allowed)
@@ -71,8 +72,6 @@ class ShadingComparison(Comparison):
         if not len(at[0]):
             self.expected, self._gain = taught, 1.0
             return
-        if not is_patch:
-            taught = self._on_plain_ground(taught)
         smooth, self.expected, gains = smooth_terms(*at, view.shape), np.empty_like(taught), []
         for channel in range(taught.shape[2]):
             tones = taught[..., channel] - taught[..., channel][at].mean()
@@ -84,9 +83,3 @@ class ShadingComparison(Comparison):
             self.expected[..., channel] = light + gain * tones + weights[9] * cover + weights[10] * softening
             gains.append(abs(float(np.median(gain[at]))))
         self._gain = float(np.mean(gains))
-
-    def _on_plain_ground(self, taught: Levels) -> Levels:
-        """Shadows and dust do not turn with a part, so away from it the taught ground is smoothed."""
-        ground = (~self._near).astype(np.float32)[..., None]
-        sums = (np.atleast_3d(cv2.blur(values, (31, 31))) for values in (taught * ground, ground))
-        return np.where(ground, next(sums) / np.maximum(next(sums), 1e-6), taught)

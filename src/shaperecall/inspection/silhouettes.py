@@ -10,7 +10,7 @@ from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
 from shaperecall.inspection.lighting import cover_of, needed_blur, worst_noise
 from shaperecall.inspection.outline import Outline
-from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, envelope, grown, shrunk
+from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, envelope, grown, shrunk, shrunk_square
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.inspection.view import View
 
@@ -29,10 +29,7 @@ class SilhouetteComparison(Comparison):
         super().__init__(view, criteria)
         self.runs_on = self.reference.reaches_frame
         self._read()
-        if self.runs_on:
-            frame = view.frame(self.fitted)
-            beyond = grown(frame, 5) & ~grown(frame, 3) & (self._drawn(self.fitted) > 0.5) & view.visible
-            self.runs_on = not beyond.any() or float(self.seen[beyond].mean()) > 0.5
+        self.runs_on = self.runs_on and not self._ends_at_frame()
         is_noisy = self.blur > _NOISY
         self._match_blur()
         self._draw(self.fitted)
@@ -40,14 +37,17 @@ class SilhouetteComparison(Comparison):
         if better is not None:
             self.fitted = better @ self.fitted
             self._draw(self.fitted)
+        if self.runs_on and not is_noisy:
+            self.expected = alignment.bent(self.expected, self.seen.clip(0, 1), self.valid & ~view.theirs, _FURTHEST)
         self.outline = Outline(self.seen)
         wander = Outline(self.expected).wander(self.outline, _FURTHEST * max(1, self.tolerance / 2))
         self.swelling = wander.swelling
         if criteria.tolerance is None:
             self.tolerance = math.hypot(self.tolerance, min(_REACHES * wander.reach, _ROUGHNESSES * wander.roughness))
         self.homography = self.unstretched(self.fitted)
-        if self.runs_on or self.homography is not self.fitted:
+        if self.homography is not self.fitted:
             self._draw(self.homography)
+        self.valid = self._valid(self.homography)
 
     def covers(self) -> tuple[Levels, Levels]:
         """The part's cover as expected and as seen, both blurred alike."""
@@ -76,6 +76,13 @@ class SilhouetteComparison(Comparison):
         heat *= self.valid & ~(self.view.theirs & (seen > expected))
         flawed = (inked != there) | (heat > 1)
         return Differences(heat, flawed & (seen < expected), flawed & (seen > expected) & ~self.view.theirs)
+
+    def _ends_at_frame(self) -> bool:
+        """Whether ground is seen beyond most places where the part touches its frame, so that it was cropped tightly."""
+        frame, part = self.view.frame(self.fitted), self._drawn(self.fitted) > 0.5
+        beyond = grown(frame, 5) & ~grown(frame, 3) & part & self.view.visible
+        within = frame & ~shrunk_square(frame, 5) & part
+        return bool(2 * (self.seen[beyond] < 0.5).sum() > within.sum())
 
     def _drawn(self, homography: Floats) -> Levels:
         return self.view.drawn(self.reference.cover, homography, repeat=self.runs_on)

@@ -25,8 +25,8 @@ from shaperecall.inspection.raster import (
 from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.view import View
 
-JUDGED = 8  # pixels about the part that count with it
-_MARGIN = 24  # pixels about the part that the frame holds
+_JUDGED, _JUDGED_SHARE = 8, 0.03  # pixels, or a share of its length: how far about the part counts with it
+_MARGIN = 16  # pixels more that the frame holds
 _COARSE = 4.0  # pixels to a step of the reduced pictures in which parts are aligned
 _SETTLED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-5)
 _COARSE_STEPS = 40  # but a part's length is never cut into fewer steps than this
@@ -59,10 +59,10 @@ class Stencil:
         self.to_taught, self.shape = frame or _frame(reference)
         self.golden = self._sampled(tones, self.to_taught)
         part = self._held(reference.region, self.to_taught)
-        self.judged = grown(part, JUDGED) | reference.reaches_frame
+        self.judged = grown(part, _reach(reference)) | reference.reaches_frame
         if reference.ignore is not None:
             self.judged &= ~grown(self._held(reference.ignore, self.to_taught), 1)
-        self._near = grown(self.judged, JUDGED)
+        self._near = grown(self.judged, _JUDGED)
         self._edges = _edge_strength(self.golden)
         self._coarse = float(np.clip(max(self.shape) / _COARSE_STEPS, 1, _COARSE))
 
@@ -112,14 +112,18 @@ class Stencil:
         return warped(mask.astype(np.float32), inverse(homography), self.shape) > 0.5
 
 
+def _reach(reference: Reference) -> float:
+    return max(_JUDGED, _JUDGED_SHARE * float(np.ptp(reference.hull @ reference.axes[0])))
+
+
 def _frame(reference: Reference) -> tuple[Floats, tuple[int, ...]]:
     if reference.reaches_frame:
         return np.eye(3), reference.cover.shape
     turn = np.eye(3)
     turn[:2, :2] = reference.axes.T * (1, -1)
-    hull = mapped(inverse(turn), reference.hull)
-    width, height = np.ceil(np.ptp(hull, axis=0) + 2 * _MARGIN).astype(int).tolist()
-    return turn @ shift(*np.floor(hull.min(0)) - _MARGIN), (height, width)
+    hull, margin = mapped(inverse(turn), reference.hull), round(_reach(reference)) + _MARGIN
+    width, height = np.ceil(np.ptp(hull, axis=0) + 2 * margin).astype(int).tolist()
+    return turn @ shift(*np.floor(hull.min(0)) - margin), (height, width)
 
 
 def _edge_strength(tones: Levels) -> Levels:

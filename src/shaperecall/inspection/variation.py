@@ -23,10 +23,11 @@ from shaperecall.inspection.reference import FAINTEST
 from shaperecall.inspection.stencil import Stencil, stored
 
 MOST_PARTS = 500
-_PASSING = 0.98  # the share of good parts that each test is set to pass
+_PASSING = 0.99  # the share of good parts that each test is set to pass
 _FEWEST = 3  # parts, below which leaving one out says nothing
 _FEWEST_FOR_OUTLIERS = 5
 _OUTLYING = 4.0  # deviations of the good parts' logarithmic scores
+_WINSORISED = 2.5  # of those, at which they are clipped
 _LEAST_SPREAD = 0.1  # of those, as a few parts may agree by chance
 _FAINTEST_AREA = 0.25  # a distance between areas: that of a stain of a tenth of the contrast
 _SMOOTHING = 3.0  # cells over which the allowance is shared
@@ -202,7 +203,8 @@ def _outlying(scores: Floats) -> NDArray[np.bool_]:
 def _limit(scores: Floats) -> float:
     """The score that a new good part is likely to stay under: a prediction bound, taking scores as log-normal."""
     logs, count = np.log(scores + 1e-3), len(scores)
-    # Two pictures of one part vouch for each other, and their low scores are no sign of a wide spread.
-    logs = np.maximum(logs, np.median(logs) - 2.5 * max(spread(logs), _LEAST_SPREAD))
+    # Neither a near outlier, nor two pictures of one part that vouch for each other, is a sign of a wide spread.
+    reach = _WINSORISED * max(spread(logs), _LEAST_SPREAD)
+    logs = logs.clip(np.median(logs) - reach, np.median(logs) + reach)
     deviation = max(float(logs.std(ddof=1)), _LEAST_SPREAD) * math.sqrt(1 + 1 / count)
     return math.exp(float(logs.mean()) + float(stdtrit(count - 1, _PASSING)) * deviation)

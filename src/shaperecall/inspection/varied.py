@@ -4,7 +4,7 @@ import numpy as np
 
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.raster import components, grown, spots, touching, warped
+from shaperecall.inspection.raster import Mask, components, grown, spots, touching, warped
 from shaperecall.inspection.stencil import Stencil
 from shaperecall.inspection.variation import Variation
 from shaperecall.inspection.view import View
@@ -44,6 +44,10 @@ class VariationComparison(Alignment):
     def __init__(self, view: View, criteria: Criteria, variation: Variation) -> None:
         super().__init__(view, criteria, variation.stencil, variation.size_allowance)
         self._variation = variation
+
+    def accounted(self) -> Mask:
+        """Where material is the part's own, and so not foreign."""
+        return self.view.drawn(self.stencil.judged.astype(np.float32), self.homography @ self.stencil.to_taught) > 0.5
 
     def differences(self) -> Differences:
         """What differs from every good part."""
