@@ -69,7 +69,7 @@ def bent(expected: Levels, seen: Levels, valid: Mask, limit: float) -> Levels:
     taught, found, weight = (_resized(picture, half) for picture in (expected, seen, valid.astype(np.float32)))
     taught, found, flow = blurred(taught, 1), blurred(found, 1), np.zeros((*coarse[::-1], 2), np.float32)
     for _ in range(_BENDING_STEPS):
-        moved = _flowed(taught, flow / 2)
+        moved = _flowed(taught, flow * np.float32(0.5))
         (dx, dy), error = gradients((moved + found) / 2), moved - found
         terms = (dx * dx, dx * dy, dy * dy, dx * error, dy * error)
         xx, xy, yy, along_x, along_y = (blurred(_resized(term * weight, coarse), 2) for term in terms)

@@ -1,10 +1,20 @@
 """From a map of deviations to a list of defects, one for each flaw."""
 
 import numpy as np
-from scipy import ndimage
 
 from shaperecall.inspection.comparison import Comparison, Differences
-from shaperecall.inspection.raster import Levels, Mask, components, filled, grown, rim, touching
+from shaperecall.inspection.raster import (
+    Levels,
+    Mask,
+    box_of,
+    clusters,
+    components,
+    distance_from,
+    filled,
+    grown,
+    rim,
+    touching,
+)
 from shaperecall.results import Defect, DefectKind, Patch
 
 _GAP = 3.0  # pixels: flaws whose reaches come this close to meeting are one
@@ -20,16 +30,14 @@ def defects_of(comparison: Comparison, differences: Differences) -> tuple[tuple[
         beyond = heat > 1
         flawed = beyond | (differences.missing | differences.extra) & grown(beyond, comparison.tolerance + 1)
         flawed = touching(components(flawed), beyond)
-        flaws = components(grown(flawed, _GAP))
-        for number, window in enumerate(ndimage.find_objects(flaws), 1):
-            reach = flaws[window] == number
-            flaw = flawed[window] & reach
+        for x, y, flaw in clusters(flawed, _GAP):
+            window = np.s_[y : y + flaw.shape[0], x : x + flaw.shape[1]]
             if flaw.sum() < comparison.criteria.min_defect_area:
-                heat[window][reach] = np.minimum(heat[window][reach], 1)
+                heat[window][flaw] = np.minimum(heat[window][flaw], 1)
                 continue
             kind = _kind(flaw, differences.missing[window], differences.extra[window])
             masks[kind][window] |= flaw
-            defects.append(_defect(kind, flaw, heat[window], view.x + window[1].start, view.y + window[0].start))
+            defects.append(_defect(kind, flaw, heat[window], view.x + x, view.y + y))
     patch = Patch(view.size, view.x, view.y, comparison.whole, masks["missing"], masks["extra"], masks["surface"], heat)
     return tuple(sorted(defects, key=lambda defect: -defect.area)), patch
 
@@ -45,7 +53,7 @@ def _foreign(comparison: Comparison, differences: Differences) -> Mask:
     if not comparison.criteria.allow_foreign:
         beyond = ~view.frame(comparison.homography) | rim(view.shape)
         if view.others.any():
-            beyond |= ndimage.distance_transform_edt(~view.others) < ndimage.distance_transform_edt(~own)
+            beyond |= distance_from(view.others) < distance_from(own)
         apart &= touching(pieces, beyond)
     return grown(apart, 2) & ~own
 
@@ -61,6 +69,5 @@ def _kind(flaw: Mask, missing: Mask, extra: Mask) -> DefectKind:
 
 def _defect(kind: DefectKind, flaw: Mask, heat: Levels, left: int, top: int) -> Defect:
     rows, columns = np.nonzero(flaw)
-    x, y = columns + left, rows + top
-    box = float(x.min() - 0.5), float(y.min() - 0.5), float(x.max() + 0.5), float(y.max() + 0.5)
-    return Defect(kind, float(x.mean()), float(y.mean()), float(len(x)), box=box, deviation=float(heat[flaw].max()))
+    x, y, deviation = float(left + columns.mean()), float(top + rows.mean()), float(heat[flaw].max())
+    return Defect(kind, x, y, float(len(rows)), box=box_of(flaw, left, top), deviation=deviation)

@@ -5,10 +5,21 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from shaperecall.inspection.lighting import SAMPLES, ground_field, magnitude, needed_blur, shadowed_ground, worst_noise
-from shaperecall.inspection.raster import Mask, blurred, components, envelope, grown, levels, shrunk, spots, touching
+from shaperecall.inspection.raster import (
+    Mask,
+    blurred,
+    box_of,
+    clusters,
+    components,
+    envelope,
+    grown,
+    levels,
+    shrunk,
+    spots,
+    touching,
+)
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.results import Box
 
@@ -63,11 +74,5 @@ def foreign_objects(
         if before.shape == picture.shape:
             low, high = envelope(blurred(before, 0.5), 2)
             stands_out &= (magnitude(np.maximum(low - picture, picture - high).clip(0)) > least) | grown(part, 2)
-    pieces = np.where(stands_out, components(grown(stands_out, _GAP)), 0)
-    areas = np.bincount(pieces.ravel())[1:].tolist()
-    found = [
-        ((columns.start - 0.5, rows.start - 0.5, columns.stop - 0.5, rows.stop - 0.5), float(area))
-        for (rows, columns), area in zip(ndimage.find_objects(pieces), areas, strict=True)
-        if area >= max(min_area, _SMALLEST)
-    ]
-    return sorted(found, key=lambda thing: -thing[1])
+    found = [(box_of(thing, x, y), float(thing.sum())) for x, y, thing in clusters(stands_out, _GAP)]
+    return sorted((thing for thing in found if thing[1] >= max(min_area, _SMALLEST)), key=lambda thing: -thing[1])

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from shaperecall.inspection.raster import Floats, Levels, gradients
 
@@ -68,7 +68,9 @@ class Outline:
         return len(self.points)
 
     @cached_property
-    def _tree(self) -> KDTree:
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree  # slow to import, and not needed to find shapes
+
         return KDTree(self.points, balanced_tree=False)
 
     def distances(self, points: Floats, limit: float) -> Floats:

@@ -1,6 +1,7 @@
 """Small operations on pictures and masks that the comparisons share."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import cv2
@@ -43,10 +44,15 @@ def disc(radius: float) -> NDArray[np.uint8]:
     return (np.hypot(steps[:, None], steps) <= radius).view(np.uint8)
 
 
+def distance_from(mask: Mask) -> Levels:
+    """How far each pixel lies from a mask."""
+    return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE), np.float32)
+
+
 def grown(mask: Mask, radius: float) -> Mask:
     """All that lies within a radius of a mask."""
     if radius > 12:  # a dilation takes time with the square of its radius
-        return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= radius)
+        return distance_from(mask) <= radius
     return np.asarray(cv2.dilate(mask.view(np.uint8), disc(radius))).view(bool)
 
 
@@ -73,6 +79,21 @@ def envelope(picture: Levels, radius: float) -> tuple[Levels, Levels]:
 def components(mask: Mask) -> NDArray[np.int32]:
     """The number of each pixel's connected piece, from 1; 0 off the mask."""
     return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
+
+
+def clusters(mask: Mask, gap: float) -> Iterator[tuple[int, int, Mask]]:
+    """The pieces of a mask, joined where their reaches of a gap meet. Each comes after its window's left and top."""
+    count, numbers, boxes, _ = cv2.connectedComponentsWithStats(grown(mask, gap).view(np.uint8))
+    for number in range(1, count):
+        x, y, width, height, _ = boxes[number].tolist()
+        window = np.s_[y : y + height, x : x + width]
+        yield x, y, (numbers[window] == number) & mask[window]
+
+
+def box_of(mask: Mask, left: int, top: int) -> tuple[float, float, float, float]:
+    """The box about the pixels of a mask whose window starts here."""
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return left + x - 0.5, top + y - 0.5, left + x + width - 0.5, top + y + height - 0.5
 
 
 def touching(pieces: NDArray[np.int32], seeds: Mask) -> Mask:

@@ -25,6 +25,8 @@ _NOISY = 1.0  # pixels of blur: a picture that needs more cannot improve on the 
 class SilhouetteComparison(Comparison):
     """Edges are held to a tolerance, and plain ink and ground to their tone."""
 
+    expected: Levels
+
     def __init__(self, view: View, criteria: Criteria) -> None:
         super().__init__(view, criteria)
         self.runs_on = self.reference.reaches_frame
@@ -78,7 +80,7 @@ class SilhouetteComparison(Comparison):
         return Differences(heat, flawed & (seen < expected), flawed & (seen > expected) & ~self.view.theirs)
 
     def _ends_at_frame(self) -> bool:
-        """Whether ground is seen beyond most places where the part touches its frame, so that it was cropped tightly."""
+        """Whether ground lies beyond most places where the part touches its frame: it was only cropped tightly."""
         frame, part = self.view.frame(self.fitted), self._drawn(self.fitted) > 0.5
         beyond = grown(frame, 5) & ~grown(frame, 3) & part & self.view.visible
         within = frame & ~shrunk_square(frame, 5) & part

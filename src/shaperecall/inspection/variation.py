@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from shaperecall.errors import ShapeRecallError
 from shaperecall.inspection import areas
@@ -202,6 +201,8 @@ def _outlying(scores: Floats) -> NDArray[np.bool_]:
 
 def _limit(scores: Floats) -> float:
     """The score that a new good part is likely to stay under: a prediction bound, taking scores as log-normal."""
+    from scipy.special import stdtrit  # slow to import, and not needed to find shapes
+
     logs, count = np.log(scores + 1e-3), len(scores)
     # Neither a near outlier, nor two pictures of one part that vouch for each other, is a sign of a wide spread.
     reach = _WINSORISED * max(spread(logs), _LEAST_SPREAD)
