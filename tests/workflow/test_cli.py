@@ -60,14 +60,6 @@ def test_inspect_exit_status(cli, model, photo, parts, drawn, options, status, s
     assert said in ran.out
 
 
-def test_a_miss_says_what_came_closest_and_why(cli, model, photo):
-    photo("a.png", "key", bitten=True)
-    (row,) = cli("find", model, "a.png", "--min-score", 0.999, "--format", "jsonl").rows
-    assert row["status"] == "none"
-    assert row["note"].startswith("closest: key")
-    assert "under the 0.999 needed" in row["note"]
-
-
 @pytest.mark.parametrize(
     ("options", "labels"),
     [

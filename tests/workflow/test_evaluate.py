@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
 from shaperecall import ShapeMemory, ShapeRecallError, batch, evaluate
@@ -99,3 +101,13 @@ def test_escapes_and_false_rejects_are_counted_and_named(memory, photo):
     Path("bad/cut.png").write_bytes(b"")
     with pytest.raises(ShapeRecallError, match=r"cut\.png"):
         evaluate.verdicts(memory, "good", "bad")
+
+
+def test_stress_shows_a_photograph_in_its_own_tones(monkeypatch):
+    monkeypatch.setattr(robustness, "LEVELS", (0.0,))
+    rng, patches = np.random.default_rng(0), np.zeros((2, 96, 96, 3), np.uint8)
+    for n in range(60):
+        cv2.fillPoly(patches[n % 2], [rng.integers(-30, 126, (3, 2))], rng.integers(0, 256, 3).tolist(), cv2.LINE_AA)
+    memory = ShapeMemory().fit(patches, ["a", "b"])
+    assert {example.kind for example in memory.examples_} == {"patch"}
+    assert set(evaluate.stress(memory, trials=2).per_label.values()) == {evaluate.Tally(3, 0, 0)}

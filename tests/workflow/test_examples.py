@@ -3,9 +3,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from PIL import Image
-
-from shaperecall import Pose, samples, synthetic
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -31,17 +28,14 @@ def test_inspect_parts(example, taught, photo):
     assert Path("report.html").exists()
 
 
-def test_count_symbols(example):
-    (a, first), (b, second) = list(samples.symbols().items())[:2]
-    Path("legend").mkdir()
-    Image.fromarray(first).save(f"legend/{a}.png")
-    Image.fromarray(second).save(f"legend/{b}.png")
-    row = enumerate([first, second, first])
-    drawing = sum(synthetic.place(symbol, Pose(100 + 200 * n, 100, 90 * n), (200, 600)) for n, symbol in row)
-    Image.fromarray(synthetic.photograph(drawing, rng=0)).save("drawing.tif")
-    status, out = example("count_symbols.py", "legend", "drawing.tif")
+def test_count_symbols(example, photo):
+    first, second = photo(None, "key", "nut", "key"), photo(None, "nut", "gear", angle=70)
+    first.save("plans.pdf", save_all=True, append_images=[second], resolution=200, quality=95)
+    status, out = example("count_symbols.py", "plans.pdf", "out", "key=0,0,128,128", "nut=128,0,256,128")
     assert status == 0
-    assert set(out.splitlines()[-1].removeprefix("total: ").split(", ")) == {f"2 {a}", f"1 {b}"}
+    assert out.startswith("key: 2 on the first page")
+    assert out.endswith("total: 2 key, 2 nut\n")
+    assert sorted(path.suffix for path in Path("out").iterdir()) == [".csv", ".pdf"]
 
 
 def test_classify_handwriting(example, letters):

@@ -19,7 +19,7 @@ import pytest
 import shaperecall as sr
 from shaperecall import batch, teaching
 from shaperecall.batch import journal
-from shaperecall.cli import main, models
+from shaperecall.cli import lessons, main
 from shaperecall.evaluate import robustness
 
 
@@ -28,7 +28,7 @@ def test_lessons_given_at_once_are_all_kept(taught, monkeypatch):
     monkeypatch.setattr(sr.ShapeMemory, "save", lambda *args: time.sleep(0.1) or real(*args))
     files = sorted(map(str, Path(taught).iterdir()))
     with ThreadPoolExecutor(len(files)) as pool:
-        list(pool.map(lambda file: models.learn([file], Path("m"), add=True), files))
+        list(pool.map(lambda file: lessons.learn([file], output=Path("m"), add=True), files))
     assert sr.load("m").classes_.tolist() == ["bracket", "key", "wingnut"]
 
 

@@ -1,5 +1,6 @@
 """A result as a row of plain values, which JSON and CSV can hold."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, TypeAlias
@@ -20,16 +21,18 @@ _POINTS = {"position_mm": ("x_mm", "y_mm"), "grip": ("grip_x", "grip_y"), "grip_
 COLUMNS = (
     *("file", "page", "status", "label", "score", *_POSE, *BOX, *_EVIDENCE),
     *("missing_area", "extra_area", "defects", "output", "note"),
-    *("stretch", "homography", "dpi", *_ON_PAGE, *(name for pair in _POINTS.values() for name in pair)),
+    *("stretch", "homography", "dpi", *_ON_PAGE, *(name for pair in _POINTS.values() for name in pair), "plane_angle"),
     *("distance", "nearest", "deviation", "reasons", "limits", "unit", "length", "width", "area"),
 )
 _REASONS_NAMED = 3
 
 
 def plain(value: Any) -> Any:
-    """A value as JSON would give it back: no NumPy types, and lists for tuples."""
+    """A value as JSON would give it back: no NumPy types, lists for tuples, and None for infinity."""
     if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, tuple | list) else value
@@ -70,8 +73,10 @@ def judged(reasons: Sequence[Reason]) -> Row:
 
 def _of_match(match: Match) -> Row:
     row = {name: getattr(match, name) for name in ("score", *_EVIDENCE)}
-    row |= {name: getattr(match.pose, name) for name in _POSE}
+    row |= {name: getattr(match.pose, name) for name in (*_POSE, "stretch", "homography")}
     row |= dict(zip(BOX, match.box, strict=True), status="found" if match.accepted else "near")
+    if match.plane_pose is not None:
+        row["plane_angle"] = match.plane_pose.angle
     for field, columns in _POINTS.items():
         if (point := getattr(match, field)) is not None:
             row |= zip(columns, point, strict=True)

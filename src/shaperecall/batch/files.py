@@ -57,6 +57,10 @@ def picture_files(
         Says which further files in folders to pass over.
     quiet : bool
         Log nothing.
+
+    Yields
+    ------
+    pathlib.Path
     """
 
     def among(paths: Iterable[Path], place: Path) -> Iterator[Path]:

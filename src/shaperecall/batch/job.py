@@ -13,16 +13,11 @@ from shaperecall.batch.columns import plain
 from shaperecall.batch.outputs import output_name, save_picture
 from shaperecall.batch.pages import PageReader
 from shaperecall.batch.question import Question, Seen
+from shaperecall.elastic.reading import is_ink
 from shaperecall.errors import ShapeRecallError
-from shaperecall.memory import ShapeMemory
 from shaperecall.overlays.drawing import overlay
 from shaperecall.overlays.previews import preview
 from shaperecall.results import Repair
-
-
-def measures_pose(model: Any) -> bool:
-    """Whether this is a `ShapeMemory`."""
-    return isinstance(model, ShapeMemory)
 
 
 @dataclass(frozen=True)
@@ -56,7 +51,7 @@ class Job:
             return None
         model = self.question.model
         nearest = [
-            (255 - model.examples_[each["example"]], f"{each['label']} {each['distance']:.2f}")
+            (_as_seen(model.examples_[each["example"]]), f"{each['label']} {each['distance']:.2f}")
             for each in seen.answer.nearest
         ]
         return dict(plain(preview(pixels, seen.results, model, reasons=seen.reasons, nearest=nearest)))
@@ -76,3 +71,8 @@ class Job:
         written = self.output / output_name(path, answer.page if answer.pages > 1 else None, task)
         save_picture(picture, self.home / written)
         return str(written)
+
+
+def _as_seen(example: NDArray[Any]) -> NDArray[Any]:
+    """An `ElasticMemory` keeps ink light on dark."""
+    return 255 - example if is_ink(example) else example

@@ -2,28 +2,31 @@
 
 import logging
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.batch.answers import Page
 from shaperecall.batch.files import Sources, is_litter, picture_files, source_list, why_no_file
+from shaperecall.batch.pages import PageNumbers, PageRange
 from shaperecall.errors import PictureError
-from shaperecall.pictures.read import FilePath, Picture, page_count, read, read_page
+from shaperecall.pictures.read import FilePath, Picture, is_pdf, name_of, open_pages, read
+from shaperecall.templates.cad import is_drawing, read_drawing
 
 log = logging.getLogger(__name__)
 
 Box: TypeAlias = tuple[int, int, int, int]
+_MILLIMETRES = {"pt": 25.4 / 72, "mm": 1.0, "in": 25.4}
 _MASK = ".ignore"  # gear.ignore.png is the don't-care mask of gear.png
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """Pictures to teach or to test on.
+    """Pictures to teach or to test on. The lists run in parallel, and the last three may be left out.
 
     Attributes
     ----------
@@ -32,20 +35,49 @@ class Labelled:
     labels : list
     ignore : list
         Each picture's don't-care mask, or None.
+    boxes : list
+        The box (x0, y0, x1, y1) to teach in each, in pixels, or None for all of it.
+    pixel_sizes : list
+        Millimetres a pixel for a PDF's page, or None.
     """
 
-    images: list[Picture] = field(default_factory=list)
+    images: list[Any] = field(default_factory=list)
     labels: list[Any] = field(default_factory=list)
     ignore: list[NDArray[np.bool_] | None] = field(default_factory=list)
+    boxes: list[Box | None] = field(default_factory=list)
+    pixel_sizes: list[float | None] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for name in ("ignore", "boxes", "pixel_sizes"):
+            object.__setattr__(self, name, list(getattr(self, name)) or [None] * len(self.images))
 
     def take(self, indices: Iterable[int]) -> "Labelled":
         """The pictures at these places."""
         kept = list(indices)
-        return Labelled([self.images[n] for n in kept], [self.labels[n] for n in kept], [self.ignore[n] for n in kept])
+        return Labelled(*([column[n] for n in kept] for column in vars(self).values()))
+
+    def cropped(self) -> "Labelled":
+        """The same, with each picture and mask cut down to its box."""
+        images, masks = list(self.images), list(self.ignore)
+        for n, box in enumerate(self.boxes):
+            if box is not None:
+                pixels, window, mask = read(images[n]), np.s_[box[1] : box[3], box[0] : box[2]], masks[n]
+                images[n] = named(pixels[window].copy(), name_of(images[n], n))
+                masks[n] = mask[window] if mask is not None and mask.shape == pixels.shape[:2] else mask
+        return Labelled(images, self.labels, masks, [], self.pixel_sizes)
 
 
 def labelled(
-    sources: Sources, *, label: str | None = None, crop: Box | None = None, ignore: FilePath | None = None
+    sources: Sources,
+    *,
+    label: str | None = None,
+    box: Sequence[float] | None = None,
+    crop: Sequence[float] | None = None,
+    unit: Literal["px", "pt", "mm", "in"] = "px",
+    ignore: FilePath | None = None,
+    pages: PageNumbers = None,
+    dpi: float | None = None,
+    cad: Mapping[str, Any] | None = None,
 ) -> Labelled:
     """Collect pictures and their labels.
 
@@ -58,32 +90,50 @@ def labelled(
         Files, folders and glob patterns. Every page of a file is a picture.
     label : str, optional
         One label for all of them.
+    box : (x0, y0, x1, y1), optional
+        The place to teach in each picture, from its top left, x1 and y1 excluded. The picture stays whole, as what
+        lies around the box shows which ink belongs to the shape.
     crop : (x0, y0, x1, y1), optional
-        Take only this part of each picture, x1 and y1 excluded.
+        The same, but the pictures are cut down to it.
+    unit : {"px", "pt", "mm", "in"}
+        Of the box. All but pixels are for a PDF, on its page as a viewer shows it.
     ignore : path, optional
-        One don't-care mask for all of them, of the size of the picture or of the crop.
+        One don't-care mask for all of them, of the size of the picture or of the box.
+    pages, dpi
+        As in `run`. A box on a PDF of several pages needs ``pages``.
+    cad : dict, optional
+        For DXF and SVG files, the ``units``, ``layers`` and ``kind`` of `shaperecall.read_drawing`.
+
+    Returns
+    -------
+    Labelled
 
     Raises
     ------
     PictureError
-        If anything that could be a picture cannot be opened, or there is no picture.
+        If anything that could be a picture cannot be opened, a page or the box is outside it, or there is no picture.
     """
-    found, homes = Labelled(), set()
+    if box is not None and crop is not None:
+        raise PictureError("give a box or a crop, not both")
+    place = _Place(crop if box is None else box, unit, pages, dpi)
+    found: list[tuple[Any, ...]] = []
+    homes = set()
     for source in source_list(sources):
         for path, subfolder in _files(source):
-            own_label = subfolder or path.stem
+            name = unicodedata.normalize("NFC", (subfolder or path.stem) if label is None else label)
             if label is None and subfolder is None:
                 homes.add(path.parent)
-            mask = _mask(ignore or _mask_beside(path), crop)
-            for image in _pictures(path, crop):
-                found.images.append(image)
-                found.labels.append(unicodedata.normalize("NFC", own_label if label is None else label))
-                found.ignore.append(mask)
-    if not found.images:
+            mask = _mask(ignore or _mask_beside(path))
+            if is_drawing(path) and place.box is None:
+                found.append((read_drawing(path, **(cad or {})), name, mask, None, None))
+            else:
+                found += [(image, name, mask, *where) for image, *where in place.pictures(path)]
+    if not found:
         raise PictureError("expected at least one picture that is not a don't-care mask, but got none")
     if len(homes) > 1:
         log.warning("labels were taken from the files' names; to label by folder, name the one folder above them")
-    return found
+    whole = Labelled(*map(list, zip(*found, strict=True)))
+    return whole if crop is None else whole.cropped()
 
 
 def _files(source: Path) -> Iterator[tuple[Path, str | None]]:
@@ -117,23 +167,44 @@ def named(pixels: NDArray[Any], name: str) -> NDArray[Any]:
     return view
 
 
-def _pictures(path: Path, crop: Box | None) -> Iterator[Picture]:
-    count = page_count(path)
-    if crop is None and count == 1:
-        yield path
-        return
-    for page in range(count):
-        name = Page(str(path), page + 1, count).name
-        yield named(_cropped(read_page(path, page), crop, name), name)
+@dataclass(frozen=True)
+class _Place:
+    """Which pages of each file, and which box on them, as the user gave them."""
 
+    box: Sequence[float] | None
+    unit: str
+    pages: PageNumbers
+    dpi: float | None
 
-def _cropped(pixels: NDArray[Any], crop: Box | None, name: str) -> NDArray[Any]:
-    if crop is None:
-        return pixels
-    (x0, y0, x1, y1), (height, width) = crop, pixels.shape[:2]
-    if not (0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height):
-        raise PictureError(f"{name}: expected a crop x0 y0 x1 y1 inside its {width} x {height} pixels, but got {crop}")
-    return pixels[y0:y1, x0:x1].copy()
+    def pictures(self, path: Path) -> Iterator[tuple[Picture, Box | None, float | None]]:
+        """Each picture, with its box in pixels and its pixel size."""
+        wanted, pdf = PageRange.of(self.pages), is_pdf(path)
+        with open_pages(path) as file:
+            count = len(file)
+            if lacking := wanted.lacking(count):
+                raise PictureError(f"{path}: {lacking}")
+            if pdf and count > 1 and self.box is not None and self.pages is None:
+                raise PictureError(f"{path}: it has {count} pages; say with --pages which one the box is on")
+            if count == 1 and self.box is None and not pdf:
+                yield path, None, None
+                return
+            for page in wanted.within(count):
+                name, frame = Page(str(path), page, count).name, file.frame(page - 1, self.dpi)
+                pixels, pixel_size = file.read(page - 1, self.dpi), frame.pixel_size if frame else None
+                yield named(pixels, name), self._in_pixels(pixels.shape, pixel_size, name), pixel_size
+
+    def _in_pixels(self, shape: tuple[int, ...], pixel_size: float | None, name: str) -> Box | None:
+        if self.box is None:
+            return None
+        if self.unit != "px" and (pixel_size is None or self.unit not in _MILLIMETRES):
+            raise PictureError(f"{name}: expected a box in px, or on a PDF in pt, mm or in, but got {self.unit}")
+        step = 1 if pixel_size is None or self.unit == "px" else _MILLIMETRES[self.unit] / pixel_size
+        (x0, y0, x1, y1), (height, width) = np.rint(np.multiply(self.box, step)), shape[:2]
+        if not (0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height):
+            size = f"{width / step:.6g} x {height / step:.6g} {self.unit}"
+            got = " ".join(f"{side:g}" for side in self.box)
+            raise PictureError(f"{name}: expected a box x0 y0 x1 y1 inside its {size}, but got {got}")
+        return int(x0), int(y0), int(x1), int(y1)
 
 
 def _mask_beside(path: Path) -> Path | None:
@@ -141,11 +212,9 @@ def _mask_beside(path: Path) -> Path | None:
     return mask if mask.exists() else None
 
 
-def _mask(path: FilePath | None, crop: Box | None) -> NDArray[np.bool_] | None:
+def _mask(path: FilePath | None) -> NDArray[np.bool_] | None:
     if path is None:
         return None
     pixels = read(path)
-    if crop is not None and pixels.shape[:2] != (crop[3] - crop[1], crop[2] - crop[0]):
-        pixels = _cropped(pixels, crop, str(path))
     grey = pixels.max(axis=2) if pixels.ndim == 3 else pixels
     return np.asarray(grey > grey.max() / 2)

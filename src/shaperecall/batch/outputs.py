@@ -44,14 +44,17 @@ def claim(path: str | os.PathLike[str], kind: Kind) -> Path:
     path = Path(path)
     make_folder(path.parent)
     with writing(path):
-        if not path.exists():
+        if not path.exists() or is_kind(path, kind) or (path.is_file() and path.stat().st_size == 0):
             return path
-        if path.is_file():
-            with path.open("rb") as file:
-                head = file.read(_HEAD_BYTES)
-            if not head or re.search(_MARKS[kind], head):
-                return path
     raise ShapeRecallError(f"{path}: exists, and is no shaperecall {kind} file; choose another name, or remove it")
+
+
+def is_kind(path: Path, kind: Kind) -> bool:
+    """Whether this is a file of that kind which shaperecall wrote."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.search(_MARKS[kind], file.read(_HEAD_BYTES)))
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from shaperecall.errors import ShapeRecallError
 from shaperecall.memory import ShapeMemory
 from shaperecall.pictures.frame import PageFrame
 from shaperecall.pictures.tones import Polarity
-from shaperecall.results import Match, Reason, Repair, Verdict
+from shaperecall.results import Match, Reason, Repair
 
 _NEAREST = 3  # examples that explain an answer
 _BLANK = "the picture is blank"
@@ -73,7 +73,10 @@ class Question:
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns of CSV: the `COLUMNS`, and then the dimensions of the holes that parts are measured at."""
-        return COLUMNS
+        if self.task not in ("inspect", "repair") or not isinstance(self.model, ShapeMemory):
+            return COLUMNS
+        nominals = filter(None, map(self.model.nominal, self.model.classes_.tolist()))
+        return tuple(dict.fromkeys([*COLUMNS, *(name for nominal in nominals for name in nominal.named())]))
 
     def warm_up(self) -> None:
         """Load the kernels and build the index, on a blank picture. That also shows up bad settings."""
@@ -104,25 +107,35 @@ class Question:
             return Seen(replace(empty, note=_BLANK))
         if self.task == "repair":
             repair = self.model.repair(pixels, polarity=self.polarity)
-            return _found(empty, [repair], frame) if repair else Seen(replace(empty, note=_BLANK))
+            return _answered(empty, [repair], frame) if repair else Seen(replace(empty, note=_BLANK))
         return Seen(self._recall(empty, pixels) if isinstance(self.model, ElasticMemory) else self._name(empty, pixels))
 
     def _match(self, empty: Answer, pixels: NDArray[Any], frame: PageFrame | None) -> Seen:
         memory: ShapeMemory = self.model
         where: dict[str, Any] = {"polarity": self.polarity, "region": self.region}
+        results: list[Any]
         if self.task == "find":
-            results: list[Any] = memory.find(pixels, **where)
-        elif self.task == "recognize":
-            results = [memory.recognize(pixels, **where)]
+            # Near misses are always asked for, so that the note speaks of this very search.
+            candidates = memory.find(pixels, near_misses=True, **where)
+            results = [match for match in candidates if match.accepted or self.near_misses]
         else:
-            results = [memory.repair(pixels, polarity=self.polarity)]
-        if any(results):
-            return _found(empty, results, frame)
-        return Seen(replace(empty, note=closest(memory, memory.rank(pixels, **where))))
+            result = (
+                memory.recognize(pixels, **where)
+                if self.task == "recognize"
+                else memory.repair(pixels, polarity=self.polarity)
+            )
+            results, candidates = ([], memory.rank(pixels, **where)) if result is None else ([result], [])
+        if not any(isinstance(result, Repair) or result.accepted for result in results):
+            empty = replace(empty, note=closest(memory, candidates))
+        return _answered(empty, results, frame)
 
     def _inspect(self, empty: Answer, pixels: NDArray[Any], frame: PageFrame | None) -> Seen:
-        verdict = _verdict(self.model, pixels, polarity=self.polarity, region=self.region, expect=self.expect)
-        shapes = [row_of(part, frame) | judged(part.reasons) for part in verdict.parts]
+        memory: ShapeMemory = self.model
+        verdict = memory.verdict(pixels, polarity=self.polarity, region=self.region, expect=self.expect)
+        shapes = [
+            row_of(part, frame) | judged(part.reasons) | {"limits": plain(memory.limits_.get(part.label))}
+            for part in verdict.parts
+        ]
         own = judged(verdict.picture_reasons)
         answer = replace(
             empty, status="pass" if verdict.passed else "fail", shapes=shapes, note=own["note"], reasons=own["reasons"]
@@ -145,21 +158,9 @@ class Question:
         return replace(empty, status="found", shapes=[plain(row)])
 
 
-def _found(empty: Answer, results: list[Any], frame: PageFrame | None) -> Seen:
-    return Seen(replace(empty, status="found", shapes=[row_of(result, frame) for result in results]), tuple(results))
-
-
-def _verdict(memory: ShapeMemory, pixels: NDArray[Any], *, expect: int | None, **where: Any) -> Verdict:
-    height, width = pixels.shape[:2]
-    parts = []
-    for part in memory.inspect(pixels, **where):
-        assert part.match is not None
-        x0, y0, x1, y1 = box = part.match.box
-        reasons = [Reason("defect", f"{d.kind} {d.area:.0f} px at ({d.x:.0f}, {d.y:.0f})", box) for d in part.defects]
-        if max(-x0, -y0, x1 - (width - 1), y1 - (height - 1)) > 2:
-            reasons.append(Reason("unseen", "partly outside the picture", box))
-        parts.append(replace(part, reasons=tuple(reasons)))
-    if parts and expect in (None, len(parts)):
-        return Verdict(tuple(parts))
-    text = "no taught part was found" if expect is None else f"parts expected: {expect}, found: {len(parts)}"
-    return Verdict(tuple(parts), (Reason("count", text, (0, 0, width, height)),))
+def _answered(empty: Answer, results: list[Any], frame: PageFrame | None) -> Seen:
+    """Near misses come last among the results."""
+    rows = [row_of(result, frame) for result in results]
+    shapes, near_misses = ([row for row in rows if row["status"] == status] for status in ("found", "near"))
+    answer = replace(empty, status="found" if shapes else "none", shapes=shapes, near_misses=near_misses)
+    return Seen(answer, tuple(results))

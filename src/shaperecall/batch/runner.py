@@ -86,6 +86,8 @@ def run(
     check_dpi(dpi)
     wanted, folder = PageRange.of(pages), None if output is None else Path(output)
     question.warm_up()  # a bad setting is one error now, and not one for every file
+    if dpi is None and isinstance(model, ShapeMemory):
+        dpi = model.dpi_
     job = Job(question, dpi, folder, previews, Path.cwd())
     if folder is not None:
         checked = (_no_output(source, folder) for source in source_list(sources))

@@ -102,7 +102,7 @@ class _Gauge:
 
     unit: str
     nominal: float
-    limits: tuple[float, float] | None
+    limits: list[float | None] | None  # an open end is None
     count: int = 0
     mean: float = 0.0
     squares: float = 0.0
@@ -116,7 +116,8 @@ class _Gauge:
         self.mean += step / self.count
         self.squares += step * (value - self.mean)
         self.least, self.most = min(self.least, value), max(self.most, value)
-        self.outside += self.limits is not None and not self.limits[0] <= value <= self.limits[1]
+        low, high = self.limits or (None, None)
+        self.outside += (low is not None and value < low) or (high is not None and value > high)
 
     def cells(self) -> list[Any]:
         sd = math.sqrt(self.squares / (self.count - 1)) if self.count > 1 else None
@@ -148,7 +149,7 @@ class Spread(Totals):
             if any(reason["kind"] == "unseen" for reason in part.get("reasons", ())):
                 continue
             for name, nominal in part.get("nominal", {}).items():
-                new = _Gauge(part["unit"] + "²" * (name == "area"), nominal, part.get("limits", {}).get(name))
+                new = _Gauge(part["unit"] + "²" * (name == "area"), nominal, (part.get("limits") or {}).get(name))
                 self._gauges.setdefault((part["label"], name), new).add(part[name])
 
     @property

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shaperecall.cli import models, queries
+from shaperecall.cli import camera, lessons, models, queries
 from shaperecall.cli.terminal import guarded, prepare
 
 app = typer.Typer(
@@ -18,7 +18,11 @@ app = typer.Typer(
 )
 for command in (
     models.demo,
-    models.learn,
+    models.open_workbench,
+    lessons.learn,
+    lessons.exclude,
+    lessons.forget,
+    camera.calibrate,
     models.show,
     queries.recognize,
     queries.repair,
@@ -26,7 +30,7 @@ for command in (
     queries.inspect,
     models.evaluate,
 ):
-    app.command()(guarded(command))
+    app.command(command.__name__.partition("_")[0])(guarded(command))
 
 
 def _version(asked: bool) -> None:

@@ -1,17 +1,15 @@
-"""The commands that make, show and test models."""
+"""The commands that show, open and test models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from shaperecall.cli import options as opt
-from shaperecall.cli.terminal import busy, say, show_summary
+from shaperecall.cli.lessons import advise
+from shaperecall.cli.terminal import busy, show_summary
 from shaperecall.errors import ShapeRecallError
-from shaperecall.text import counted, printable
-
-if TYPE_CHECKING:
-    from shaperecall.batch import Labelled
+from shaperecall.text import printable
 
 _ROWS_SHOWN = 20
 
@@ -32,46 +30,23 @@ def demo(
     print(f"\nWrote {printable(output)}. Next, teach it your own shapes: shaperecall learn FOLDER -o parts.shapes")
 
 
-@opt.taking(**opt.MATCHING, **opt.INSPECTING, **opt.VARYING)
-def learn(
-    pictures: opt.Pictures,
-    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file.", show_default=False)],
-    add: Annotated[bool, Option("--add", help="Add to the model, if it exists.")] = False,
-    replace: Annotated[bool, Option("--replace", help="Replace the model, if it exists.")] = False,
-    method: opt.Method = None,
-    label: Annotated[str | None, Option(metavar="NAME", help="One label for all the pictures.")] = None,
-    crop: Annotated[tuple[int, int, int, int] | None, Option(metavar="X0 Y0 X1 Y1", help="Learn this box.")] = None,
-    ignore: Annotated[Path | None, Option(metavar="MASK", help="A picture, white where anything may be.")] = None,
-    polarity: opt.Polarity = "auto",
-    **options: Any,
+def open_workbench(
+    paths: Annotated[
+        list[str] | None, Argument(metavar="[MODEL] [PICTURES]", help="A model, new or not; then pictures and PDFs.")
+    ] = None,
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="By default, any that is free.")] = 0,
+    browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page, or only print its address.")] = True,
 ) -> None:
-    """Teach shapes, and save them as a model.
+    """Teach, review and inspect with the mouse, in a browser.
 
-    A picture is labelled with its file's name. In a folder with subfolders, each subfolder is a label.
+    The first argument is the model if its name ends in .shapes, or it is a model file.
     """
-    from shaperecall.batch import labelled
-    from shaperecall.teaching import editing, teach
+    from shaperecall.batch.outputs import is_kind
+    from shaperecall.workbench import serve
 
-    if add and replace:
-        raise ShapeRecallError("give --add or --replace, not both")
-    with (
-        busy("Learning"),
-        editing(output, method=method, existing="add" if add else "replace" if replace else "refuse") as model,
-    ):
-        model.set_params(**opt.pop_settings(options))
-        lesson = labelled(pictures, label=label, crop=crop, ignore=ignore)
-        _advise(model, lesson, polarity)
-        teach(model, lesson, polarity=polarity)
-    taught = f"{counted(len(set(lesson.labels)), 'label')} from {counted(len(lesson.labels), 'picture')}"
-    print(f"Learned {taught}. {printable(output)} holds {counted(len(model.classes_), 'label')}.")
-
-
-def _advise(model: Any, lesson: "Labelled", polarity: str) -> None:
-    from shaperecall import ShapeMemory
-    from shaperecall.teaching import members_differ
-
-    if isinstance(model, ShapeMemory) and members_differ(lesson, polarity=polarity):
-        say("note: pictures with the same label plainly differ. The elastic method suits them: add --method elastic.")
+    pictures = list(paths or ())
+    is_model = pictures and (pictures[0].lower().endswith(".shapes") or is_kind(Path(pictures[0]), "model"))
+    serve(Path(pictures.pop(0)) if is_model else None, pictures, port=port, browser=browser)
 
 
 def show(
@@ -129,7 +104,7 @@ def evaluate(
         model, lesson = load_as(taught, method), None
     else:
         model, lesson = estimator(method or "rigid"), labelled(taught)
-        _advise(model, lesson, polarity)
+        advise(model, lesson, polarity)
     model.set_params(**opt.pop_settings(options))
     result: Any
     with busy("Testing"):

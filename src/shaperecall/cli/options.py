@@ -62,10 +62,15 @@ MATCHING = {
     "angle_range": _range("Degrees, counter-clockwise."),
     "scale_range": _range("Size, relative to the taught one."),
     "min_score": _number("SCORE", "Accept nothing under this score, from 0 to 1."),
+    "max_stretch": _number("SHARE", "A copy may be this much longer one way; 0.1 is 10%."),
+    "perspective": _switch("--perspective/--no-perspective", "Fit a homography, for flat things seen at a slant."),
+    "calibration": Annotated[Path | None, Option(metavar="FILE", help="From `calibrate`, for millimetres.")],
 }
 TOLERANCE = {"tolerance": _number("PIXELS", "How far an edge may stray without a defect.")}
 INSPECTING = {
     **TOLERANCE,
+    "min_defect_area": _number("AREA", "Let smaller defects be: in pixels, or mm² with a calibration."),
+    "allow_foreign": _switch("--allow-foreign/--no-allow-foreign", "Let objects be that no taught part explains."),
 }
 REFUSING = {"max_distance": _number("DISTANCE", "Elastic method: name no picture further from the examples.")}
 VARYING = {"rotation": _switch("--rotation", "Elastic method: accept any angle."), **REFUSING}
@@ -87,4 +92,9 @@ def taking(**more: Any) -> Callable[[Command], Command]:
 
 def pop_settings(options: dict[str, Any]) -> dict[str, Any]:
     """Take the estimator's settings out of a command's options, and return those that the user gave."""
-    return {name: value for name in _SETTINGS if (value := options.pop(name, None)) is not None}
+    settings = {name: value for name in _SETTINGS if (value := options.pop(name, None)) is not None}
+    if "calibration" in settings:
+        from shaperecall import Calibration
+
+        settings["calibration"] = Calibration.load(settings["calibration"])
+    return settings

@@ -8,6 +8,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import wraps
@@ -54,7 +55,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         notes = _Notes()
         logging.getLogger("shaperecall").addHandler(notes)
         try:
-            with _winding_up_on_sigterm(), _compile_notice():
+            with _winding_up_on_sigterm(), _warnings_as_notes(), _compile_notice():
                 try:
                     command(**options)
                 finally:
@@ -73,6 +74,13 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             logging.getLogger("shaperecall").removeHandler(notes)
 
     return run
+
+
+@contextmanager
+def _warnings_as_notes() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(f"note: {message}")
+        yield
 
 
 @contextmanager

@@ -15,7 +15,9 @@ from shaperecall.errors import ShapeRecallError
 from shaperecall.estimator import checked_labels
 from shaperecall.memory import ShapeMemory
 from shaperecall.pictures.read import Picture, name_of, picture_list, read
+from shaperecall.pictures.tones import Polarity
 from shaperecall.teaching import teach
+from shaperecall.templates.cad import is_drawing
 
 # Every fold needs every picture, and decoding is most of the work, so this much is kept decoded.
 _DECODED_BYTES = 1 << 30
@@ -82,8 +84,20 @@ class Accuracy:
         return sorted(self.cases, key=lambda case: case.score if case.right else -1 - case.score)
 
 
-def held_out(model: Any, images: Iterable[Picture], labels: Iterable[Any], *, polarity: str = "auto") -> Accuracy:
-    """Test a taught model of any kind on other pictures."""
+def held_out(model: Any, images: Iterable[Picture], labels: Iterable[Any], *, polarity: Polarity = "auto") -> Accuracy:
+    """Test a taught model of any kind on other pictures. The best label is judged, however low its score.
+
+    Parameters
+    ----------
+    model : estimator
+    images, labels
+        As in ``fit``. A label that was never taught counts as wrong.
+    polarity : {"auto", "dark", "light"}
+
+    Returns
+    -------
+    Accuracy
+    """
     model._check_fitted()
     listed = list(picture_list(images))
     truths = checked_labels(labels, len(listed), known=model.classes_).tolist()
@@ -105,7 +119,7 @@ def cross_validate(
     labels: Iterable[Any],
     *,
     ignore: list[Any] | None = None,
-    polarity: str = "auto",
+    polarity: Polarity = "auto",
     folds: int = 5,
     seed: int = 0,
     jobs: int | None = None,
@@ -113,7 +127,23 @@ def cross_validate(
     """Test each picture once, on a copy of the estimator that was taught the other folds.
 
     Each fold has its share of every label. A label with one picture is always taught, and never tested.
-    ``ignore`` and ``polarity`` are as in `ShapeMemory.fit`. Up to ``jobs`` folds run at once.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Only its settings are used.
+    images, labels, ignore, polarity
+        As in `ShapeMemory.fit`.
+    folds : int
+        Fewer are used if a label has fewer pictures.
+    seed : int
+        For the folds.
+    jobs : int, optional
+        How many folds run at once; by default one for each core.
+
+    Returns
+    -------
+    Accuracy
     """
     from sklearn.base import clone
     from sklearn.model_selection import StratifiedKFold
@@ -125,7 +155,7 @@ def cross_validate(
     if folds < 2 or len(testable) == 0:
         raise ShapeRecallError("cross-validation needs two folds or more, and a label with two pictures or more")
     folds = min(folds, *(count for count in counts.values() if count > 1))
-    lesson = Labelled(_decoded(listed), truths, ignore or [None] * len(listed))
+    lesson = Labelled(_decoded(listed), truths, ignore or [])
 
     def test(fold: list[int]) -> dict[int, Case]:
         rest = np.setdiff1d(np.arange(len(listed)), fold)
@@ -154,7 +184,7 @@ def _likeliest(model: Any, images: list[Any], **query: Any) -> list[tuple[Any, f
 def _decoded(images: list[Picture]) -> list[Picture]:
     kept, room = list(images), _DECODED_BYTES
     for index, image in enumerate(images):
-        if room > 0:
+        if room > 0 and not is_drawing(image):
             kept[index] = pixels = named(read(image, index), name_of(image, index))
             room -= pixels.nbytes
     return kept

@@ -5,6 +5,7 @@ from typing import Any
 from shaperecall.batch.labelled import Labelled
 from shaperecall.evaluate.accuracy import Accuracy, cross_validate, held_out
 from shaperecall.evaluate.robustness import Robustness, stress
+from shaperecall.pictures.tones import Polarity
 from shaperecall.teaching import teach
 
 
@@ -13,14 +14,26 @@ def assess(
     lesson: Labelled | None = None,
     test: Labelled | None = None,
     *,
-    polarity: str = "auto",
+    polarity: Polarity = "auto",
     folds: int = 5,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Accuracy | Robustness:
     """`held_out` if there is a test; else `cross_validate` with two pictures a label or more; else `stress`.
 
-    ``lesson`` is what the model has still to be taught.
+    Parameters
+    ----------
+    model : estimator
+    lesson : Labelled, optional
+        What the model has still to be taught.
+    test : Labelled, optional
+        Pictures to test it on.
+    polarity, folds, seed, jobs
+        As in those three.
+
+    Returns
+    -------
+    Accuracy or Robustness
     """
     if lesson is not None:
         if test is None and len(lesson.labels) >= 2 * len(set(lesson.labels)):

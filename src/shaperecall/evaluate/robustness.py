@@ -1,5 +1,6 @@
 """How a `ShapeMemory` bears damage, and which of its shapes are too alike, from the taught pictures alone."""
 
+import copy
 import math
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar, TypeAlias
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,9 @@ from shaperecall.batch.columns import plain
 from shaperecall.batch.pools import cores
 from shaperecall.errors import ShapeRecallError
 from shaperecall.evaluate.accuracy import Case
+from shaperecall.geometry.pose import Pose
 from shaperecall.memory import ShapeMemory
+from shaperecall.templates.example import Example
 
 Confusion: TypeAlias = tuple[Any, Any, int, int]
 
@@ -113,6 +117,7 @@ def stress(memory: Any, *, trials: int = 50, seed: int = 0, jobs: int | None = N
             "needs a labelled folder with several pictures of each label"
         )
     memory._check_fitted()
+    memory = copy.copy(memory).set_params(calibration=None)  # these pictures come from no camera
     count = max(trials, len(memory.examples_))
     plan = list(product(LEVELS, KINDS, range(count)))
 
@@ -154,7 +159,7 @@ def _confusions(cases: list[Case]) -> list[Confusion]:
     return [(label, answer, count, pictures[label]) for (label, answer), count in swaps.most_common()]
 
 
-def _damaged(memory: Any, example: Any, kind: str, level: float, rng: np.random.Generator) -> NDArray[Any]:
+def _damaged(memory: ShapeMemory, example: Example, kind: str, level: float, rng: np.random.Generator) -> NDArray[Any]:
     usual = float(np.clip(example.radius, *_RADII) / example.radius)
     low, high = np.clip(usual * np.array(_SIZE_PLAY), *(memory.scale_range or (0, math.inf)))
     size = (math.ceil(2 * _ROOM * example.radius * high),) * 2
@@ -163,14 +168,28 @@ def _damaged(memory: Any, example: Any, kind: str, level: float, rng: np.random.
     if memory.angle_range is not None:
         first, last = memory.angle_range
         pose = replace(pose, angle=first + rng.random() * (last - first if last >= first else (last - first) % 360))
-    cover = synthetic.damage(synthetic.place(shape, pose, size, polarity="light"), kind, level, rng=rng)
-    return np.rint(255 - 255 * cover).astype(np.uint8)
+    whole = synthetic.place(shape, pose, size, polarity="light")
+    cover = synthetic.damage(whole, kind, level, rng=rng)
+    if example.kind == "silhouette":
+        return np.rint(255 - 255 * cover).astype(np.uint8)
+    return _in_own_tones(example, pose, np.minimum(whole, cover), np.maximum(cover - whole, 0))
 
 
-def _alike(memory: Any) -> list[tuple[Any, Any, float]]:
+def _in_own_tones(example: Example, pose: Pose, kept: NDArray[Any], added: NDArray[Any]) -> NDArray[np.uint8]:
+    """What is kept of a photograph on its own ground, with what is added in the tone least like that ground."""
+    picture = np.pad(np.atleast_3d(example.picture), [(_MARGIN,) * 2, (_MARGIN,) * 2, (0, 0)], "edge")
+    tones = np.atleast_3d(example.picture).reshape(example.ink.size, -1).astype(float)
+    ground = np.median(tones[example.ink.ravel() == example.ink.min()], axis=0)
+    stray = tones[np.abs(tones - ground).sum(axis=1).argmax()]
+    posed = np.atleast_3d(cv2.warpAffine(picture, pose.matrix, kept.shape[::-1], borderMode=cv2.BORDER_REPLICATE))
+    mixed = ground + kept[..., None] * (posed - ground) + added[..., None] * (stray - ground)
+    return np.asarray(np.rint(mixed).astype(np.uint8).squeeze())
+
+
+def _alike(memory: ShapeMemory) -> list[tuple[Any, Any, float]]:
     scores: dict[tuple[Any, Any], float] = {}
     for example in memory.examples_:
-        for match in memory.rank(np.pad(example.ink, _MARGIN), polarity="light"):
+        for match in memory.rank(example.picture):
             if match.label != example.label and match.score >= memory.min_score:
                 pair = plain(example.label), plain(match.label)
                 scores[pair] = max(scores.get(pair, 0.0), float(match.score))

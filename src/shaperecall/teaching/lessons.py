@@ -1,0 +1,79 @@
+"""Give a model its lessons: shapes to learn, and false hits to turn down."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from shaperecall.batch.labelled import Labelled
+from shaperecall.errors import PictureError, ShapeRecallError
+from shaperecall.memory import ShapeMemory
+from shaperecall.pictures.read import name_of
+from shaperecall.pictures.tones import Polarity
+from shaperecall.teaching.checks import finds_itself, hits_on_sheets
+
+
+def teach(model: Any, pictures: Labelled, *, polarity: Polarity = "auto") -> Any:
+    """Teach a new model, or add to a taught one.
+
+    Parameters
+    ----------
+    model : estimator
+    pictures : Labelled
+        Only a `ShapeMemory` takes don't-care masks, and looks around a box. Other estimators get what is in the box.
+    polarity : {"auto", "dark", "light"}
+
+    Returns
+    -------
+    estimator
+        The same model.
+    """
+    fit = model.partial_fit if model.__sklearn_is_fitted__() else model.fit
+    if isinstance(model, ShapeMemory):
+        details = {"boxes": pictures.boxes, "ignore": pictures.ignore, "pixel_size": pictures.pixel_sizes}
+        return fit(pictures.images, pictures.labels, polarity=polarity, **details)
+    if any(mask is not None for mask in pictures.ignore):
+        raise ShapeRecallError(f"{type(model).__name__} takes no don't-care masks; only a ShapeMemory does")
+    return fit(pictures.cropped().images, pictures.labels, polarity=polarity)
+
+
+def exclude(memory: ShapeMemory, pictures: Labelled) -> dict[Any, tuple[int, int]]:
+    """Teach false hits as "none of mine", and see what that changes on their sheets.
+
+    Parameters
+    ----------
+    memory : ShapeMemory
+    pictures : Labelled
+        The false hits, usually as boxes on sheets. Their labels are not used.
+
+    Returns
+    -------
+    dict
+        For each label, how many hits those sheets had before, and have now.
+
+    Raises
+    ------
+    PictureError
+        If a false hit cannot be told from a taught shape, so that it stays or the shape goes.
+        The memory should then not be saved.
+    """
+    sound = [example for example in memory.examples_ if finds_itself(memory, example)]
+    before = hits_on_sheets(memory, pictures.images)
+    memory.exclude(pictures.images, boxes=pictures.boxes)
+    after = hits_on_sheets(memory, pictures.images)
+    lost = [example.label for example in sound if not finds_itself(memory, example)]
+    for n, (image, box) in enumerate(zip(pictures.images, pictures.boxes, strict=True)):
+        kept = [hit.label for hit in after[id(image)] if box is None or _same_place(hit.box, box)]
+        if alike := kept or lost:
+            raise PictureError(
+                f"{name_of(image, n)}: that cannot be told from the taught {alike[0]}, so it is not excluded"
+            )
+    old, new = (Counter(hit.label for hits in sheets.values() for hit in hits) for sheets in (before, after))
+    return {label: (old[label], new[label]) for label in memory.classes_.tolist()}
+
+
+def _same_place(one: Sequence[float], other: Sequence[float]) -> bool:
+    """Whether each box holds the other's centre."""
+    offset = np.abs(np.add(one[:2], one[2:]) - np.add(other[:2], other[2:]))
+    return bool((offset < np.minimum(np.subtract(one[2:], one[:2]), np.subtract(other[2:], other[:2]))).all())
