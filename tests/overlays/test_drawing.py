@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from shaperecall import Defect, Match, Repair, ShapeMemory, ShapeRecallError, samples, synthetic
+from shaperecall import Calibration, Defect, Match, Repair, ShapeMemory, ShapeRecallError, samples, synthetic
 from shaperecall.overlays.colours import EXTRA, FAULT, MISSING, OUTLINE, SURFACE, label_colours
 from shaperecall.report import contents
 from shaperecall.report.overlay import overlay
@@ -170,3 +170,13 @@ def test_the_picture_of_a_model_shows_the_edges_of_the_examples_asked_for():
     assert distance_to(edge)[coloured(one)[8:168, 8:168]].max() <= 2
     assert abs(two.astype(int) - second).max(axis=2).min() < 25 < abs(one.astype(int) - second).max(axis=2).min()
     assert contents.picture(MEMORY).width > 2 * KEY.shape[1]
+
+
+def test_a_calibrated_match_is_drawn_in_the_pictures_own_pixels():
+    memory = ShapeMemory(mirror=True, calibration=Calibration.from_scale(0.25)).fit([KEY], ["key"])
+    drawn = coloured(overlay(PICTURE, memory.find(PICTURE), memory, captions=False))
+    assert distance_to(drawn)[cv2.Canny(PICTURE, 50, 100) > 0].max() <= 2
+    memory.set_limits("key", {"length": (30, 50)})
+    _, dimensions, settings = contents.summary(memory).tables
+    assert dimensions.rows[0][1::2] == ["length", "30 to 50"]
+    assert ["calibration", "0.25 mm a pixel"] in settings.rows

@@ -114,13 +114,13 @@ def traced(mask: NDArray[np.bool_], corner: tuple[int, int] = (0, 0)) -> Lines:
 
 
 def _posed(lines: Lines, match: Match, memory: Any) -> Lines:
-    """Taught lines where a match puts them. No homography holds a lens's distortion, so that is added apart."""
+    """Taught lines where a match puts them. No homography holds a lens's distortion, so they go by way of mm."""
     if not lines:
         return []
     pose = match.plane_pose or match.pose
     points = np.asarray(cv2.perspectiveTransform(np.concatenate(lines)[None], pose.homography)[0], np.float64)
     if match.plane_pose is not None:
-        points = memory.calibration.from_rectified(points)
+        points = memory.calibration.to_pixels(points)
     return np.split(points, np.cumsum([len(line) for line in lines[:-1]]))
 
 
