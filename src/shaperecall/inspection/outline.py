@@ -23,7 +23,7 @@ class Wander:
     reach : float
         How far from that nine tenths of it stay.
     roughness : float
-        Its deviation over runs of a few pixels.
+        How far three quarters of it stay from its own mean over a few pixels.
     """
 
     swelling: float = 0.0
@@ -97,5 +97,6 @@ class Outline:
         swelling = float(np.median(offsets[alongside]))
         runs = self._tree.query(self.points[alongside][:: alongside.sum() // _RUNS + 1], _RUN)[1]
         runs = runs[alongside[runs].all(1)]
-        roughness = float(np.quantile(offsets[runs].std(1), 0.75)) if len(runs) else 0.0
+        jogs = np.abs(offsets[runs[:, 0]] - offsets[runs].mean(1))  # a steady drift along the run cancels
+        roughness = float(np.quantile(jogs, 0.75)) if len(runs) else 0.0
         return Wander(swelling, float(np.quantile(np.abs(offsets[alongside] - swelling), 0.9)), roughness)

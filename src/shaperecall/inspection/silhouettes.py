@@ -76,6 +76,8 @@ class SilhouetteComparison(Comparison):
         heat[rows, columns] = np.maximum(heat[rows, columns], by_edge)
 
         heat *= self.valid & ~(self.view.theirs & (seen > expected))
+        fringe = grown((inked != there) & (heat > 1), 2) & (inked == there)  # would swell a flaw's area
+        heat[fringe] = np.minimum(heat[fringe], 1)
         flawed = (inked != there) | (heat > 1)
         return Differences(heat, flawed & (seen < expected), flawed & (seen > expected) & ~self.view.theirs)
 
