@@ -1,4 +1,4 @@
-"""The figures of docs/papers.md: ``python -m benchmarks.papers [--data FOLDER] [--draw FILE.png]``."""
+"""The figures of the two papers: ``python -m benchmarks.papers [--data FOLDER] [--draw FILE.png]``."""
 
 import argparse
 import time
@@ -14,7 +14,6 @@ from shaperecall import samples, synthetic
 from shaperecall.arcs.network import ArcNetwork
 from shaperecall.arcs.stages import PoseNormalizer
 from shaperecall.creep.region import RegionCreep
-from shaperecall.elastic.memory import ElasticMemory
 
 Figures = Iterator[tuple[str, str]]
 
@@ -39,9 +38,6 @@ def figures(data: Path | None) -> Figures:
         yield from _frames("70 MPEG-7 shapes", {name: public_data.fitted(silhouettes[n], 128) for name, n in firsts})
         yield from _creep("Semeion", *public_data.semeion(data), area=3)
         yield from _creep("Chars74K", *public_data.chars74k(data), area=5)
-        yield from _handwriting(data)
-        memory = ElasticMemory(rotation=True, mirror=True)
-        yield "ElasticMemory, MPEG-7 at any angle, mirrored or not, 10-fold", _ten_fold(memory, silhouettes, names)
 
 
 def two_objects() -> tuple[ArcNetwork, list[np.ndarray], list[str]]:
@@ -70,7 +66,8 @@ def _flipped(mask: np.ndarray, share: float, rng: np.random.Generator) -> np.nda
     return mask ^ (rng.random(mask.shape) < share)
 
 
-def _ten_fold(model: object, images: object, labels: np.ndarray) -> str:
+def ten_fold(model: object, images: object, labels: np.ndarray) -> str:
+    """Accuracy in stratified cross-validation."""
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
     return f"{cross_val_score(model, images, labels, cv=folds, error_score='raise').mean():.1%}"
 
@@ -106,37 +103,8 @@ def _creep(name: str, images: np.ndarray, labels: np.ndarray, area: int) -> Figu
     for part, settings in CREEP_PARTS.items():
         memory = RegionCreep(area=area, **settings).fit(images, labels)
         wrong = np.mean([memory.repair(image).image for image in noisy] != images[::3])
-        yield f"RegionCreep, {name}, {part}, 10-fold", _ten_fold(memory, images, labels)
+        yield f"RegionCreep, {name}, {part}, 10-fold", ten_fold(memory, images, labels)
         yield f"RegionCreep, {name}, {part}, wrong pixels left of 5% in taught pictures", f"{wrong:.1%}"
-
-
-def _handwriting(data: Path) -> Figures:
-    rng = np.random.default_rng(0)
-    images, labels = public_data.semeion(data)
-    yield "ElasticMemory, Semeion, 10-fold", _ten_fold(ElasticMemory(), images, labels)
-    held = np.arange(len(images)) % 5 == 0
-    memory = ElasticMemory().fit(images[~held], labels[~held])
-    wrong = np.mean([memory.repair(image).image for image in _flipped(images[held], 0.1, rng)] != images[held])
-    yield "ElasticMemory, Semeion, wrong pixels left of 10% in unseen pictures", f"{wrong:.1%}"
-    yield "ElasticMemory, Chars74K at 32 x 32, 10-fold", _ten_fold(ElasticMemory(), *public_data.chars74k(data))
-    yield "ElasticMemory, Chars74K files, 10-fold", _ten_fold(ElasticMemory(), *public_data.chars74k_files(data))
-
-    (train, train_labels), (test, test_labels) = (public_data.mnist(data, part) for part in ("train", "t10k"))
-    start = time.process_time()
-    memory = ElasticMemory().fit(train, train_labels)
-    learned = time.process_time()
-    yield "ElasticMemory, MNIST", f"{memory.score(test, test_labels):.2%}"
-    each = 1000 * (time.process_time() - learned) / len(test)
-    yield "ElasticMemory, MNIST, time", f"{learned - start:.0f} s to learn, {each:.2f} ms a digit"
-    train, test = (np.array([_turned(digit, rng) for digit in part]) for part in (train, test))
-    for count in (12_000, len(train)):
-        memory = ElasticMemory(rotation=True).fit(train[:count], train_labels[:count])
-        yield f"ElasticMemory, MNIST at any angle, {count:,} taught", f"{memory.score(test, test_labels):.1%}"
-
-
-def _turned(digit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    middle = (len(digit) - 1) / 2
-    return cv2.warpAffine(digit, cv2.getRotationMatrix2D((middle, middle), 360 * rng.random(), 1), digit.shape)
 
 
 if __name__ == "__main__":

@@ -6,12 +6,19 @@
 ``mnist/*-ubyte.gz``            MNIST's four IDX files: LeCun, Cortes and Burges
 ``chars74k/DIGIT/*.png``        The hand-drawn digits of Chars74K: de Campos, Babu and Varma
 ``mpeg7/CLASS-NUMBER.gif``      MPEG-7 CE-Shape-1 Part B: Latecki, Lakämper and Eckhardt
+``sonar/CLASS/*.png``           Crops of ten objects in a water tank, 60 of each, from the Marine Debris forward-looking
+                                sonar data sets: Valdenegro-Toro. On GitHub as
+                                DeepanChakravarthiPadmanabhan/marine-debris-fls-datasets
+``omniglot.zip``                Omniglot's 20 one-shot runs, as ``run01/`` to ``run20/``: Lake, Salakhutdinov and
+                                Tenenbaum. On GitHub as brendenlake/omniglot
 ==============================  ======================================================================================
 
 Each loader returns pictures and their labels.
 """
 
 import gzip
+import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -48,6 +55,21 @@ def mpeg7(data: Path) -> tuple[list[np.ndarray], np.ndarray]:
     # One file of the set is dark on light.
     masks = [_light(path) ^ ((name, number) == ("rat", 9)) for name, number, path in named]
     return masks, np.array([name for name, _, _ in named])
+
+
+def sonar(data: Path) -> tuple[list[np.ndarray], np.ndarray]:
+    """Grey crops of their own sizes."""
+    paths = _files(data / "sonar", "*/*.png")
+    return [np.asarray(Image.open(path)) for path in paths], np.array([path.parent.name for path in paths])
+
+
+def omniglot(data: Path) -> Iterator[tuple[list[np.ndarray], list[np.ndarray]]]:
+    """For each run, masks of 20 characters, and of the same ones in the same order by another hand."""
+    with zipfile.ZipFile(data / "omniglot.zip") as runs:
+        for run in range(1, 21):
+            names = runs.read(f"run{run:02}/class_labels.txt").decode().split()
+            masks = [np.asarray(Image.open(runs.open(name)).convert("L")) < 128 for name in names]
+            yield masks[1::2], masks[::2]
 
 
 def fitted(mask: np.ndarray, side: int) -> np.ndarray:

@@ -38,7 +38,18 @@ class Centres(NamedTuple):
 
 
 def centres_of(weights: NDArray[Any]) -> Centres:
-    """Steps 1 to 3, with each pixel counted by its weight."""
+    """The paper's steps 1 to 3: the centre of gravity, and the two centres of moments.
+
+    Parameters
+    ----------
+    weights : array of shape (height, width)
+        How much each pixel counts: uint8 or float.
+
+    Returns
+    -------
+    Centres
+        In pixels.
+    """
     gravity = complex(*spread_of(weights)[:2])
     y, x = np.nonzero(weights)
     offsets, mass = x + 1j * y - gravity, weights[y, x].astype(float)
@@ -51,7 +62,21 @@ def centres_of(weights: NDArray[Any]) -> Centres:
 
 
 def reach_by_bearing(weights: NDArray[Any], frame: Frame) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Bearings all round, in degrees, and the shape's moment about the frame's origin along each."""
+    """The shape's first moment about the frame's origin, along each bearing.
+
+    Parameters
+    ----------
+    weights : array of shape (height, width)
+        How much each pixel counts: uint8 or float.
+    frame : Frame
+
+    Returns
+    -------
+    bearings : array of shape (180,)
+        Degrees, counter-clockwise on screen.
+    moments : array of shape (180,)
+        Only their ratios have a meaning.
+    """
     arcs = arc_features(weights, frame._replace(angle=0.0), arcs=_BEARINGS)
     spectrum = np.fft.rfft((np.arange(len(arcs)) + 0.5) @ arcs)
     spectrum *= np.exp(-0.5 * (np.arange(len(spectrum)) * math.radians(_BLUR)) ** 2)

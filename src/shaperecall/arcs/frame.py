@@ -31,16 +31,37 @@ class Frame(NamedTuple):
 
 
 def frame_of(weights: NDArray[Any]) -> Frame:
-    """The centre of gravity, root-mean-square radius and principal axis (modulo 180) of uint8 or float weights.
+    """The centre of gravity, root-mean-square radius and principal axis (modulo 180 degrees).
 
-    A blank picture has its frame in the middle, with a radius of 0.
+    Parameters
+    ----------
+    weights : array of shape (height, width)
+        How much each pixel counts: uint8 or float.
+
+    Returns
+    -------
+    Frame
+        That of a blank picture is in its middle, with a radius of 0.
     """
     x, y, xx, xy, yy = spread_of(weights)
     return Frame(x, y, math.sqrt(max(xx + yy, 0)), math.degrees(math.atan2(-2 * xy, xx - yy)) / 2 % 180)
 
 
 def spread_of(weights: NDArray[Any]) -> tuple[float, float, float, float, float]:
-    """The centre of gravity x, y, and the second moments xx, xy, yy about it."""
+    """The centre of gravity, and the second moments about it.
+
+    Parameters
+    ----------
+    weights : array of shape (height, width)
+        How much each pixel counts: uint8 or float.
+
+    Returns
+    -------
+    x, y : float
+        In pixels.
+    xx, xy, yy : float
+        In squared pixels.
+    """
     # OpenCV would take an array of two columns for a list of points.
     moments = cv2.moments(weights if weights.shape[1] != 2 else np.pad(weights, ((0, 0), (0, 1))))
     if moments["m00"] <= 0:
@@ -54,6 +75,19 @@ def sampled(weights: NDArray[Any], frame: Frame, points: NDArray[np.complex64], 
 
     Outside the picture the weight is 0. A large shape is averaged down first, so that no thin stroke falls between
     the points.
+
+    Parameters
+    ----------
+    weights : array of shape (height, width)
+        How much each pixel counts: uint8 or float.
+    frame : Frame
+    points : complex64 array
+    spacing : float
+        In units of the frame's radius, as the points are.
+
+    Returns
+    -------
+    float32 array of the shape of ``points``
     """
     margin = 1.5 * frame.radius + 2  # past the corners of the grid, however it is turned
     left, top, right, bottom = (max(int(at + side), 0) for side in (-margin, margin) for at in (frame.x, frame.y))

@@ -29,29 +29,85 @@ def blank_error(image: Picture, index: int) -> PictureError:
 
 
 class Learner(Classifier):
-    """A classifier that keeps the ink of each taught picture in ``examples_``, and its label in ``labels_``."""
+    """A classifier that keeps each taught picture in ``examples_``, and its label in ``labels_``."""
 
     examples_: list[Ink]
     labels_: NDArray[Any]
     _longest = THUMBNAIL  # side of an example
 
     def fit(self, images: Iterable[Picture], labels: Iterable[Any], *, polarity: Polarity = "auto") -> Self:
-        """Learn these pictures, and forget any others."""
+        """Learn these pictures, and forget any others.
+
+        Parameters
+        ----------
+        images : sequence of pictures
+            Each a path, a Pillow image or an array, with one shape in it.
+        labels : sequence
+            One for each picture: text, integers, floats or booleans, all of one kind.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        self
+        """
         return self._taught(images, labels, polarity, adding=False)
 
     def partial_fit(
         self, images: Iterable[Picture], labels: Iterable[Any], classes: object = None, *, polarity: Polarity = "auto"
     ) -> Self:
-        """Learn these pictures too. New labels may come at any time, so scikit-learn's ``classes`` is not needed."""
+        """Learn these pictures too. If one is refused, the model stays as it was.
+
+        Parameters
+        ----------
+        images : sequence of pictures
+            Each a path, a Pillow image or an array, with one shape in it.
+        labels : sequence
+            One for each picture: text, integers, floats or booleans, all of one kind.
+        classes
+            Ignored, as new labels may come at any time.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        self
+        """
         return self._taught(images, labels, polarity, adding=self.__sklearn_is_fitted__())
 
     def predict(self, images: Iterable[Picture], *, polarity: Polarity = "auto") -> NDArray[Any]:
-        """The likeliest taught label for each picture."""
+        """The likeliest taught label for each picture.
+
+        Parameters
+        ----------
+        images : sequence of pictures
+            Each a path, a Pillow image or an array, with one shape in it.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        ndarray of shape (n_pictures,)
+            Always one of ``classes_``.
+        """
         self._check_ready()
         return self.classes_[[chances.argmax() for chances in self._chances(images, polarity)]]
 
     def predict_proba(self, images: Iterable[Picture], *, polarity: Polarity = "auto") -> NDArray[np.float64]:
-        """The chance of each of ``classes_`` for each picture, given that it shows one of them."""
+        """The chance of each of ``classes_`` for each picture, given that it shows one of them.
+
+        Parameters
+        ----------
+        images : sequence of pictures
+            Each a path, a Pillow image or an array, with one shape in it.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        ndarray of shape (n_pictures, n_classes)
+            Each row sums to 1.
+        """
         self._check_ready()
         return np.array(list(self._chances(images, polarity))).reshape(-1, len(self.classes_))
 

@@ -17,10 +17,10 @@ from shaperecall.pictures.tones import Polarity
 from shaperecall.pictures.validity import BLOCK, validity
 from shaperecall.settings import check_count
 
-_LESSONS = 6000  # about how many views the perceptron is trained on, so that time grows slowly with the examples
+_SAMPLES = 6000  # about how many views the perceptron is trained on, so that time grows slowly with the examples
 _MOST_VIEWS = 96  # of one example
-_UPDATES = 2000
-_BATCH = 128
+_UPDATES = 2000  # of the weights, about
+_BATCH = 128  # views to an update
 
 
 class ArcNetwork(Learner):
@@ -36,7 +36,7 @@ class ArcNetwork(Learner):
     hidden : int
         Sigmoid units in the hidden layer.
     random_state : int or None
-        Seeds the first weights and the order of the lessons.
+        Seeds the first weights and the order of training.
 
     Attributes
     ----------
@@ -93,11 +93,11 @@ class ArcNetwork(Learner):
         framed = [np.pad(examples[n], BLOCK**2) for n in order]  # gives back the ground that validity looks at
         normalizer, features = self._stages()
         normalizer.fit_inks(framed)
-        views = min(_LESSONS // len(examples) + 1, _MOST_VIEWS)
+        views = min(_SAMPLES // len(examples) + 1, _MOST_VIEWS)
         weights = (validity(each) if self.frame == "moments" else each * np.float32(1 / 255) for each in framed)
-        lessons = np.array([features.transform(normalizer.normalised(each, views)) for each in weights])
-        targets = np.unique(labels[order], return_inverse=True)[1].repeat(lessons.shape[1])
-        self.weights_ = _trained(_inputs(lessons.reshape(len(targets), -1)), targets, self.hidden, self.random_state)
+        table = np.array([features.transform(normalizer.normalised(each, views)) for each in weights])
+        targets = np.unique(labels[order], return_inverse=True)[1].repeat(table.shape[1])
+        self.weights_ = _train(_inputs(table.reshape(len(targets), -1)), targets, self.hidden, self.random_state)
         self.normalizer_, self.features_ = normalizer, features
 
     def _chances(self, images: Iterable[Picture], polarity: Polarity) -> Iterator[NDArray[np.float64]]:
@@ -134,7 +134,7 @@ def _inputs(features: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(np.sqrt(features / (features.mean(axis=1, keepdims=True) + np.float32(1e-9))) - 1)
 
 
-def _trained(
+def _train(
     inputs: NDArray[np.float32], targets: NDArray[np.intp], hidden: int, seed: int | None
 ) -> list[NDArray[np.float32]]:
     """The weights of both layers after backpropagation."""

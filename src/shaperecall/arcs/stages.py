@@ -53,11 +53,35 @@ class PoseNormalizer(Transformer):
         self.frame = frame
 
     def fit(self, images: Iterable[Picture], labels: object = None, *, polarity: Polarity = "auto") -> Self:
-        """Find the one constant that brings these shapes into the circle."""
+        """Find the one constant that brings these shapes into the circle.
+
+        Parameters
+        ----------
+        images : sequence of pictures
+            Each a path, a Pillow image or an array, with one shape in it.
+        labels
+            Ignored.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        self
+        """
         return self.fit_inks(inks(images, polarity))
 
     def fit_inks(self, examples: Iterable[Ink]) -> Self:
-        """As `fit`, for pictures that are already ink."""
+        """As `fit`, for pictures that are already ink.
+
+        Parameters
+        ----------
+        examples : iterable of uint8 arrays
+            From 0 on the ground to 255 on the shape.
+
+        Returns
+        -------
+        self
+        """
         self._check_settings()
         weights = (validity(example) for example in examples if self.frame == "moments")
         lengths = ((frame_of(each).radius, centres_of(each).frame.radius) for each in weights)
@@ -65,30 +89,92 @@ class PoseNormalizer(Transformer):
         return self
 
     def transform(self, images: Iterable[Picture], *, polarity: Polarity = "auto") -> NDArray[np.float32]:
-        """The normalised pictures, of shape (n, 64, 64), from 0 on the ground to 1 on the shape."""
+        """Normalise each picture.
+
+        Parameters
+        ----------
+        images : sequence of pictures
+            Each a path, a Pillow image or an array, with one shape in it.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        float32 array of shape (n_pictures, 64, 64)
+            From 0 on the ground to 1 on the shape.
+        """
         normalised = [self.normalised(self.weights(seen))[0] for seen in inks(images, polarity)]
         return np.array(normalised, np.float32).reshape(-1, SIDE, SIDE)
 
     def fit_transform(
         self, images: Iterable[Picture], labels: object = None, *, polarity: Polarity = "auto"
     ) -> NDArray[np.float32]:
-        """`fit`, then `transform`."""
+        """`fit`, then `transform`.
+
+        Parameters
+        ----------
+        images : sequence of pictures
+            Each a path, a Pillow image or an array, with one shape in it.
+        labels
+            Ignored.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        float32 array of shape (n_pictures, 64, 64)
+        """
         pictures = picture_list(images)
         return self.fit(pictures, polarity=polarity).transform(pictures, polarity=polarity)
 
     def centres(self, image: Picture, *, polarity: Polarity = "auto") -> Centres:
-        """The centre of gravity and both centres of moments of one picture."""
+        """The centre of gravity and both centres of moments of one picture.
+
+        Parameters
+        ----------
+        image : path, Pillow image or array
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        Centres
+            Each as x + iy, in pixels.
+        """
         return centres_of(self.weights(next(inks([image], polarity))))
 
     def normalised(self, weights: NDArray[np.float32], views: int = 1) -> list[NDArray[np.float32]]:
-        """Weighted pixels as seen from their own frame, and then from others that noise might have given them."""
+        """Weighted pixels as seen from their own frame, and then from others that noise might have given them.
+
+        Parameters
+        ----------
+        weights : float32 array
+            As `weights` gives them.
+        views : int
+            How many frames.
+
+        Returns
+        -------
+        list of float32 arrays of shape (64, 64)
+        """
         self._check_fitted()
         circles = _moment_circles(weights, self.reach_) if self.frame == "moments" else _sturdy_circles(weights)
         squares = (each._replace(radius=each.radius * (SIDE - 1) / 2 / CIRCLE) for each in islice(circles, views))
         return [sampled(weights, square, _GRID, 2 / SIDE) for square in squares]
 
     def weights(self, seen: Ink) -> NDArray[np.float32]:
-        """How much each pixel of ink counts."""
+        """How much each pixel of ink counts.
+
+        Parameters
+        ----------
+        seen : uint8 array
+            From 0 on the ground to 255 on the shape.
+
+        Returns
+        -------
+        float32 array of the same shape
+            From 0 to 1.
+        """
         self._check_settings()
         return validity(seen) if self.frame == "moments" else np.divide(despeckle(seen), 255, dtype=np.float32)
 
@@ -113,14 +199,35 @@ class ArcFeatures(Transformer):
         self.equal_area = equal_area
 
     def fit(self, images: object = None, labels: object = None) -> Self:
-        """Check the settings; there is nothing to learn."""
+        """Check the settings; there is nothing to learn.
+
+        Parameters
+        ----------
+        images, labels
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
         check_count("rings", self.rings, 1, SIDE)
         check_count("arcs", self.arcs, 1, 360)
         check_choice("equal_area", self.equal_area)
         return self
 
     def transform(self, images: ArrayLike) -> Any:
-        """Pixels on each arc, ring after ring from the centre, for pictures from `PoseNormalizer`."""
+        """How much of each picture lies on each arc, ring after ring from the centre.
+
+        Parameters
+        ----------
+        images : array of shape (n_pictures, 64, 64)
+            As `PoseNormalizer` gives them.
+
+        Returns
+        -------
+        float32 array of shape (n_pictures, rings * arcs)
+            Areas, in normalised pixels; a data frame if `set_output` asks for one.
+        """
         self.fit()
         pictures = _normalised_pictures(images)
         # The axis runs through the middle of the first arc. On its border, a square would fill all eight alike.
@@ -130,11 +237,35 @@ class ArcFeatures(Transformer):
         return self._as_output(table, self.get_feature_names_out())
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        """The name of each column that `transform` gives, from "ring0_arc0" on. ``input_features`` is ignored."""
+        """The name of each column that `transform` gives.
+
+        Parameters
+        ----------
+        input_features
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (rings * arcs,)
+            From "ring0_arc0" on.
+        """
         return np.array([f"ring{ring}_arc{arc}" for ring in range(self.rings) for arc in range(self.arcs)], object)
 
     def fit_transform(self, images: ArrayLike, labels: object = None) -> Any:
-        """The same as `transform`."""
+        """The same as `transform`.
+
+        Parameters
+        ----------
+        images : array of shape (n_pictures, 64, 64)
+            As `PoseNormalizer` gives them.
+        labels
+            Ignored.
+
+        Returns
+        -------
+        float32 array of shape (n_pictures, rings * arcs)
+            Areas, in normalised pixels; a data frame if `set_output` asks for one.
+        """
         return self.transform(images)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -146,10 +277,10 @@ def _sturdy_circles(weights: NDArray[np.float32]) -> Iterator[Frame]:
     x, y, radius, _ = plain = frame_of(weights)
     bearings, moments = reach_by_bearing(weights, plain)
     yield Frame(x, y, REACH * radius, float(bearings[moments.argmax()]))
-    rivals, rng = bearings[moments >= _RIVAL * moments.max()], np.random.default_rng(0)
+    contenders, rng = bearings[moments >= _RIVAL * moments.max()], np.random.default_rng(0)
     while True:
         dx, dy, longer = rng.normal(0, _SLIP * radius, 3).tolist()
-        yield Frame(x + dx, y + dy, REACH * (radius + longer), float(rng.choice(rivals)))
+        yield Frame(x + dx, y + dy, REACH * (radius + longer), float(rng.choice(contenders)))
 
 
 def _moment_circles(weights: NDArray[np.float32], reach: float) -> Iterator[Frame]:

@@ -35,6 +35,7 @@ class Areas:
 
     @classmethod
     def of(cls, pictures: NDArray[np.bool_], categories: NDArray[np.intp], area: int, hop: int) -> Self:
+        """The areas of this side, ``hop`` pixels apart, in a stack of pictures, each of which has a category."""
         places = np.arange(pictures[0].size).reshape(pictures[0].shape)
         pixels = sliding_window_view(places, (area, area))[::hop, ::hop].reshape(-1, area * area)
         by_category = np.argsort(categories, kind="stable")

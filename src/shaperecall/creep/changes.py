@@ -10,7 +10,18 @@ from shaperecall.results import Defect, Patch, Repair
 
 
 def repair_of(label: Any, seen: NDArray[np.bool_], whole: NDArray[np.bool_]) -> Repair:
-    """The repair that turns what was seen into the whole shape; each region that changed is a defect."""
+    """The repair that turns what was seen into the whole shape; each region that changed is a defect.
+
+    Parameters
+    ----------
+    label
+    seen, whole : boolean arrays of one shape
+
+    Returns
+    -------
+    Repair
+        With no match, and its defects largest first.
+    """
     missing, extra = whole & ~seen, seen & ~whole
     defects = sorted(_regions("missing", missing) + _regions("extra", extra), key=lambda defect: -defect.area)
     return Repair(label, None, tuple(defects), Patch((seen.shape[0], seen.shape[1]), 0, 0, whole, missing, extra))

@@ -116,7 +116,19 @@ class RegionCreep(Learner):
         self.iterations = iterations
 
     def recall(self, image: Picture, *, polarity: Polarity = "auto") -> list[Iteration]:
-        """Each pass of reconstruction, until one changes nothing or ``iterations`` are used up."""
+        """Each pass of reconstruction, until one changes nothing or ``iterations`` are used up.
+
+        Parameters
+        ----------
+        image : path, Pillow image or array
+            Of the size of the taught ones.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        list of Iteration
+        """
         memory, seen = self._one(image, polarity)
         return [
             Iteration(
@@ -129,13 +141,37 @@ class RegionCreep(Learner):
         ]
 
     def repair(self, image: Picture, *, polarity: Polarity = "auto") -> Repair:
-        """The last reconstruction of the picture, and its label."""
+        """The last reconstruction of the picture, and its label.
+
+        Parameters
+        ----------
+        image : path, Pillow image or array
+            Of the size of the taught ones.
+        polarity : {"auto", "dark", "light"}
+            The tone of the ink.
+
+        Returns
+        -------
+        Repair
+            Every region that changed is a defect, with its centre and area in pixels.
+        """
         memory, seen = self._one(image, polarity)
         whole = self._whole(memory, seen)
         return repair_of(self.classes_[self._sums(memory, whole).argmax()].item(), seen, whole)
 
     def areas_at(self, x: int, y: int) -> list[tuple[NDArray[np.bool_], set[Any]]]:
-        """The areas stored for the region whose top left pixel is (x, y), each with its set of labels."""
+        """The areas that are stored for one region.
+
+        Parameters
+        ----------
+        x, y : int
+            The region's top left pixel: multiples of ``hop``.
+
+        Returns
+        -------
+        list of pairs
+            A boolean array of shape (area, area), and the set of labels that it was seen under.
+        """
         self._check_ready()
         areas, width = self._built().areas, self.examples_[0].shape[1]
         regions = np.flatnonzero((areas.pixels[:, 0] % width == x) & (areas.pixels[:, 0] // width == y))
@@ -147,7 +183,13 @@ class RegionCreep(Learner):
         ]
 
     def global_rules(self) -> list[Rule]:
-        """The rules that the taught pictures give."""
+        """The rules that the taught pictures give.
+
+        Returns
+        -------
+        list of Rule
+            Each once.
+        """
         self._check_ready()
         return list(dict.fromkeys(self._built().rules.listed))
 

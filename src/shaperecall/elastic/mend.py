@@ -13,20 +13,31 @@ from shaperecall.elastic.canvas import warped
 
 _MARGIN = 1 / 6  # of the shape's length, on each side: room for what is missing
 _LONGEST = 40  # side at which areas are blended
-_AREA = 5
-_SHIFT = 2
+_AREA = 5  # pixels along its side
+_SHIFT = 2  # pixels by which an area may move
 _LEAST_NOISE = 0.01  # keeps the odds finite for a picture that was taught
 _NEGLIGIBLE = -30  # log-odds; smaller numbers add nothing, and are slow to multiply
 _DOUBT = 0.45  # the weight of a large picture's own pixels: below a half, so that sure examples overrule them
-_TRUST = 1.4  # interpolation greys the examples' edges, so a wrong pixel costs less than 1; this makes up for it
 
 
 def mend(seen: Ink, clean: Ink, to_picture: Matrix, examples: Sequence[tuple[Ink, Matrix]]) -> Ink:
     """The shape as the examples' areas would draw it.
 
-    ``seen`` is the picture's ink, ``clean`` the same without specks, and ``to_picture`` the map from its canvas. Each
-    example comes with the map from that canvas to itself. Areas are blended at about the canvas's resolution; along
-    the edges, which that blurs, a larger picture keeps its own detail.
+    Areas are blended at about the canvas's resolution, as in non-local means; along the edges, which that blurs, a
+    larger picture keeps its own detail.
+
+    Parameters
+    ----------
+    seen, clean : uint8 arrays
+        The picture's ink, from 0 to 255, and the same without specks.
+    to_picture : array of shape (3, 3)
+        The map from its canvas to its pixels.
+    examples : sequence of pairs
+        The ink of each example, and the map from that same canvas to its pixels.
+
+    Returns
+    -------
+    uint8 array of the picture's shape
     """
     left, top, width, height = cv2.boundingRect(clean)
     margin = math.ceil(_MARGIN * max(width, height))
@@ -36,7 +47,7 @@ def mend(seen: Ink, clean: Ink, to_picture: Matrix, examples: Sequence[tuple[Ink
     to_canvas = np.linalg.inv(to_picture) @ to_window @ [[1, 0, -_SHIFT], [0, 1, -_SHIFT], [0, 0, 1]]
     framed = (small.shape[0] + 2 * _SHIFT, small.shape[1] + 2 * _SHIFT)
     drawn = np.array([_stretched(warped(ink, to_example @ to_canvas, framed)) for ink, to_example in examples])
-    blend = blended(_stretched(small), drawn)
+    blend = _blend(_stretched(small), drawn)
     if _levels(shrunk(clean[window], _LONGEST))[1] < 128:
         blend = np.minimum(blend, 0.5)  # lines too thin to show at this size can be kept or removed, but not drawn
     enlarged = cv2.resize(np.rint(255 * blend).astype(np.uint8), clean[window].shape[::-1])
@@ -58,7 +69,7 @@ def _levels(small: Ink) -> list[float]:
     return [float(np.median(side)) if side.size else 0.0 for side in (small[small <= cut], small[small > cut])]
 
 
-def blended(seen: NDArray[np.float32], examples: NDArray[np.float32]) -> NDArray[np.float32]:
+def _blend(seen: NDArray[np.float32], examples: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each pixel's chance of ink. Every area over it votes for its counterparts by how likely they make it.
 
     The examples are larger than the picture by the distance that an area may shift, on every side.
@@ -67,7 +78,7 @@ def blended(seen: NDArray[np.float32], examples: NDArray[np.float32]) -> NDArray
     misfit = _area_sums((shifted - seen) ** 2)
     least = misfit.min(axis=0)
     noise = min(max(float(least.mean()) / _AREA**2, _LEAST_NOISE), 0.5)
-    votes = np.exp(np.maximum(_TRUST * math.log((1 - noise) / noise) * (least - misfit), _NEGLIGIBLE))
+    votes = np.exp(np.maximum(math.log((1 - noise) / noise) * (least - misfit), _NEGLIGIBLE))
     votes = _area_sums(votes / votes.sum(axis=0))
     return np.asarray((votes * shifted).sum(axis=0) / votes.sum(axis=0))
 

@@ -14,8 +14,8 @@ _MATCHED = 6  # of either sort
 _SHARE = 0.1  # of members that may lie beyond the one bound, and of strangers within the other
 
 # Where the examples cannot tell, as with one for each label, or with one label:
-_MEMBER = 0.3  # a second picture of a thing is seldom further than this from the first
-_STRANGER = 0.4  # and an unrelated thing is often as near as this, however unlike each other the taught ones are
+_MEMBER = 0.38  # a second picture of a thing is seldom further than this from the first
+_STRANGER = 0.45  # and an unrelated thing is often as near as this, however unlike each other the taught ones are
 
 
 def threshold(index: Index, views: NDArray[np.float64], labels: NDArray[Any]) -> float:

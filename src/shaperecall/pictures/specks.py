@@ -16,7 +16,17 @@ _RIM = np.ones((3, 3), np.uint8)
 
 
 def despeckle(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The ink smoothed as much as its noise needs, without the pieces that have next to no validity."""
+    """The ink smoothed as much as its noise needs, without the pieces that have next to no validity.
+
+    Parameters
+    ----------
+    ink : uint8 array of shape (height, width)
+        From 0 on the ground to 255 on the shape.
+
+    Returns
+    -------
+    uint8 array of the same shape
+    """
     mask = _inked(ink)
     if _has_lone_pixel(mask):
         ink = _smoothed(ink)
