@@ -48,14 +48,14 @@ def _draws(labels: np.ndarray, each: int, share: float = 1) -> Iterator[tuple[np
 
 def _sonar(images: list[np.ndarray], labels: np.ndarray) -> Figures:
     squares = np.array([cv2.resize(image, (64, 64), interpolation=cv2.INTER_AREA) for image in images], float)
-    smooth = np.array([cv2.GaussianBlur(square, (0, 0), 1).ravel() for square in squares])
     # The peers' smoothing and cells are the best of several, on these same pictures.
-    histograms = np.array([hog(cv2.GaussianBlur(square, (0, 0), 2), 9, (16, 16), (2, 2)) for square in squares])
+    smooth = np.array([cv2.GaussianBlur(square, (0, 0), 2) for square in squares])
+    histograms = np.array([hog(square, pixels_per_cell=(16, 16), cells_per_block=(2, 2)) for square in smooth])
     for each in (1, 3, 10):
         for name, model, inputs in (
             ("ElasticMemory", ElasticMemory(), np.array(images, object)),
             ("HOG and an SVM", SVC(C=10), histograms),
-            ("nearest by correlation", KNeighborsClassifier(1, metric="correlation"), smooth),
+            ("nearest by correlation", KNeighborsClassifier(1, metric="correlation"), smooth.reshape(-1, 64**2)),
         ):
             scores = [model.fit(inputs[a], labels[a]).score(inputs[b], labels[b]) for a, b in _draws(labels, each)]
             yield f"Sonar, {each} a label: {name}", f"{np.mean(scores):.1%}"
