@@ -12,7 +12,7 @@ from PIL import Image
 import shaperecall as sr
 from shaperecall import samples, synthetic
 from shaperecall.batch import Question
-from shaperecall.workbench import exports, views
+from shaperecall.workbench import exports, searches, views
 from shaperecall.workbench.bench import Bench
 from shaperecall.workbench.review import at_place
 from shaperecall.workbench.tiles import Pyramid
@@ -43,15 +43,15 @@ def sheet_of(bench):
     return next(iter(bench.sheets.by_id.values()))
 
 
-def searched(bench):
-    bench.searches.ask("find", bench.sheets.by_id.values())
+def searched(bench, view=None):
+    bench.searches.ask("find", bench.sheets.by_id.values(), view)
     while bench.searches.progress():
         time.sleep(0.005)
     return bench.hits("find", sheet_of(bench))
 
 
-def counted(bench):
-    return sum(hit.row["status"] == "found" for hit in searched(bench))
+def counted(bench, view=None):
+    return sum(hit.row["status"] == "found" for hit in searched(bench, view))
 
 
 def decide(bench, kind, spot, label="key"):
@@ -99,6 +99,34 @@ def test_a_hit_taken_for_the_wrong_label_is_given_the_right_one(bench):
     assert bench.work.taught.memory.exclusions_ == []
 
 
+def test_a_very_rough_box_counts_once():
+    draw_sheet(keys=[(530, 70)])
+    with opened() as bench:
+        bench.draw(sheet_of(bench), (150, 0, 600, 135), "key", [])
+        assert counted(bench) == 3
+
+
+def test_a_new_name_keeps_the_answers(bench):
+    bench.rename("key", "latchkey")
+    assert views.state(bench, "find")["sheets"][0].items() >= {"fresh": True, "counts": [("latchkey", 5)]}.items()
+
+
+def test_a_copy_that_is_the_same_as_the_taught_one_is_dropped_but_not_excluded(bench):
+    assert "cannot be told from" in decide(bench, "rejected", KEYS[1])
+    assert counted(bench) == 4
+
+
+def test_on_a_large_sheet_what_is_in_view_is_shown_first(bench, monkeypatch):
+    monkeypatch.setattr(searches, "_LARGE", 0)
+    monkeypatch.setattr(searches, "_FIRST_LOOK", 240**2)
+    seen, ask = [], Question.ask
+    monkeypatch.setattr(Question, "ask", lambda *args: (seen.append(views.state(bench, "find")), ask(*args))[-1])
+    bench.draw(sheet_of(bench), about(*ODD[0]), "notched", [])
+    assert counted(bench, view=(340, 110, 360, 130)) == 5
+    first = seen[1]["sheets"][0]
+    assert (first["fresh"], dict(first["counts"])) == (False, {"key": 3, "notched": 2})
+
+
 def test_rejecting_the_taught_symbol_only_leaves_it_uncounted(bench):
     decide(bench, "rejected", KEYS[0])
     assert counted(bench) == 4
@@ -117,6 +145,15 @@ def test_a_new_drawing_of_the_same_name_keeps_the_teaching_but_not_the_decisions
     with opened("keys.shapes", []) as again:
         assert again.work.taught.labels == ["key"]
         assert "sheet.png" in again.notices[0]
+
+
+def test_another_job_leaves_the_last_ones_sheets_out_but_not_their_decisions(bench):
+    decide(bench, "left out", KEYS[1])
+    bench.close()
+    draw_sheet("other.png")
+    for named, names, count in ("other.png", ["other.png"], 5), ([], ["other.png"], 5), ("sheet.png", ["sheet.png"], 4):
+        with opened("keys.shapes", named) as again:
+            assert ([file.name for file in again.sheets.files], counted(again)) == (names, count)
 
 
 def test_saving_keeps_what_another_program_taught_meanwhile(bench):

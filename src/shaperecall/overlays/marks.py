@@ -66,7 +66,7 @@ def marks_of(results: Iterable[Result], memory: Any = None) -> list[Mark]:
         match, repair = _match_of(result), result if isinstance(result, Repair) else None
         if match is not None and memory is not None:
             if match.example not in taught:
-                taught[match.example] = edges_of(memory.examples_[match.example])
+                taught[match.example] = _outline_of(memory.examples_[match.example])
             lines = _posed(taught[match.example], match, memory)
         elif isinstance(result, Repair):
             lines = traced(result.patch.whole, (result.patch.x, result.patch.y))
@@ -74,7 +74,7 @@ def marks_of(results: Iterable[Result], memory: Any = None) -> list[Mark]:
             lines = [corners(result.box)]
         faults = _faults(repair) if repair else []
         status: Any = "fail" if faults else "near" if match and not match.accepted else "found"
-        box = match.box if match else _around(lines)
+        box = match.box if match else box_around(lines)
         colour = colours.get(result.label, OUTLINE)
         marks.append(Mark(str(result.label), colour, status, lines, box, match, faults, repair))
     return marks
@@ -113,6 +113,11 @@ def traced(mask: NDArray[np.bool_], corner: tuple[int, int] = (0, 0)) -> Lines:
     return [(np.vstack([loop, loop[:1]]) + 0.5) / factor - 1.5 + np.add(corner, (x, y)) for loop in loops]
 
 
+def _outline_of(example: Any) -> Lines:
+    """The edges within a shaded part or a photograph would cover it, so only its region is drawn."""
+    return edges_of(example) if example.kind == "silhouette" else traced(example.ink > 127)
+
+
 def _posed(lines: Lines, match: Match, memory: Any) -> Lines:
     """Taught lines where a match puts them. No homography holds a lens's distortion, so they go by way of mm."""
     if not lines:
@@ -128,7 +133,8 @@ def _match_of(result: Result) -> Match | None:
     return result.match if isinstance(result, Repair) else result
 
 
-def _around(lines: Lines) -> Box:
+def box_around(lines: Lines) -> Box:
+    """The smallest upright box that holds some lines."""
     points = np.concatenate(lines) if lines else np.zeros((1, 2))
     (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
     return x0, y0, x1, y1

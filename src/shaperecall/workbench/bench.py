@@ -10,8 +10,9 @@ from typing import Any
 
 from shaperecall.batch.files import Sources
 from shaperecall.errors import ShapeRecallError
+from shaperecall.overlays.marks import box_around
 from shaperecall.results import Box
-from shaperecall.workbench.decisions import DRAWN, Decision, Draft, Kind, Stroke
+from shaperecall.workbench.decisions import Decision, Draft, Kind, Stroke
 from shaperecall.workbench.review import Hit, at_place, hits_of, reviewed
 from shaperecall.workbench.searches import Searches, Task
 from shaperecall.workbench.sheets import Sheet, Sheets
@@ -43,7 +44,7 @@ class Bench:
         self.folder, self.lock = folder, threading.RLock()
         self._versions, self.version = itertools.count(1), 0
         self.work, self.sheets, self._pyramids = Work(folder, model), Sheets(folder), Pyramids()
-        self.notices = [*self.work.notices, *self.sheets.reopen(), *self.sheets.open(pictures)]
+        self.notices = [*self.work.notices, *self.sheets.start(pictures)]
         self.searches = Searches(folder / "findings", lambda: self.work.taught, self._pyramids, self.changed)
         self.searches.prune(self.sheets.by_id.values())
 
@@ -74,6 +75,8 @@ class Bench:
         found, labels = self.searches.finding(task, sheet), set(self.work.taught.labels)
         hits = [hit for hit in hits_of(found.answer) if hit.row["label"] in labels] if found else []
         decisions = [each.at(found.answer.dpi) if found else each for each in self.decisions(task, sheet)]
+        if not decisions:
+            return hits
         if task == "find":
             return reviewed(hits, (decision for decision in decisions if decision.label in labels))
         boxes = [decision.box for decision in decisions]
@@ -88,14 +91,14 @@ class Bench:
         draft = self.work.draft
         old = next((each for each in draft.decisions if each.id == instead), None)
         kind = old.kind if old else "added" if label in self.work.taught.labels else "taught"
-        new = replace(self._decision(kind, sheet, box, label, teaches=True), strokes=strokes)
-        if old:
-            return self.work.commit(draft.put(new, old.id), new)
+        new = replace(self._decision(kind, sheet, box, label, teaches=True), drawn=box, strokes=strokes)
+        place = old.id if old else None
+        if self.work.taught.memory.calibration is None:  # with one, edges are learned in other pixels
+            new = replace(new, box=box_around(self.work.tried(draft.put(new, place)).edges(new)))
         # A box of another label stays, as one symbol may lie within another.
-        overruled = (
-            each for each in self._decided("find", sheet, box) if each.label == label or each.kind not in DRAWN
-        )
-        return self.work.commit(draft.without({each.id for each in overruled}).put(new), new)
+        there = self._decided("find", sheet, new.box)
+        overruled = {each.id for each in there if not old and (each.label == label or not each.drawn)}
+        return self.work.commit(draft.without(overruled).put(new, place), new)
 
     def decide(self, kind: Kind, sheet: Sheet, box: Box, label: Any) -> str | None:
         """Accept, reject or leave out a hit or near miss, or call a part good. Returns a remark, if there is one.
@@ -106,8 +109,8 @@ class Bench:
         before = self._decided(task, sheet, box)
         if before and (before[-1].kind, before[-1].label) == (kind, label):
             return None
-        draft = self.work.draft.without({each.id for each in before if each.kind not in DRAWN})
-        drawn = next((each for each in before if each.kind in DRAWN), None)
+        draft = self.work.draft.without({each.id for each in before if not each.drawn})
+        drawn = next((each for each in before if each.drawn), None)
         if drawn and kind == "accepted":
             return self.work.commit(draft.put(replace(drawn, label=label), drawn.id))
         counted = self._counted_label(sheet, box)
@@ -120,6 +123,13 @@ class Bench:
                 raise
             self.work.commit(draft.put(replace(new, teaches=False)))
             return f"Your decision stands, but the model learned nothing: {error}"
+
+    def rename(self, label: Any, new: Any) -> None:
+        """Rename a label, or with None forget it. A name alone changes no hit, so nothing is searched again."""
+        before = self.work.taught
+        self.work.commit(self.work.draft.renamed(label, new))
+        if new is not None and new not in before.labels:
+            self.searches.rename(label, new, {before.key: self.work.taught.key})
 
     def start_afresh(self) -> None:
         """Go back to the model as it was opened, with no decisions."""

@@ -12,8 +12,7 @@ from shaperecall.results import Box
 
 Kind: TypeAlias = Literal["taught", "added", "accepted", "rejected", "left out", "good"]
 
-DRAWN = ("taught", "added")
-COUNTED = (*DRAWN, "accepted")
+COUNTED = ("taught", "added", "accepted")
 
 
 class Stroke(NamedTuple):
@@ -38,13 +37,15 @@ class Decision:
     label
     sheet : str
     box : (x0, y0, x1, y1)
-        In the sheet's pixels.
+        Close around the thing, in the sheet's pixels.
     corner : (x, y)
         Where the kept pixels start.
     dpi : float or None
         That of a PDF's pixels.
     teaches : bool
         False where the model has nothing to learn, as from a hit that it had right.
+    drawn : (x0, y0, x1, y1) or None
+        The rough box that the user drew, if there is one.
     strokes : list of Stroke
     """
 
@@ -56,16 +57,17 @@ class Decision:
     corner: tuple[int, int]
     dpi: float | None
     teaches: bool
+    drawn: Box | None = None
     strokes: list[Stroke] = field(default_factory=list)
 
     def at(self, dpi: float | None) -> Self:
-        """With its box and strokes in the pixels of the same page at another resolution."""
+        """With its boxes and strokes in the pixels of the same page at another resolution."""
         if dpi is None or self.dpi is None or dpi == self.dpi:
             return self
         factor = dpi / self.dpi
-        x0, y0, x1, y1 = (factor * side for side in self.box)
+        box, drawn = _scaled(self.box, factor), self.drawn and _scaled(self.drawn, factor)
         strokes = [Stroke(factor * s.width, s.erases, (factor * np.array(s.points)).tolist()) for s in self.strokes]
-        return replace(self, box=(x0, y0, x1, y1), strokes=strokes, dpi=dpi)
+        return replace(self, box=box, drawn=drawn, strokes=strokes, dpi=dpi)
 
 
 @dataclass(frozen=True)
@@ -150,3 +152,8 @@ class Draft:
             self.renames[len(saved.renames) :],
             {name: value for name, value in self.settings.items() if value != saved.settings.get(name)},
         )
+
+
+def _scaled(box: Box, factor: float) -> Box:
+    x0, y0, x1, y1 = (factor * side for side in box)
+    return x0, y0, x1, y1

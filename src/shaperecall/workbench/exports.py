@@ -19,7 +19,7 @@ from shaperecall.overlays.pdf import marked_up
 from shaperecall.workbench.bench import Bench
 from shaperecall.workbench.review import as_answer
 from shaperecall.workbench.searches import Task
-from shaperecall.workbench.sheets import File, Sheet
+from shaperecall.workbench.sheets import File, Sheet, Sheets
 
 MODEL_NAME = "model.shapes"
 
@@ -57,7 +57,7 @@ def markup(bench: Bench, task: Task, file: File) -> bytes:
 def command(bench: Bench, task: Task) -> str:
     """The command that puts the same question to the same files, quoted for this system's shell."""
     outputs = {"find": "-o hits.csv --counts counts.csv", "inspect": "-o parts.csv --report report.html"}[task]
-    names = [str(bench.work.path or MODEL_NAME), *_sources(bench.sheets.files)]
+    names = [str(bench.work.path or MODEL_NAME), *_sources(bench.sheets)]
     words = ["shaperecall", task, *(f"./{name}" if name.startswith("-") else name for name in names), *outputs.split()]
     if any(sheet.pdf for sheet in bench.sheets.by_id.values()):
         words += ["--overlay", "marked"]
@@ -74,13 +74,15 @@ def _answer(bench: Bench, task: Task, sheet: Sheet) -> Answer:
     return replace(answer, shapes=[hit.row | {"decided": hit.decision and hit.decision.kind} for hit in reviewed])
 
 
-def _sources(files: list[File]) -> list[str]:
+def _sources(sheets: Sheets) -> list[str]:
     """The files' names, or their folder's where they are all that it holds."""
     names = []
-    for folder, group in groupby(files, lambda file: Path(file.name).parent):
+    for folder, group in groupby(sheets.files, lambda file: Path(file.name).parent):
         own = list(group)
-        dropped = all(Path(file.path).name != Path(file.name).name for file in own)
-        there = islice(picture_files(folder.absolute(), quiet=True), len(own) + 1)
-        whole = folder != Path() if dropped else list(there) == [Path(file.path) for file in own]
+        if all(map(sheets.is_dropped, own)):
+            whole = folder != Path()
+        else:
+            there = islice(picture_files(folder.absolute(), quiet=True), len(own) + 1)
+            whole = list(there) == [Path(file.path) for file in own]
         names += [str(folder)] if whole and len(own) > 1 else [file.name for file in own]
     return names

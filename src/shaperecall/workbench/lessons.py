@@ -19,10 +19,11 @@ from shaperecall.batch.columns import plain
 from shaperecall.batch.labelled import Labelled
 from shaperecall.errors import ShapeRecallError
 from shaperecall.memory import ShapeMemory
+from shaperecall.overlays.marks import Lines, edges_of
 from shaperecall.pictures.resolution import MM_PER_INCH
 from shaperecall.results import Box
 from shaperecall.teaching import check, exclude, teach
-from shaperecall.workbench.decisions import COUNTED, DRAWN, Decision, Draft
+from shaperecall.workbench.decisions import COUNTED, Decision, Draft
 
 _MODELS_KEPT = 16
 _SURROUNDINGS = 128  # pixels kept about a box at least, which show what is ground and what runs on outside
@@ -56,6 +57,12 @@ class Taught:
     def dpi(self) -> float | None:
         """At which a batch would read PDFs for this model."""
         return self.memory.dpi_ if self.origins else None
+
+    def edges(self, lesson: Decision) -> Lines:
+        """What was learned from a drawn box, in the pixels of its sheet."""
+        assert lesson.drawn is not None
+        example = self.memory.examples_[self.origins.index(lesson.id)]
+        return [line + lesson.drawn[:2] for line in edges_of(example)]
 
 
 class Lessons:
@@ -170,8 +177,8 @@ def _edited(opened: Taught, draft: Draft) -> Taught:
 
 def _teaching_box(lesson: Decision, size: tuple[int, ...]) -> tuple[int, int, int, int]:
     """In the kept pixels."""
-    x0, y0, x1, y1 = np.subtract(lesson.box, [*lesson.corner, *lesson.corner])
-    slack = 0 if lesson.kind in DRAWN else max(_LEAST_SLACK, _SLACK * min(x1 - x0, y1 - y0))
+    x0, y0, x1, y1 = np.subtract(lesson.drawn or lesson.box, [*lesson.corner, *lesson.corner])
+    slack = 0 if lesson.drawn else max(_LEAST_SLACK, _SLACK * min(x1 - x0, y1 - y0))
     left, top, right, bottom = math.floor(x0 - slack), math.floor(y0 - slack), x1 + slack, y1 + slack
     return max(left, 0), max(top, 0), min(math.ceil(right), size[1]), min(math.ceil(bottom), size[0])
 

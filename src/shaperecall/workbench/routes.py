@@ -193,7 +193,7 @@ def _withdraw() -> Json:
 def _rename() -> Json:
     """To ``new``, or without it to nothing."""
     new = None if _sent("new", str | None) is None else _label("new")
-    _bench().work.commit(_bench().work.draft.renamed(_label(), new))
+    _bench().rename(_label(), new)
     return {}
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from shaperecall import samples
 from shaperecall.atomic import replacing
 from shaperecall.batch.answers import Answer
-from shaperecall.batch.columns import plain
+from shaperecall.batch.columns import Row, plain
 from shaperecall.batch.question import Question
 from shaperecall.errors import ShapeRecallError
 from shaperecall.memory import ShapeMemory
@@ -120,6 +120,18 @@ class Searches:
             for task, sheet in self._queue:
                 return {"task": task, "sheet": sheet.id, "done": self._done, "total": total, "share": self._share}
         return None
+
+    def rename(self, label: Any, new: Any, keys: dict[str, str]) -> None:
+        """Rename a label in every answer. ``keys`` leads from a model's key to that of the same model, renamed."""
+
+        def renamed(rows: list[Row]) -> list[Row]:
+            return [row | {"label": new} if row["label"] == label else row for row in rows]
+
+        with self._turn:
+            for name, found in list(self._findings.items()):
+                shapes, near_misses = renamed(found.answer.shapes), renamed(found.answer.near_misses)
+                answer = replace(found.answer, shapes=shapes, near_misses=near_misses)
+                self._keep(name, Finding(keys.get(found.key, found.key), found.dpi, answer))
 
     def prune(self, sheets: Iterable[Sheet]) -> None:
         """Drop the answers of all other sheets."""

@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from shaperecall.atomic import replacing
 from shaperecall.batch.answers import Page
-from shaperecall.batch.files import Sources, picture_files, why_no_file
+from shaperecall.batch.files import Sources, picture_files, source_list, why_no_file
 from shaperecall.errors import PictureError
 from shaperecall.pictures.frame import PageFrame
 from shaperecall.pictures.read import is_pdf, open_pages, page_count
@@ -66,20 +67,35 @@ class Sheets:
         self._list, self._uploads = folder / "files.json", folder / "uploads"
         self._uploads.mkdir(exist_ok=True)
         self.by_id: dict[str, Sheet] = {}
+        self._named: list[str] = []
 
     @property
     def files(self) -> list[File]:
         """In the order of opening."""
         return list(dict.fromkeys(sheet.source for sheet in self.by_id.values()))
 
-    def reopen(self) -> list[str]:
-        """Open what was open when the workbench last stopped."""
-        listed = json.loads(self._list.read_bytes()) if self._list.exists() else []
-        return self._add(File(**entry) for entry in listed)
+    def start(self, sources: Sources) -> list[str]:
+        """Open the sources. With none, or the same as last time, also open all that was open then.
+
+        Other sources are another job, whose counts must not take in the last one's sheets.
+        """
+        kept = json.loads(self._list.read_bytes()) if self._list.exists() else {"named": [], "files": []}
+        given = list(source_list(sources))
+        self._named = [str(source.absolute()) for source in given] or kept["named"]
+        files = (File(**entry) for entry in (kept["files"] if self._named == kept["named"] else []))
+        # A relative name holds only in the folder in which it was given.
+        here = (
+            f if self.is_dropped(f) or str(Path(f.name).absolute()) == f.path else File(f.path, f.path) for f in files
+        )
+        return self._add(dict.fromkeys([*here, *_files(given)]))
+
+    def is_dropped(self, file: File) -> bool:
+        """Whether a file is a copy of one that came from the browser."""
+        return Path(file.path).parent == self._uploads
 
     def open(self, sources: Sources) -> list[str]:
         """Open files, folders and glob patterns."""
-        return self._add(File(str(path.absolute()), str(path)) for path in picture_files(sources))
+        return self._add(_files(sources))
 
     def receive(self, uploads: Iterable[tuple[str, IO[bytes]]]) -> list[str]:
         """Keep and open dropped files. Their names are never used as paths."""
@@ -87,7 +103,7 @@ class Sheets:
         for name, stream in uploads:
             path = self._uploads / secrets.token_hex(8)
             with replacing(path) as file:
-                file.writelines(iter(lambda stream=stream: stream.read(1 << 20), b""))  # type: ignore[misc]
+                shutil.copyfileobj(stream, file)
             files.append(File(str(path), name))
         return self._add(files)
 
@@ -115,18 +131,20 @@ class Sheets:
         count, pdf = page_count(file.path), is_pdf(file.path)
         with Path(file.path).open("rb") as content:
             digest = hashlib.file_digest(content, "sha256")
-        digest.update(
-            os.fsencode(file.name if Path(file.path).parent == self._uploads else os.path.realpath(file.path))
-        )
+        digest.update(os.fsencode(file.name if self.is_dropped(file) else os.path.realpath(file.path)))
         pages = (Page(file.name, number, count) for number in range(1, count + 1))
         return [Sheet(f"{digest.hexdigest()[:16]}-{page.page}", file, page, pdf) for page in pages]
 
     def _keep(self, sheets: dict[str, Sheet]) -> None:
         self.by_id = sheets
         with replacing(self._list, "w") as list_file:
-            json.dump([asdict(file) for file in self.files], list_file)
+            json.dump({"named": self._named, "files": [asdict(file) for file in self.files]}, list_file)
         for copy in set(self._uploads.iterdir()) - {Path(file.path) for file in self.files}:
             copy.unlink()
+
+
+def _files(sources: Sources) -> Iterator[File]:
+    return (File(str(path.absolute()), str(path)) for path in picture_files(sources))
 
 
 def _renamed(error: PictureError, file: File) -> PictureError:

@@ -13,7 +13,7 @@ from shaperecall.overlays.marks import edges_of, traced
 from shaperecall.overlays.previews import crop
 from shaperecall.overlays.vectors import Vector, svg_path, window
 from shaperecall.workbench.bench import Bench
-from shaperecall.workbench.decisions import DRAWN, Decision
+from shaperecall.workbench.decisions import Decision
 from shaperecall.workbench.lessons import Taught, good_parts
 from shaperecall.workbench.review import Hit
 from shaperecall.workbench.searches import Task
@@ -52,7 +52,7 @@ def state(bench: Bench, task: Task) -> Json:
 def page(bench: Bench, task: Task, sheet: Sheet) -> Json:
     """All that is drawn on one sheet: its hits, its faults, and the boxes that were drawn to teach."""
     found, taught, dpi = bench.searches.finding(task, sheet), bench.work.taught, bench.pyramid(sheet).dpi
-    drawn = [each for each in bench.decisions("find", sheet) if each.kind in DRAWN and each.id in taught.origins]
+    drawn = [each for each in bench.decisions("find", sheet) if each.drawn and each.id in taught.origins]
     return {
         "hits": _hits(bench, [(sheet, hit) for hit in bench.hits(task, sheet)]),
         "faults": found.answer.preview["faults"] if found and found.answer.preview else [],
@@ -142,13 +142,6 @@ def _own_mark(bench: Bench, hit: Hit) -> Vector:
 
 
 def _box(taught: Taught, decision: Decision, dpi: float | None) -> Json:
-    shown, example = decision.at(dpi), taught.memory.examples_[taught.origins.index(decision.id)]
-    factor = shown.dpi / decision.dpi if shown.dpi and decision.dpi else 1
-    edges = [factor * (line + decision.box[:2]) for line in edges_of(example)]
-    return {
-        "id": shown.id,
-        "label": str(shown.label),
-        "box": shown.box,
-        "strokes": shown.strokes,
-        "path": svg_path(edges),
-    }
+    shown, factor = decision.at(dpi), dpi / decision.dpi if dpi and decision.dpi else 1
+    path = svg_path([factor * line for line in taught.edges(decision)])
+    return {"id": shown.id, "label": str(shown.label), "box": shown.drawn, "strokes": shown.strokes, "path": path}

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 from shaperecall.atomic import locked, replacing
@@ -70,6 +71,10 @@ class Work:
         if self.can_step(by):
             self._go(self._drafts, self._at + by)
 
+    def tried(self, draft: Draft) -> Taught:
+        """The model that a draft would give."""
+        return self.lessons.teach(self._opened, draft)
+
     def commit(self, draft: Draft, new: Decision | None = None) -> str | None:
         """Go on to a draft, and return any warning about its ``new`` decision. If that is refused, nothing changes."""
         warning = self.lessons.vet(self._opened, draft, new) if new and new.teaches else None
@@ -102,7 +107,8 @@ class Work:
 
     def _load(self, path: Path) -> Taught:
         digest = _digest(path)
-        return untaught(digest or "new", load_as(path, "rigid") if digest else ShapeMemory())
+        key = f"{version('shaperecall')} {digest}"  # another release may answer otherwise
+        return untaught(key, load_as(path, "rigid") if digest else ShapeMemory())
 
     def _start(self, drafts: list[Draft], at: int) -> None:
         """Go to a draft that may have been made for another model, less the lessons that this one refuses."""
@@ -112,7 +118,7 @@ class Work:
             draft = replace(drafts[at], decisions=[])
             for decision in drafts[at].decisions:
                 try:
-                    self.lessons.teach(self._opened, draft.put(decision))
+                    self.tried(draft.put(decision))
                 except ShapeRecallError as error:
                     self.notices.append(f"A decision about {decision.label} no longer teaches the model: {error}")
                     decision = replace(decision, teaches=False)
@@ -120,7 +126,7 @@ class Work:
             self._go([draft], 0)
 
     def _go(self, drafts: list[Draft], at: int) -> None:
-        taught = self.lessons.teach(self._opened, drafts[at])
+        taught = self.tried(drafts[at])
         first = max(0, at - _UNDO_STEPS_STORED)
         stored = [draft.plain() for draft in drafts[first : at + _UNDO_STEPS_STORED]]
         with replacing(self._record, "w") as file:

@@ -30,9 +30,15 @@ function inHand(parts) {
   return parts.find(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]) ?? parts[0];
 }
 
+async function toggleGood({ decision, sheet, box, label }) {
+  const allInspected = store.state.sheets.every(({ status }) => status);
+  await (decision ? act("withdraw", { id: decision.id }) : act("decide/good", { sheet, box, label }));
+  if (allInspected) await act("inspect/search").then(() => act("inspect/search", { sheet }));
+}
+
 function partCard(part, n, parts) {
   const keyed = part === inHand(parts);
-  const onclick = () => (part.decision ? act("withdraw", { id: part.decision.id }) : act("decide/good", { sheet: part.sheet, box: part.box, label: part.label }));
+  const onclick = () => toggleGood(part);
   const title = "Teach the model that parts may look like this";
   const good = element("button", { className: "small", title, ariaPressed: Boolean(part.decision), onclick }, part.decision ? "Marked as good " : "Mark as good ", keyed && element("kbd", {}, "G"));
   if (keyed) good.dataset.key = "g";

@@ -1,5 +1,5 @@
 // The list of pages, and the ways to add to it.
-import { act, choose, counted, currentSheet, identified, onChange, rebuild, refresh, say, sheetName, store, ui } from "./store.js";
+import { act, choose, counted, currentSheet, identified, onChange, rebuild, refresh, say, sayAll, sheetName, store, ui } from "./store.js";
 
 export const total = (sheet) => sheet.counts.reduce((sum, [, count]) => sum + count, 0);
 export const statusBadge = (status) => element("span", { className: status === "pass" ? "status" : "status bad" }, status);
@@ -76,7 +76,7 @@ function receive(files) {
   byId("messages").append(message);
   request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / total);
   request.onerror = () => say("The files could not be sent.");
-  request.onload = () => (request.status === 200 ? JSON.parse(request.response).problems : [request.response]).forEach(say);
+  request.onload = () => sayAll(request.status === 200 ? JSON.parse(request.response).problems : [request.response]);
   request.open("POST", "files");
   request.send(form);
   return opening(() => new Promise((resolve) => (request.onloadend = resolve)).then(() => message.remove()).then(refresh));

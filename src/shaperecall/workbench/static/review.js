@@ -89,7 +89,7 @@ function showChosen(hadFocus) {
   }
   for (const id of ["accept", "reject", "leave-out", "relabel"]) byId(id).disabled = !hit;
   byId("withdraw").disabled = !hit?.decision;
-  byId("chosen-text").textContent = hit ? describe(hit) : "Choose a crop, or press J. Box a missed copy to add it.";
+  byId("chosen-text").textContent = hit ? describe(hit) : "Choose a crop, or box a missed copy.";
 }
 
 onChange(({ model, sheets }) => {

@@ -2,6 +2,7 @@
 
 const BUSY_POLL = 120; // milliseconds
 const IDLE_POLL = 1000;
+const FEW_MESSAGES = 3;
 const LOST = "The workbench has stopped. Start it again and open the address that it prints: your work is kept.";
 
 const address = new URLSearchParams(location.hash.slice(1));
@@ -46,7 +47,7 @@ export const get = async (path, query = {}) => (await send(`${path}?${new URLSea
 export async function post(path, body = {}) {
   const response = await send(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
   const { remark, problems = [] } = await response.json();
-  for (const text of remark ? [remark] : problems) say(text);
+  sayAll(remark ? [remark] : problems);
   await refresh();
 }
 
@@ -60,6 +61,13 @@ export function say(text) {
   byId("messages").append(message);
 }
 
+/** Several messages, of which all but the first few are folded away. */
+export function sayAll(texts) {
+  texts.slice(0, FEW_MESSAGES).forEach(say);
+  const rest = texts.slice(FEW_MESSAGES).map((text) => element("div", {}, text));
+  if (rest.length) say(element("details", {}, element("summary", {}, `${rest.length} more`), ...rest));
+}
+
 export function choose(changes) {
   const other = ["task", "sheet"].some((name) => name in changes && changes[name] !== ui[name]);
   Object.assign(ui, changes);
@@ -71,9 +79,11 @@ export function choose(changes) {
 
 /** Fetch whatever is out of date. Calls take turns, so that an old answer never follows a new one. */
 export function refresh() {
+  const began = performance.now();
   refreshes = refreshes.then(fetchChanges).catch((error) => say(error.message)).finally(() => {
     clearTimeout(timer);
-    timer = setTimeout(refresh, store.state?.progress ? BUSY_POLL : IDLE_POLL);
+    // With thousands of pages a refresh takes a while, and the search should have most of the time.
+    timer = setTimeout(refresh, store.state?.progress ? Math.min(BUSY_POLL + 3 * (performance.now() - began), 2 * IDLE_POLL) : IDLE_POLL);
   });
   return refreshes;
 }
@@ -84,7 +94,7 @@ async function fetchChanges() {
   if (response.status === 200) {
     const first = store.state === null;
     store.state = await response.json();
-    if (first) store.state.notices.forEach(say);
+    if (first) sayAll(store.state.notices);
     settle();
     render();
   }

@@ -122,7 +122,7 @@ onChange(({ model }) => {
     ...faults.filter((fault) => fault.crop).map(faultShape),
   ]);
   const ring = ui.hit?.sheet === ui.sheet && ui.hit.box;
-  rebuild(ringLayer, ring, () => [ring && shape("rect", { class: "ring", rx: 3, ...extent(ring, 4) })]);
+  rebuild(ringLayer, ring, () => (ring ? ["halo", "ring"] : []).map((name) => shape("rect", { class: name, rx: 3, ...extent(ring, 6) })));
 });
 
 map.on("moveend", () => {
