@@ -16,7 +16,7 @@ PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
 LAYERS = [
-    "errors text compiled",
+    "errors text compiled progress",
     "atomic settings",
     "store",
     "packing",

@@ -8,19 +8,22 @@ import numpy as np
 from shaperecall.matching import score
 from shaperecall.matching.verify import FEATURES
 from training import network
-from training.lessons import courses
+from training.drawings import drawings
+from training.lessons import clutter, packed, singles, trays
 from training.matches import labelled
 
 # Rounds of lessons to learn from, and networks whose odds are averaged. One more round is held out.
-ROUNDS, NETWORKS = 6, 4
+ROUNDS, NETWORKS = 10, 4
+# How many courses of each kind make one round.
+CURRICULUM = ((singles, 3), (trays, 2), (clutter, 2), (packed, 10), (drawings, 24))
 
 
 def rows_by_kind(seeds: range) -> dict[str, np.ndarray]:
     """The labelled candidates of some rounds."""
     rows = defaultdict(list)
     for seed in seeds:
-        for kind, course in courses(seed):
-            rows[kind].append(labelled(course))
+        for number, (kind, count) in enumerate(CURRICULUM):
+            rows[kind.__name__] += [labelled(kind(np.random.default_rng([seed, number, n]))) for n in range(count)]
     return {kind: np.vstack(parts) for kind, parts in rows.items()}
 
 

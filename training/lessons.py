@@ -1,8 +1,10 @@
 """Generated pictures with known answers. Each course teaches some shapes, and then shows them among strangers."""
 
 import string
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import cv2
@@ -11,6 +13,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from shaperecall import Pose, ShapeRecallError, synthetic
+from shaperecall.pictures.scenery import busy_ground, expose
 from shaperecall.synthetic import Truth
 from training import shapes
 from training.shapes import Canvas
@@ -21,6 +24,7 @@ class Course(NamedTuple):
 
     taught: dict[int, NDArray[Any]]
     lessons: list[tuple[NDArray[Any], list[Truth]]]
+    boxes: Mapping[int, tuple[int, int, int, int]] = MappingProxyType({})
 
 
 def _shrunk(solid: Canvas, side: int) -> Canvas:
@@ -71,6 +75,7 @@ def singles(rng: Generator) -> Course:
         pose = synthetic.random_pose(
             shape, (side, side), scale_range=(0.55 * filling, 1.05 * filling), polarity="light", rng=rng
         )
+        pose = replace(pose, stretch=rng.uniform(0, 0.12) * (n % 11 == 0), stretch_axis=rng.uniform(0, 180))
         cover = synthetic.place(shape, pose, (side, side), polarity="light")
         as_mask = rng.random() < 0.8
         cover = (cover > 0.5).astype(np.float32) if as_mask else cover
@@ -110,6 +115,12 @@ def clutter(rng: Generator) -> Course:
             lessons.append(
                 synthetic.colour_scene(shown, (360, 440), count=6, scale_range=(0.45, 1.3), rng=rng, **looks)
             )
+    for _ in range(3):  # things that are roughly the shapes, but are patterned, as coins, stones and eyes are
+        alike = {-1 - n: shapes.bent(shown[n], rng.uniform(0.025, 0.06), rng) for n in taught}
+        with suppress(ShapeRecallError):
+            cover = synthetic.scene(alike, (300, 400), count=6, scale_range=(0.3, 0.9), visible=1, rng=rng)[0][..., None]
+            pattern, ground = busy_ground((300, 400), 1, rng), busy_ground((300, 400), 0.3, rng)
+            lessons.append((expose(ground + cover * (pattern - ground), 2, rng), []))
     return Course(taught, lessons)
 
 
@@ -122,8 +133,10 @@ def packed(rng: Generator) -> Course:
     for label, solid in enumerate(solids):
         cover, truths = np.zeros((260, 260), np.float32), []
         width, height = np.add(cv2.boundingRect((solid > 127).view(np.uint8))[2:], rng.choice([0, 0, 3, 5, 12]))
-        is_round, scale = cv2.countNonZero(solid) < 0.85 * width * height, rng.choice([1, rng.uniform(0.8, 1.3)])
-        for column, row in np.ndindex(min(4, int(200 / width / scale)), min(3, int(150 / height / scale))):
+        if cv2.countNonZero(solid) > 0.85 * width * height:  # blocks that touch have no edges
+            width, height = width + 3, height + 3
+        scale = rng.choice([1, rng.uniform(0.8, 1.3)])
+        for column, row in np.ndindex(min(6, int(220 / width / scale)), min(6, int(150 / height / scale))):
             pose = Pose(scale * width * (column + 0.8) + rng.uniform(0, 0.4), scale * height * (row + 0.8), 0, scale)
             part = synthetic.place(np.pad(solid, 2), pose, cover.shape, polarity="light")
             if rng.random() < 0.2:
@@ -139,142 +152,29 @@ def packed(rng: Generator) -> Course:
                     -1,
                 )
             cover = np.maximum(cover, part)
-            truths.append(Truth(label, pose, 0 if is_round or width > cv2.boundingRect(solid)[2] else -1))
-        cover[200:] = np.maximum(cover[200:], _prose((60, 260), 8, rng) / 255)
+            truths.append(Truth(label, pose, 0))
+        cover[200:] = np.maximum(cover[200:], prose((60, 260), 8, rng) / 255)
         lessons.append((synthetic.photograph(cover, blur=0.7, noise=2, rng=rng), truths))
     return Course(taught, lessons)
 
 
-def _paste(sheet: Canvas, piece: Canvas, x: int, y: int) -> None:
+def paste(sheet: Canvas, piece: Canvas, x: int, y: int) -> None:
+    """Add a piece's ink to a sheet, with its first pixel at (x, y)."""
     window = sheet[max(y, 0) : max(y + len(piece), 0), max(x, 0) : max(x + piece.shape[1], 0)]
     np.maximum(window, piece[max(-y, 0) :, max(-x, 0) :][: len(window), : window.shape[1]], out=window)
 
 
-def _word(rng: Generator, length: int) -> str:
+def word(rng: Generator, length: int) -> str:
+    """Random letters and digits."""
     return "".join(rng.choice(list(string.ascii_letters + string.ascii_uppercase + 3 * string.digits + "-/.+"), length))
 
 
-def _prose(size: tuple[int, int], words: int, rng: Generator) -> Canvas:
+def prose(size: tuple[int, int], words: int, rng: Generator) -> Canvas:
+    """Words of many sizes, strewn about."""
     sheet = np.zeros(size, np.uint8)
     for _ in range(words):
-        word = shapes.lettered(_word(rng, rng.integers(3, 9)), rng.choice([10, 14, 20, 26, 34]))
-        _paste(sheet, np.rot90(word, int(rng.random() < 0.2)), rng.integers(-20, size[1]), rng.integers(-10, size[0]))
+        piece = shapes.lettered(word(rng, rng.integers(3, 9)), rng.choice([10, 14, 20, 26, 34]))
+        paste(sheet, np.rot90(piece, int(rng.random() < 0.2)), rng.integers(-20, size[1]), rng.integers(-10, size[0]))
     return sheet
 
 
-def _look_alike(strokes: list[shapes.Curve], rng: Generator) -> list[shapes.Curve] | None:
-    """A symbol with a good part of its strokes added, dropped or changed; None if too little came of it."""
-    dropped = [rng.integers(len(strokes))] if rng.random() < 0.5 else []
-    added = [shapes.stroke(rng) for _ in range(rng.integers(not dropped, 4))]
-    kept = [each for n, each in enumerate(strokes) if n not in dropped]
-    before, after = (shapes.stroked(each, 30, 2) > 100 for each in (strokes, kept + added))
-    near = [cv2.dilate(each.view(np.uint8), np.ones((5, 5))) > 0 for each in (before, after)]
-    return (
-        kept + added
-        if after.any() and 0.7 * (after & ~near[0]).sum() + (before & ~near[1]).sum() > 0.17 * before.sum()
-        else None
-    )
-
-
-def drawings(rng: Generator) -> Course:
-    """Line symbols and tags on wires, among text, rules and hatching, with look-alikes of each."""
-    radius, width = rng.choice([9, 11, 14, 18, 24, 32, 50]), rng.choice([1, 1.3, 1.6, 2, 2.6])
-    width, enlarged = width * max(1, radius / 30), rng.choice([1, 1, 1, 2.5])
-    symbols: dict[int, Any] = {n: shapes.symbol(rng) for n in range(5)} | {5: _word(rng, rng.integers(2, 5)).upper()}
-    height = min(max(radius, 15), 26)
-    taught = {
-        n: 255 - shapes.stroked(symbols[n], radius * enlarged, width * enlarged ** rng.uniform(0.3, 1))
-        for n in range(5)
-    }
-    taught[5] = 255 - shapes.lettered(symbols[5], height)
-    symbols |= {6 + n: other for n in range(5) if (other := _look_alike(symbols[n], rng))}
-    symbols[11] = symbols[5][:-1] + rng.choice([each for each in "1234579AEHKTX" if each != symbols[5][-1]])
-    pitch, lessons = int(3.2 * max(radius, height) + 14), []
-    for _ in range(3):
-        sheet, truths = np.zeros((3 * pitch + 90, 4 * pitch), np.uint8), []
-        lines, thickness = (
-            np.zeros((2 * len(sheet), 2 * sheet.shape[1]), np.uint8),
-            max(round(2 * width * rng.uniform(0.6, 1.1)) - 1, 2),
-        )
-        for (row, column), label in zip(np.ndindex(3, 4), rng.permutation(list(symbols)), strict=False):
-            angle, shift = rng.choice([0, 90, 180, 270, rng.uniform(0, 360)]), complex(*rng.random(2))
-            if isinstance(symbols[label], str):
-                angle, piece = 0, shapes.lettered(symbols[label], height, shift)
-            else:
-                piece = shapes.stroked(
-                    symbols[label], radius, width * rng.uniform(0.8, 1.25), np.exp(-1j * np.radians(angle)), shift
-                )
-            if rng.random() < 0.3:  # a scan is bent a little
-                piece = shapes.bent(piece, rng.uniform(0.1, 0.6) / (len(piece) / 2), rng)
-            moments, x, y = (
-                cv2.moments(piece),
-                column * pitch + (pitch - piece.shape[1]) // 2,
-                row * pitch + (pitch - len(piece)) // 2,
-            )
-            centre = complex(x + moments["m10"] / moments["m00"], y + moments["m01"] / moments["m00"])
-            truths.append(Truth(label, Pose(centre.real, centre.imag, angle, 1 if label == 5 else 1 / enlarged), 0))
-            inked = np.argwhere(piece > 100) @ (1j, 1) + complex(x, y)
-            for way in rng.choice([1, -1, 1j, -1j], rng.choice([0, 1, 2, 2]), replace=False):  # wires that end on it
-                start = inked[np.argmax(((inked - centre) / way).real - 3 * np.abs(((inked - centre) / way).imag))]
-                cv2.polylines(
-                    lines,
-                    [shapes.fixed(2 * np.array([start, start + way * pitch * 0.45]))],
-                    False,
-                    (255,),
-                    thickness,
-                    shift=4,
-                )
-            if label < 6 and rng.random() < 0.4 and label != 5:  # a wall along it, a wire across it, or a staff
-                way, count = rng.choice([1, 1j, np.exp(1j * rng.uniform(0, 3))]), rng.choice([1, 1, 1, 3])
-                for n in range(count):
-                    at = centre + 1j * way * (
-                        radius * rng.uniform(-0.9, 0.9) if count == 1 else (n - 0.8) * max(0.7 * radius, 12)
-                    )
-                    cv2.polylines(
-                        lines,
-                        [shapes.fixed(2 * (at + way * pitch * np.array([-0.62, 0.62])))],
-                        False,
-                        (255,),
-                        thickness,
-                        shift=4,
-                    )
-            if label < 6 and radius > 20 and rng.random() < 0.15:
-                cv2.circle(
-                    piece,
-                    np.int32(rng.choice(np.argwhere(piece > 100))[::-1]).tolist(),
-                    int(radius * rng.uniform(0.15, 0.4)),
-                    (0,),
-                    -1,
-                )
-            _paste(sheet, piece, x, y)
-            if rng.random() < 0.5:
-                word = shapes.lettered(_word(rng, 4), rng.choice([10, 14]))
-                _paste(
-                    sheet,
-                    word,
-                    int(centre.real) - 20,
-                    int(inked.imag.max()) - rng.integers(0, 9 if radius > 13 and label != 5 else 3),
-                )
-        ruled = int(rng.uniform(0.7, 1.8) * radius + 3)
-        lines[-180 :: 2 * ruled, : 3 * pitch] = lines[-180:, : 3 * pitch : 2 * ruled] = 255
-        lines[-179 :: 2 * ruled, : 3 * pitch] = lines[-180:, 1 : 3 * pitch : 2 * ruled] = 255
-        sheet[-80:, 3 * pitch // 2 :] = _prose(sheet[-80:, 3 * pitch // 2 :].shape, pitch // 6, rng)
-        sheet = np.maximum(sheet, cv2.resize(lines, sheet.shape[::-1], interpolation=cv2.INTER_AREA))
-        lessons.append(
-            (
-                255 - sheet if rng.random() < 0.7 else synthetic.photograph(sheet / 255, blur=0.5, noise=2, rng=rng),
-                truths,
-            )
-        )
-    return Course(taught, lessons)
-
-
-# How many courses of each kind make one round.
-CURRICULUM = ((singles, 2), (trays, 2), (clutter, 2), (packed, 10), (drawings, 16))
-
-
-def courses(seed: int) -> Iterator[tuple[str, Course]]:
-    """One round, and the name of each course's kind."""
-    for number, (kind, count) in enumerate(CURRICULUM):
-        for n in range(count):
-            yield kind.__name__, kind(np.random.default_rng([seed, number, n]))

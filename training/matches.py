@@ -26,12 +26,12 @@ def labelled(course: Course) -> NDArray[np.float64]:
     examples = []
     for label, picture in course.taught.items():
         with suppress(PictureError):  # too small
-            examples.append(example_from(label, picture))
+            examples.append(example_from(label, picture, box=course.boxes.get(label)))
     index, rows = TemplateIndex([each for each in examples if each.kind == "silhouette"], mirror=False), []
     members = [index.examples[number] for number, _ in index.sources]
     for picture, truths in course.lessons:
         pyramid = build_pyramid(clean(picture))
-        search = Search(index, Bounds(max_stretch=0.12, polarity="light" if picture.dtype == bool else "auto"), pyramid)
+        search = Search(index, Bounds(max_stretch=0.25, polarity="light" if picture.dtype == bool else "auto"), pyramid)
         found = search.for_every(limit.SCHEDULE[:2])
         table = verify(search.tables, pyramid, found)
         order = np.lexsort((found["centre"].real, -found["merit"]))
@@ -49,17 +49,17 @@ def labelled(course: Course) -> NDArray[np.float64]:
             turned = np.abs(
                 np.angle(np.exp(1j * symmetries * (np.angle(found["turn"]) + math.radians(truth.pose.angle))))
             ) / np.maximum(symmetries, 1)
-            exact = np.flatnonzero((labels == truth.label) & (apart + turned * radius < 1.5 + 0.06 * radius))
-            right[exact[:1]] = truth.radius >= 0
+            exact = np.flatnonzero((labels == truth.label) & (apart + turned * radius < 1.5 + 0.09 * radius))
+            right[exact[:1]] = True
             unsure |= (labels == truth.label) & (apart < 0.25 * radius)
         # What is in fact a whole copy is no wrong answer, even if it was drawn as something else.
         measures = table.view(MEASURES)[:, 0]
         is_whole = measures["unmatched"] + measures["unseen"] - measures["hidden"] * (measures["hidden"] < 0.15) < 0.07
         unsure |= (
             is_whole
-            & (measures["additions"] + measures["crossings"] < 0.06)
+            & (measures["additions"] + measures["crossings"] + measures["flaws"] / 3 < 0.06)
             & (measures["error"] < 0.35)
-            & (measures["size"] > 14)
+            & (measures["size"] > 14) & (measures["stretch"] < 0.1)
         )
         rows.append(np.column_stack([table[right], np.ones(right.sum())]))
         for _ in range(LAYERS):

@@ -18,7 +18,7 @@ HARM = (
     *(
         "flaws",
         "additions",
-        "crossings",
+        "crossings", "erased", "outline", "faded",
         "crowd",
         "missing",
         "filled",
@@ -29,7 +29,7 @@ HARM = (
         "inverted",
     ),
 )
-UNITS, STEPS, BATCH, RATE, DECAY = 20, 5000, 512, 0.02, 2e-5
+UNITS, STEPS, BATCH, RATE, DECAY = 24, 8000, 512, 0.02, 2e-5
 # Accepting a wrong match costs this many times as much as refusing a right one.
 COST = 1.5
 

@@ -157,16 +157,12 @@ def symbol(rng: Generator) -> list[Curve]:
     return [frames[rng.integers(len(frames))], *(stroke(rng) for _ in range(rng.choice([0, 0, 1, 2, 3, 5])))]
 
 
-def stroke_length(strokes: list[Curve]) -> float:
-    """Of all together."""
-    return sum(float(np.abs(np.diff(each)).sum()) for each in strokes)
-
-
-def stroked(strokes: list[Curve], radius: float, width: float, turn: complex = 1, shift: complex = 0) -> Canvas:
-    """A symbol, light on dark, in the middle of a square."""
-    side = 2 * math.ceil(1.45 * radius + width + 3)
+def stroked(strokes: list[Curve], radius: float, width: float, turn: complex = 1, shift: complex = 0, filled: int = 0) -> Canvas:
+    """A symbol, light on dark, in the middle of a square. Its first few strokes are ``filled`` in."""
+    side = 2 * math.ceil(1.55 * radius + width + 3)
     fine = np.zeros((4 * side, 4 * side), np.uint8)
     curves = [fixed(4 * (each * radius * turn + shift + side / 2 * (1 + 1j))) for each in strokes]
+    cv2.fillPoly(fine, curves[:filled], (255,), shift=4)
     cv2.polylines(fine, curves, False, (255,), max(round(4 * width) - 1, 2), shift=4)
     return cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA)
 

@@ -69,7 +69,7 @@ class _Stencil:
 
     def drawn(self, pose: Pose, size: tuple[int, int]) -> tuple[_Window, Cover]:
         """The posed shape's coverage in a window of the picture. Both grids are divided finely for the warp."""
-        reach = self.radius * pose.scale + 1
+        reach = self.radius * pose.scale * (1 + pose.stretch / 2) + 1
         left, top = max(0, math.floor(pose.x - reach)), max(0, math.floor(pose.y - reach))
         right, bottom = min(size[1], math.ceil(pose.x + reach) + 1), min(size[0], math.ceil(pose.y + reach) + 1)
         if right <= left or bottom <= top:

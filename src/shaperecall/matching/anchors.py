@@ -23,7 +23,7 @@ BINS, TURNS = 16, 64
 # Within this many pixels of the anchor a point may be a pixel off, and farther away two.
 NEAR = 8.0
 # After so many points, so many must have found an edge.
-CASCADE = ((6, 5), (12, 9), (24, 18))
+CASCADE = ((6, 4), (12, 8), (24, 15))
 _POINTS, _MARGIN = CASCADE[-1][0], 2 * int(LARGEST) + 4
 
 TRIAL = np.dtype([("template", np.int64), ("radius", np.float64), ("polarity", np.int64), ("anchor", np.int64)])

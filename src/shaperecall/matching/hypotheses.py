@@ -35,6 +35,7 @@ TEMPLATE = np.dtype(
         ("exact", np.bool_),  # a silhouette, whose copies have just its edges
         ("light", np.bool_),  # the polarities to look for
         ("dark", np.bool_),
+        ("boxed", np.bool_),
         ("tone", np.int8),  # the polarity that was taught, or 0
         ("thin", np.float32),
         ("outline", np.float64),  # its length, in radii

@@ -43,7 +43,7 @@ def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
     for (example, mirrored), member in zip(sources, members, strict=True):
         least = min(limit.LEAST_RADIUS if member.exact else limit.LEAST_RADIUS_TEXTURED, 0.75 * member.radius)
         poses = least, math.inf, 0.0, math.pi, member.symmetry
-        looks = member.exact, True, member.exact, example.tone if member.exact else 0, member.thin, member.outline
+        looks = member.exact, True, member.exact, example.boxed, example.tone if member.exact else 0, member.thin, member.outline
         rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
         first += len(member.levels)
     levels = [level for member in members for level in member.levels]

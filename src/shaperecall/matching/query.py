@@ -16,7 +16,7 @@ from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.refine import polish
-from shaperecall.matching.rivals import decide, handedness
+from shaperecall.matching.rivals import decide, is_other_handed
 from shaperecall.matching.search import Search, by_merit
 from shaperecall.matching.suppression import claim
 from shaperecall.results import Match
@@ -90,14 +90,15 @@ class Query:
 
     def _finished(self, hits: Records) -> list[Match | None]:
         """Exact poses in the user's terms; None for an exclusion, and for a pose that is out of bounds."""
-        search, matches = self.search, []
+        search = self.search
+        matches: list[Match | None] = []
         exact = polish(search.tables, search.pyramid, search.freedom, hits)
         for n, hit in enumerate(exact):
             if self.index.examples[self.index.sources[hit["template"]][0]].label is None or not self._bound(hit):
                 matches.append(None)
                 continue
-            if hit["score"] >= self.min_score:
-                hit["score"] *= handedness(search, hits[n : n + 1])
+            if hit["score"] >= self.min_score and is_other_handed(search, hits[n : n + 1]):
+                hit["score"] *= limit.OTHER_HAND
             matches.append(self._match(hit))
         return matches
 

@@ -282,6 +282,18 @@ def _unknowns(hypothesis: Record, freedom: Freedom) -> int:
     return freedom.unknowns if hypothesis.shear != 0 else RIGID
 
 
+@inlined
+def _nudge(pair: Records, probes: Records, pyramid: Pyramid, reach: float, room: Workspace) -> None:
+    """Try a few small turns. A coarser level does not show a gear's teeth, and so leaves its angle free."""
+    hypothesis, trial, start = pair[0], pair[1], pair[0].turn
+    for turns in (-2.8, -1.4, 1.4, 2.8):
+        pair[1] = hypothesis
+        trial.turn = start * complex(1, turns * reach / length(start))
+        step(trial, probes, pyramid, 1.7 * reach, RIGID, 0.06, hypothesis.support + 0.1, room)
+        if trial.support > hypothesis.support + 0.1:
+            pair[0] = trial
+
+
 @bare
 def _descend(
     tables: Tables,
@@ -294,7 +306,7 @@ def _descend(
 ) -> bool:
     """Follow the first of a pair of hypotheses. The second is room for trying a stretch."""
     hypothesis, trial = pair[0], pair[1]
-    template, tries = tables.templates[hypothesis.template], 2
+    template, tries, coarser = tables.templates[hypothesis.template], 2, 0.0
     largest = limit.JUDGED_RADIUS if template.exact else limit.JUDGED_RADIUS_TEXTURED
     while True:
         pixel, radius = pyramid.levels[hypothesis.level].step, length(hypothesis.turn)
@@ -302,6 +314,8 @@ def _descend(
         reach = limit.REACH * pixel + 2 * pyramid.jitter + 0.008 * radius
         needed = _needed(limit.LEAST_SUPPORT, template, radius, crowding(pyramid, hypothesis) * reach, 0.8 * least)
         step(hypothesis, probes, pyramid, 1.7 * reach, _unknowns(hypothesis, freedom), 0.06, needed, room)
+        if coarser > limit.WELL and hypothesis.support < limit.WELL - 0.1:
+            _nudge(pair, probes, pyramid, reach, room)
         widely = hypothesis.support
         if widely < needed:
             return False
@@ -325,7 +339,7 @@ def _descend(
             return False
         if not can_descend(hypothesis, template, pyramid, largest):
             break
-        hypothesis.level -= 1
+        hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
         if not is_new(hypothesis, template, limit.GRAIN / 2, seen[1]):
             return False
     within = allowed(template, hypothesis.turn, 0.03) and stretch_of(hypothesis) < freedom.stretch + 0.01

@@ -17,27 +17,6 @@ from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.search import Search, by_merit
 from shaperecall.templates.template import Template
 
-# A confusable template matches this share of its outline on the other's picture, and has this share of its merit.
-ALIKE, COMPARABLE = 0.6, 0.45
-# At most this many are kept. A disc's are tried in this many turns, and a template's own in this many.
-MOST, DISC_TURNS, OWN_TURNS = 40, 48, 120
-# A template is its own mirror image if they have this share of their outline in common.
-ACHIRAL = 0.97
-_STAGES = np.array([(24, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
-_TOLERANT = Bounds(max_stretch=0.12, polarity="light")
-
-
-def _own_search(index: TemplateIndex, template: Template) -> Search:
-    return Search(index, _TOLERANT, build_pyramid(Cleaned(planes_of(template.source), two_tone=template.exact)))
-
-
-def _relative(found: Records, template: Template) -> Records:
-    """Poses on a template's own picture, in its frame."""
-    found = found.copy()
-    found["centre"] = (found["centre"] - template.centre) / template.radius
-    found["turn"], found["shear"], found["tilt"], found["offset"] = found["turn"] / template.radius, 0, 0, 0
-    return found
-
 
 def _turned(poses: Records, count: int) -> Records:
     """Poses in a template's frame, each at this many even turns about its origin."""
@@ -47,53 +26,44 @@ def _turned(poses: Records, count: int) -> Records:
     return turned
 
 
-def _alike(search: Search, template: Template, number: int, own: Records | None = None) -> Records:
-    """The distinct poses at which an index's templates come close to explaining a template's picture."""
-    found = search.for_every(limit.RIVALRY)
-    if own is not None:
-        own = _turned(own, OWN_TURNS)
-        own["centre"], own["turn"] = template.centre, own["turn"] * template.radius
-        own["level"] = min(max(round(math.log2(template.radius / 30)), 0), len(search.pyramid.levels) - 1)
-        found = by_merit(join([found, search.settled(own, _STAGES)], HYPOTHESIS))
-    whole = template.levels[0]
-    outline = float(whole["weight"] @ whole["span"]) * template.radius
-    found = _relative(
-        found[
-            (found["coverage"] > ALIKE)
-            & (
-                found["coverage"] * search.outlines(found)
-                > COMPARABLE * outline / 2 ** (found["level"] * (not template.exact))
-            )
-        ],
-        template,
-    )
-    kept: list[int] = []
-    for n, (centre, turn, other) in enumerate(found[["centre", "turn", "template"]].tolist()):
-        order = math.lcm(template.symmetry, search.index.members[other].symmetry)
-        same = lambda c, t: (
-            abs(abs(c) - abs(centre))
-            + abs(abs(t) - abs(turn))
-            + abs((t / turn / abs(t / turn)) ** order - 1) / max(order, 1)
-            < 0.05
-        )
-        is_itself = other == number and same(0, 1)
-        if not is_itself and not any(
-            found["template"][k] == other and same(found["centre"][k], found["turn"][k]) for k in kept
-        ):
-            kept.append(n)
-        if len(kept) == MOST:
-            break
-    return _turned(found[kept], min(template.symmetry or DISC_TURNS, OWN_TURNS))
+def _level_for(search: Search, radius: float) -> int:
+    return min(max(math.ceil(math.log2(radius / limit.RIVAL_RADIUS)), 0), len(search.pyramid.levels) - 1)
+
+
+def _distinct(poses: Records, orders: list[int]) -> Records:
+    """The first of each set of poses that differ only by a symmetry of these orders, or hardly at all."""
+    radii, turns = np.abs(poses["turn"]), np.exp(1j * np.angle(poses["turn"]) * orders) / np.maximum(orders, 1)
+    keys = np.column_stack([poses["template"], np.abs(poses["centre"]), radii, turns.real, turns.imag])
+    kept, left = [], np.arange(len(poses))
+    while len(left) and len(kept) <= limit.MOST_RIVALS:
+        kept.append(left[0])
+        left = left[np.abs(keys[left] - keys[left[0]]).sum(1) > limit.GRAIN / 2]
+    return poses[kept]
+
+
+def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records:
+    """The poses, in a template's frame, at which an index's templates come close to explaining its picture."""
+    pyramid = build_pyramid(Cleaned(planes_of(template.source), two_tone=template.exact))
+    search = Search(index, Bounds(max_stretch=limit.RIVAL_STRETCH, polarity="light"), pyramid)
+    own = _turned(itself, limit.RIVAL_TURNS if template.symmetry else 1)
+    own["centre"], own["turn"], own["level"] = template.centre, own["turn"] * template.radius, _level_for(search, template.radius)
+    found = by_merit(join([search.for_every(limit.RIVALRY), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
+    matched = found["coverage"] * search.outlines(found) / (template.outline * template.radius)
+    passes = (found["score"] >= 0.5) & (not template.exact)
+    found = found[(found["coverage"] > limit.ALIKE) & (matched > limit.COMPARABLE) | passes]
+    found["centre"] = (found["centre"] - template.centre) / template.radius
+    found["turn"], found["shear"], found["tilt"], found["offset"] = found["turn"] / template.radius, 0, 0, 0
+    found = join([itself, found], HYPOTHESIS)
+    orders = [math.lcm(template.symmetry, index.members[other].symmetry) for other in found["template"]]
+    return _turned(_distinct(found, orders)[len(itself) :], min(template.symmetry or limit.RIVAL_TURNS, limit.RIVAL_TURNS))
 
 
 def confusables(index: TemplateIndex, number: int) -> Records:
     """A template's look-alikes, posed in its frame: others of much the same outline, and itself at near symmetries."""
     if number not in index.confusables:
-        template, own = index.members[number], np.zeros(1, HYPOTHESIS)
-        own["template"], own["turn"], own["polarity"] = number, 1, 1
-        index.confusables[number] = _alike(
-            _own_search(index, template), template, number, own if template.symmetry else None
-        )
+        itself = np.zeros(1, HYPOTHESIS)
+        itself["template"], itself["turn"], itself["polarity"] = number, 1, 1
+        index.confusables[number] = _alike(index, index.members[number], itself)
     return index.confusables[number]
 
 
@@ -102,44 +72,60 @@ def mirror_twin(index: TemplateIndex, number: int) -> tuple[Tables, Records]:
     if number not in index.twins:
         example = index.examples[index.sources[number][0]]
         twin = TemplateIndex([example.mirrored()], mirror=False)
-        poses = _alike(_own_search(twin, example.template), example.template, -1)
-        is_achiral = len(poses) and poses["coverage"].max() > ACHIRAL
+        poses = _alike(twin, example.template, np.zeros(0, HYPOTHESIS))
+        is_achiral = len(poses) and poses["coverage"].max() > limit.ACHIRAL
         index.twins[number] = twin.tables, poses[:0] if is_achiral else poses
     return index.twins[number]
 
 
-def _carried(poses: Records, hit: Records, search: Search, tables: Tables) -> Records:
-    """Poses in the frame of a hit's template, laid on the hit and judged there."""
+def _laid(poses: Records, hit: Records, search: Search, tables: Tables) -> Records:
+    """Poses in the frame of a hit's template, laid on the hit."""
     centre, turn, shear, _, _, _, level, polarity, *_ = hit.item()
-    carried = poses.copy()
-    carried["centre"] = centre + turn * poses["centre"] + shear * poses["centre"].conj()
-    carried["turn"] = turn * poses["turn"]
-    carried["level"] = min(
-        max(level, math.ceil(math.log2(abs(turn) / limit.PROPOSED_RADIUS))), len(search.pyramid.levels) - 1
-    )
-    carried["polarity"] = np.where(tables.templates["exact"][poses["template"]], polarity, 1)
-    return search.settled(carried, _STAGES, tables)
+    laid = poses.copy()
+    laid["centre"] = centre + turn * poses["centre"] + shear * poses["centre"].conj()
+    laid["turn"], laid["level"] = turn * poses["turn"], max(level, _level_for(search, abs(turn)))
+    laid["polarity"] = np.where(tables.templates["exact"][poses["template"]], polarity, 1)
+    return laid
 
 
 def decide(search: Search, hit: Records) -> Records:
-    """A hit, or the look-alike that explains its place better. Its score is cut if its mirror image does."""
+    """A hit, or the look-alike that explains its place better."""
     index, tried = search.index, set()
     while (number := int(hit["template"][0])) not in tried:
         tried.add(number)
         if len(poses := confusables(index, number)):
-            rivals = _carried(poses, hit, search, search.tables)
+            rivals = search.settled(_laid(poses, hit, search, search.tables), limit.RIVAL_STAGES)
             hit = rivals[:1] if len(rivals) and rivals["merit"][0] > hit["merit"][0] else hit
-    return hit
+    return hit if index.members[number].exact or hit["coverage"][0] > limit.SAME_THING else _by_size(search, hit)
 
 
-def handedness(search: Search, hit: Records) -> float:
-    """1, or less than a half if the hit's mirror image explains its place clearly better."""
-    index = search.index
-    if index.mirror or not index.members[hit["template"][0]].exact:
-        return 1.0
-    tables, poses = mirror_twin(index, int(hit["template"][0]))
-    if not len(poses) or not len(twins := _carried(poses, hit, search, tables)):
-        return 1.0
-    return (
-        0.45 if twins["merit"][0] * 0.95 > hit["merit"][0] and twins["coverage"][0] > hit["coverage"][0] + 0.02 else 1.0
-    )
+def _by_size(search: Search, hit: Records) -> Records:
+    """Of the textured templates that pass for one another, as two sizes of bolt do, the one of the hit's size.
+
+    Their other differences are those of the light in which they were taught.
+    """
+    poses = confusables(search.index, int(hit["template"][0]))
+    every = join([hit, _laid(poses[poses["score"] >= 0.5], hit, search, search.tables)], HYPOTHESIS)
+    rescaled = np.abs(np.log(np.abs(every["turn"]) / search.tables.templates["radius"][every["template"]]))
+    if rescaled.min() > rescaled[0] - limit.SIZES_DIFFER:
+        return hit
+    best = every[rescaled.argmin() :][:1]
+    for name in ("score", "merit", "coverage", "clutter", "error", "strength"):
+        best[name] = hit[name]
+    return best
+
+
+def is_other_handed(search: Search, hit: Records) -> bool:
+    """Whether a hit's mirror image, which is not wanted, explains its place clearly better."""
+    index, number = search.index, int(hit["template"][0])
+    if index.mirror or not index.members[number].exact:
+        return False
+    lacking, outline = 1 - float(hit["coverage"][0]), search.outlines(hit)[0]
+    if lacking * outline < limit.HANDED:
+        return False
+    tables, poses = mirror_twin(index, number)
+    if not len(poses) or not len(twins := search.settled(_laid(poses, hit, search, tables), limit.RIVAL_STAGES, tables)):
+        return False
+    twin_lacks = 1 - float(twins["coverage"][0])
+    is_clear = (lacking - twin_lacks) * outline > limit.HANDED and twin_lacks < limit.HANDED_SHARE * lacking
+    return bool(is_clear and twins["merit"][0] > hit["merit"][0])

@@ -60,24 +60,22 @@ def _silhouette(seen: Record, odds: float) -> float:
     whole = 1 - (flawed + max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch) / limit.WHOLE_FLAWS / 2
     whole *= min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0)
     # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
-    return float(max(whole, (1 - 0.45 * min(seen.unmatched + seen.unseen, 1.0)) / (1 + math.exp(-odds / 1.5 - 0.3))))
+    shown = (1 - seen.unmatched + 0.3 * seen.hidden) * (1 - 0.8 * seen.unseen)
+    return float(max(whole, min((0.55 + 0.45 * shown) / (1 + math.exp(-odds / 1.5 - 0.3)), 1.1 * shown)))
 
 
 @inlined
 def _textured(seen: Record) -> float:
-    coverage = (1 - seen.unmatched) * (1 - seen.unseen)
-    above_chance = max(1 - seen.unmatched - seen.chance, 0.0) / (1 - seen.chance)
-    deviations = (
-        above_chance * math.sqrt(seen.length * seen.size / max(1 - seen.unmatched, 0.1) / 8) * (1 - seen.lopsided)
-    )
-    by_edges = min(deviations / limit.SIGNIFICANT / 2, (1 + coverage) / 2, 1.5 * coverage)
-    by_tones = (
-        1
-        - (seen.unlike + 0.3 * max(seen.unmatched - 0.2, 0) + 0.5 * seen.unseen + 0.15 * seen.rescaled)
-        / limit.UNLIKE
-        / 2
-    )
-    return float(max(by_edges, by_tones, 0.0))
+    coverage, chance = (1 - seen.unmatched) * (1 - seen.unseen), max(seen.chance, 0.02)
+    close = min(max(coverage - seen.drift - max(seen.error - 0.3, 0.0), chance), 0.99)
+    # Minus the logarithm of the chance of so many matches, of which one in a few pixels is independent.
+    divergence = close * math.log(close / chance) + (1 - close) * math.log((1 - close) / (1 - chance))
+    surprise = divergence * seen.length / max(coverage, 0.1) * seen.size * (1 - seen.lopsided) / 4
+    by_edges = min(1 / (1 + limit.SURPRISE / (surprise + 1e-9)), (1 + coverage) / 2, 1.1 * coverage)
+    doubt = 0.5 * seen.unseen + 0.2 * seen.rescaled + 0.3 * max(seen.faded - 0.9, 0.0) + 0.3 * max(seen.stretch - 0.05, 0.0)
+    by_tones = 1 - (seen.unlike + 0.3 * max(seen.unmatched - 0.25, 0.0) + doubt) / limit.UNLIKE / 2
+    by_outline = 1 - (seen.outline + max(seen.error - 0.3, 0.0) + 0.1 + doubt) / limit.UNLIKE / 2
+    return float(max(by_edges, by_tones, by_outline, 0.0))
 
 
 @kernel

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from shaperecall import progress
 from shaperecall.edges.chains import Chains, link_gaps, runs
 from shaperecall.edges.detect import Records
 from shaperecall.edges.pyramid import SPACING, Pyramid, join
@@ -56,7 +57,8 @@ class Search:
 
     def for_all(self) -> Records:
         """Search the whole picture, and give the candidates."""
-        for proposals, stages in self._proposals(limit.SCHEDULE):
+        for done, (proposals, stages) in enumerate(self._proposals(limit.SCHEDULE)):
+            progress.report(done / (len(limit.SCHEDULE) + 1) / len(self._levels))
             self._test(proposals, stages)
         return self.candidates
 

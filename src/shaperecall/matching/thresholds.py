@@ -18,7 +18,7 @@ SHORTEST, LONGEST = 22.0, 260.0
 # Pixels, as taught: a silhouette of a smaller radius has too few fragments, and is swept as well.
 SWEPT_RADIUS = 34.0
 # The scales at which it is swept, unless scale_range says. Symbols of one drawing have one size.
-SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.88, 1.14)
+SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.8, 1.25)
 # The ratio of one swept scale to the next, and the anchors at each.
 SCALE_STEP, ANCHORS = 1.13, 5
 
@@ -38,8 +38,10 @@ CHANCE = 0.25
 REACH = 1.6
 # The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is tried.
 LEAST_SUPPORT, NEARLY = 0.3, 0.6
+# A pose with this support on one level should have nearly as much on the next.
+WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
-TELLING, WHOLE = 70.0, 0.6
+TELLING, WHOLE = 60.0, 0.5
 # A stretch must win this share of the support that a rigid pose lacks: while searching, and with all points.
 STRETCH_GAIN, STRETCH_GAIN_EXACT = 0.4, 0.2
 # Pixels: a rigid fit this close needs no stretch, and a stretch that moves nothing this far is none.
@@ -73,13 +75,27 @@ LEAST_COVERAGE = 0.22
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
 # radius of this many match distances.
 WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
-# A part or patch needs edges that are this many deviations above chance, or tones that are less unlike than this.
-SIGNIFICANT, UNLIKE = 4.0, 0.3
+# A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
+# are less unlike than this.
+SURPRISE, UNLIKE = 25.0, 0.33
 
 # Rivals and suppression
 
 # Merit is matched length, less these shares of it for a loose fit, and of the length that is gone. Hidden outline is excused by this share.
 LOOSE, GONE, HIDDEN = 0.25, 0.5, 0.7
+# A confusable template matches this share of its outline on the other's picture, and this share of the other's length.
+ALIKE, COMPARABLE = 0.6, 0.45
+# So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
+MOST_RIVALS, RIVAL_STRETCH, RIVAL_TURNS = 40, 0.2, 90
+# Pixels: they are laid on a hit where its radius is no more than this, and then go through these stages.
+RIVAL_RADIUS, RIVAL_STAGES = 64.0, np.array([(24, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
+# A textured hit of more coverage than this shows the very thing that was taught. Sizes differ by this logarithm.
+SAME_THING, SIZES_DIFFER = 0.9, 0.08
+# A template is its own mirror image if they have this share of their outline in common.
+ACHIRAL = 0.97
+# A mirror image fits clearly better if it matches this many more pixels, and lacks less than this share as much.
+# The hit then keeps this share of its score.
+HANDED, HANDED_SHARE, OTHER_HAND = 12.0, 0.8, 0.45
 # A hit that shares more of its edges than this with a better one is the same thing.
 SHARED = 0.4
 # A hit with this score claims its edges at once, which spares later passes that part of the picture.

@@ -20,10 +20,13 @@ FEATURES = (
     "unmatched",
     "lopsided",  # the same in the direction that is matched least: parallel edges alone are hatching
     "hidden",  # the share that lies under other ink
+    "erased",  # the share whose ink is not there; on a drawing, wires and text only ever add ink
+    "outline",  # the share of a part's outer edges that is not matched
     "drift",  # the share that has an edge near it but not on it, as a look-alike has; damage breaks off at once
     "error",  # the root mean square distance of the matches, over the distance that still is one
     "reversed",  # the share that is matched in the other polarity
     "uneven",  # the deviation of the logarithm of the matches' strength, over the taught strength
+    "faded",  # the logarithm of how much weaker they are
     "breaks",  # how often the match is interrupted, for each radius of length
     "run",  # the longest unbroken match, in radii
     "length",  # all that is matched, in radii
@@ -44,6 +47,7 @@ FEATURES = (
     "size",  # the radius, over the distance that still is a match
     "rescaled",  # the absolute logarithm of the scale
     "thin",  # the share of the template that is strokes
+    "boxed",  # 1 if it was taught from the sort of picture that is searched
     "inverted",  # 1 if the polarity is not the taught one
     "blur",  # the despeckling blur, in pixels
 )
@@ -121,6 +125,7 @@ def _contrast(
                 inside, outside = _tones(pair, points[pair.point], pyramid, level, radius)
                 ink, ground, toned = ink + inside, ground + outside, toned + 1
     out.uneven = math.sqrt(max(squares / count - (logs / count) ** 2, 0.0))
+    out.faded = max(-logs / count, 0.0)
     return ink / toned, ground / toned + 1e-6, math.exp(logs / count)
 
 
@@ -138,7 +143,7 @@ def _outline(
     """How much of the outline is matched, and how. Gives its visible length in radii, and the matches' strength."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     facing = matched_facing = 0j
-    total = matched = bending = run = strength = was = 1e-9
+    total = matched = bending = run = strength = was = outer = 1e-9
     for pair in pairs:
         point, weight = points[pair.point], pair.weight
         hit = pair.miss < 1 and pyramid.edgels[pair.edgel].strength > limit.FAINT * gain * point.strength
@@ -148,6 +153,12 @@ def _outline(
             hidden = min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5
             out.drift += weight * (1 <= pair.miss < math.inf)
             out.hidden += weight * hidden
+            stroke = pair.place - scaled(pair.normal, min(point.thickness * radius / 2, 2 * level.step) + 0.3 * level.step)
+            inkiest = (inside - ground) / (ink - ground)
+            for way in (-level.step, level.step):
+                inkiest = max(inkiest, (tone_at(pyramid, level, stroke + scaled(pair.normal, way)) - ground) / (ink - ground))
+            out.erased += weight * (inkiest < 0.5)
+        outer, out.outline = outer + weight * (point.thickness > 0), out.outline + weight * (point.thickness > 0 and not hit)
         turn = weight * min(point.bend, radius / (4 * level.step))
         total, bending, facing = total + weight, bending + turn, facing + scaled(pair.normal * pair.normal, weight)
         if hit:
@@ -171,6 +182,7 @@ def _outline(
         1.0,
     )
     out.unmatched, out.length, out.blunted = 1 - matched / total, matched, max(1 - out.turning / bending, 0.0)
+    out.erased, out.outline = out.erased / total, out.outline / outer if outer > 0.3 * total else 1.0
     out.hidden, out.drift, out.reversed = out.hidden / total, out.drift / total, out.reversed / total
     out.error, out.breaks = math.sqrt(out.error / matched), max(out.breaks - 1, 0.0) / max(matched, 1.0)
     return total, strength / matched
@@ -324,7 +336,7 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         out.chance = 1 - math.exp(-crowding(pyramid, hypothesis) * match * 1.5)
         out.size, out.offset, out.stretch = radius / match, abs(hypothesis.offset) / match, stretch_of(hypothesis)
         out.rescaled, out.thin, out.blur = abs(math.log(radius / template.radius)), template.thin, pyramid.blur
-        out.inverted = hypothesis.polarity == -template.tone
+        out.inverted, out.boxed = hypothesis.polarity == -template.tone, template.boxed
         if hypothesis.coverage < limit.LEAST_COVERAGE:
             continue
         spacing = stride * SPACING * radius / template.radius * 2 ** ((own - template.first) / 2)

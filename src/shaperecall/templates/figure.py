@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 DUST = 0.03
 # In a silhouette, less than this share of the notable edges lies off the outline, and the tones on either side vary
 # by less than this share of the contrast. An edge is notable if it has this share of the strength of the strongest.
-OFF_OUTLINE, FLAT, NOTABLE = 0.08, 0.1, 0.15
+OFF_OUTLINE, FLAT, NOTABLE = 0.08, 0.055, 0.15
 # A ground is plain if this share of the border is within this share of the contrast of one smooth tone.
 SURROUNDS, PLAIN = 0.8, 0.1
 # A shape that comes this near to every side, as a share of the picture, was cropped tightly and not cut.
@@ -55,12 +55,19 @@ def figure_of(pixels: NDArray[Any], polarity: Polarity) -> Figure:
         polarity = "light" if is_mask and polarity == "auto" else polarity
     cover = cover_of(pixels, polarity)
     if cleaned.two_tone or is_silhouette(as_bytes(pixels), tones(pixels, polarity), cover):
-        ink = denoise(cover)
-        return Figure("silhouette", ink, 0 if is_mask else tone_of(as_bytes(pixels), ink), _cut_border(ink))
+        return _silhouette(pixels, cover, is_mask, polarity)
     region = _region_on_plain_ground(as_bytes(pixels), cleaned.noise)
     if region is None:
         return Figure("patch", np.full(cover.shape, 255, np.uint8), 1, border_of(cover.shape))
     return Figure("part", 255 * region, 1, border_of(cover.shape))
+
+
+def _silhouette(pixels: NDArray[Any], cover: NDArray[np.uint8], is_mask: bool, polarity: Polarity) -> Figure:
+    tone, border = 0 if is_mask else tone_of(as_bytes(pixels), cover), border_of(cover.shape)
+    if tone > 0 and polarity == "auto" and np.mean(cover[border] > 127) > 0.5:  # paper about a shape in a corner
+        cover, tone = cover_of(pixels, "dark"), -1
+    is_cut = _is_cut(cover)
+    return Figure("silhouette", denoise(cover, dusts=not is_cut), tone, border if is_cut else None)
 
 
 def tone_of(picture: NDArray[np.uint8], ink: NDArray[np.uint8]) -> int:
@@ -80,16 +87,18 @@ def is_silhouette(picture: NDArray[np.uint8], tone: NDArray[Any], cover: NDArray
         return False
     smooth = blurred(tone.astype(np.float32), 1.0)
     contrast = float(np.quantile(tone[solid > 0], 0.75) - np.median(smooth[ground]))
-    if any(side.any() and smooth[side].std() > FLAT * contrast for side in (ground, inside)):
+    clear = (cv2.erode(side.view(np.uint8), SQUARE) > 0 for side in (ground, inside))  # of a soft edge too
+    if any(side.any() and smooth[side].std() > FLAT * contrast for side in clear):
         return False
     places = edgels["place"][edgels["strength"] > NOTABLE * np.quantile(edgels["strength"], 0.95)]
     off = (ground | inside)[np.rint(places.imag).astype(int), np.rint(places.real).astype(int)]
     return bool(off.mean() < OFF_OUTLINE)
 
 
-def denoise(cover: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The ink without dust. Away from its edge, whatever is not plain ink or ground is noise."""
-    kept = without_dust((cover > 80).view(np.uint8))
+def denoise(cover: NDArray[np.uint8], *, dusts: bool) -> NDArray[np.uint8]:
+    """The ink, without dust if it ``dusts``. Away from its edge, whatever is not plain ink or ground is noise."""
+    kept = (cover > 80).view(np.uint8)
+    kept = without_dust(kept) if dusts else kept
     solid = cv2.erode(kept & (cover > 127), SQUARE, iterations=2)
     return np.asarray(cv2.max(255 * solid, cover * cv2.dilate(kept, SQUARE, iterations=2)))
 
@@ -109,13 +118,14 @@ def without_dust(pieces: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.asarray(large.view(np.uint8)[numbers])
 
 
-def _cut_border(ink: NDArray[np.uint8]) -> Mask | None:
-    """The border, if the ink runs on beyond it. One piece that reaches all four sides is whole, and cropped tightly."""
-    inked = (ink > 127).view(np.uint8)
+def _is_cut(cover: NDArray[np.uint8]) -> bool:
+    """Whether the ink runs on beyond the border. One piece that reaches all four sides is whole, and cropped tightly."""
+    inked = (cover > 127).view(np.uint8)
     if not (inked[0].any() or inked[-1].any() or inked[:, 0].any() or inked[:, -1].any()):
-        return None
+        return False
     sizes = cv2.connectedComponentsWithStats(inked)[2][1:, [cv2.CC_STAT_HEIGHT, cv2.CC_STAT_WIDTH]]
-    return None if (sizes >= np.multiply(ink.shape, 1 - TIGHT)).all(1).any() else border_of(ink.shape)
+    reaches = (sizes >= np.multiply(cover.shape, 1 - TIGHT)).all(1).any()
+    return bool(not reaches and without_dust(inked)[border_of(cover.shape)].any())
 
 
 def _region_on_plain_ground(picture: NDArray[np.uint8], noise: float) -> NDArray[np.uint8] | None:
@@ -133,7 +143,7 @@ def _region_on_plain_ground(picture: NDArray[np.uint8], noise: float) -> NDArray
     contrast = float(np.quantile(apart, 0.995))
     if np.quantile(misfit, SURROUNDS) > PLAIN * contrast:
         return None
-    region = (apart > max(2 * PLAIN * contrast, 2 * noise)).view(np.uint8)
+    region = (apart > max(3 * PLAIN * contrast, 2 * noise)).view(np.uint8)
     side = 2 * math.ceil(0.01 * max(region.shape)) + 1  # closes where the part passes through the ground's tone
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
     region = without_dust(np.asarray(cv2.morphologyEx(region, cv2.MORPH_CLOSE, disc)))
