@@ -202,6 +202,23 @@ def test_progress_goes_to_a_terminal_and_not_into_the_results(cli, model, taught
     assert "3/3" in ran.err
 
 
+@pytest.mark.parametrize(
+    ("args", "expected"),
+    [
+        ([], (None, [])),
+        (["new.shapes", "a.pdf"], (Path("new.shapes"), ["a.pdf"])),
+        (["m"], (Path("m"), [])),
+        (["a.pdf"], (None, ["a.pdf"])),
+    ],
+)
+def test_open_tells_a_model_from_pictures(cli, model, monkeypatch, args, expected):
+    Path("m").write_bytes(model.read_bytes())
+    calls = []
+    monkeypatch.setattr("shaperecall.workbench.serve", lambda *args, **options: calls.append((args, options)))
+    assert cli("open", *args, "--no-browser").status == 0
+    assert calls == [(expected, {"port": 0, "browser": False})]
+
+
 def test_demo(cli):
     ran = cli("demo")
     assert ran.status == 0

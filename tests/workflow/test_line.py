@@ -89,6 +89,19 @@ def test_good_parts_show_what_may_vary_and_evaluate_counts_the_verdicts(cli):
     assert "0 escapes in 1 bad" in ran.out
 
 
+def test_a_batch_runs_with_a_camera_of_a_fixed_size_and_names_other_sizes(cli, plate):
+    board = sr.Calibration.load("camera.json").to_dict() | {"size": (280, 180)}
+    sr.Calibration.from_dict(board | {"lens": (500, 500, 140, 90, 0, 0, 0, 0, 0)}).save("lens.json")
+    Image.open(shoot("a.png")).crop((0, 0, 240, 180)).save("b.png")
+    whole, cut = cli("find", plate, "a.png", "b.png", "--calibration", "lens.json", "--format", "jsonl").rows
+    assert (whole["status"], cut["status"]) == ("found", "error")
+    assert "280 x 180" in cut["note"]
+
+    cli("learn", "a.png", "-o", "photo.shapes")
+    assert "teach it again" in cli("learn", "--add", "-o", "photo.shapes", "--calibration", "lens.json").err
+    assert sr.load("photo.shapes").calibration is None
+
+
 def test_a_printed_board_opens_and_one_view_of_it_is_too_few(cli):
     assert cli("calibrate", "--board", "board.pdf").status == 0
     ran = cli("calibrate", "board.pdf")

@@ -62,6 +62,12 @@ def test_places_on_the_page_do_not_depend_on_the_resolution(memory, plans, dpi):
         assert row["page_y0"] < row["page_y"] < row["page_y1"]
 
 
+def test_a_region_on_paper_is_the_same_at_any_resolution(cli, model, plans):
+    for dpi in (DPI, 1.5 * DPI):
+        options = "--pages", 1, "--dpi", dpi, "--region", 64, 0, 128, 64, "--region-unit", "pt", "--format", "jsonl"
+        assert [row["label"] for row in cli("find", model, plans, *options).rows] == ["bracket"]
+
+
 def test_counts_and_a_marked_up_copy(cli, model, plans):
     before = Path(plans).read_bytes()
     Path("cut.pdf").write_bytes(before[:500])

@@ -45,6 +45,7 @@ def test_from_a_rough_box_on_a_pdf_to_corrected_counts(cli, plans):
     false = max(cli("find", "m", plans, "--format", "jsonl").rows, key=lambda row: row["x"])
     ran = cli("exclude", "m", plans, "--pages", 2, "--crop", *(false[side] for side in ("x0", "y0", "x1", "y1")))
     assert "valve from 4 to 3" in ran.out
+    assert sr.load("m").exclusions_[0].picture.shape[1] >= false["x1"] - false["x0"] + 5
     cli("find", "m", plans, "--counts", "counts.csv")
     assert [row["valve"] for row in csv.DictReader(Path("counts.csv").read_text().splitlines())] == ["3", "3", "6"]
 

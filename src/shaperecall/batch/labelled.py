@@ -5,22 +5,22 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.batch.answers import Page
 from shaperecall.batch.files import Sources, is_litter, picture_files, source_list, why_no_file
-from shaperecall.batch.pages import PageNumbers, PageRange
+from shaperecall.batch.pages import PageNumbers, PageRange, Unit, pixels_in
 from shaperecall.errors import PictureError
+from shaperecall.pictures.frame import PageFrame
 from shaperecall.pictures.read import FilePath, Picture, is_pdf, name_of, open_pages, read
 from shaperecall.templates.cad import is_drawing, read_drawing
 
 log = logging.getLogger(__name__)
 
 Box: TypeAlias = tuple[int, int, int, int]
-_MILLIMETRES = {"pt": 25.4 / 72, "mm": 1.0, "in": 25.4}
 _MASK = ".ignore"  # gear.ignore.png is the don't-care mask of gear.png
 
 
@@ -73,7 +73,7 @@ def labelled(
     label: str | None = None,
     box: Sequence[float] | None = None,
     crop: Sequence[float] | None = None,
-    unit: Literal["px", "pt", "mm", "in"] = "px",
+    unit: Unit = "px",
     ignore: FilePath | None = None,
     pages: PageNumbers = None,
     dpi: float | None = None,
@@ -172,7 +172,7 @@ class _Place:
     """Which pages of each file, and which box on them, as the user gave them."""
 
     box: Sequence[float] | None
-    unit: str
+    unit: Unit
     pages: PageNumbers
     dpi: float | None
 
@@ -191,14 +191,12 @@ class _Place:
             for page in wanted.within(count):
                 name, frame = Page(str(path), page, count).name, file.frame(page - 1, self.dpi)
                 pixels, pixel_size = file.read(page - 1, self.dpi), frame.pixel_size if frame else None
-                yield named(pixels, name), self._in_pixels(pixels.shape, pixel_size, name), pixel_size
+                yield named(pixels, name), self._in_pixels(pixels.shape, frame, name), pixel_size
 
-    def _in_pixels(self, shape: tuple[int, ...], pixel_size: float | None, name: str) -> Box | None:
+    def _in_pixels(self, shape: tuple[int, ...], frame: PageFrame | None, name: str) -> Box | None:
         if self.box is None:
             return None
-        if self.unit != "px" and (pixel_size is None or self.unit not in _MILLIMETRES):
-            raise PictureError(f"{name}: expected a box in px, or on a PDF in pt, mm or in, but got {self.unit}")
-        step = 1 if pixel_size is None or self.unit == "px" else _MILLIMETRES[self.unit] / pixel_size
+        step = pixels_in(self.unit, frame)
         (x0, y0, x1, y1), (height, width) = np.rint(np.multiply(self.box, step)), shape[:2]
         if not (0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height):
             size = f"{width / step:.6g} x {height / step:.6g} {self.unit}"

@@ -8,8 +8,16 @@ from shaperecall.elastic.results import Neighbour
 from shaperecall.memory import ShapeMemory
 from shaperecall.results import Match
 
+_MARGIN = 3  # pixels of ground about a match, without which its outer edges cannot be learned
 
-def closest(memory: ShapeMemory, candidates: Sequence[Match]) -> str:
+
+def box_around(match: Match, size: tuple[int, ...]) -> tuple[int, int, int, int]:
+    """A box to teach or exclude a match by, within a picture of this shape."""
+    x0, y0, x1, y1 = (round(side) for side in match.box)
+    return max(x0 - _MARGIN, 0), max(y0 - _MARGIN, 0), min(x1 + _MARGIN, size[1]), min(y1 + _MARGIN, size[0])
+
+
+def closest(memory: ShapeMemory, candidates: Sequence[Match], size: tuple[int, ...]) -> str:
     """The best of the candidates that the search itself turned down, with its evidence."""
     best = max(candidates, key=lambda match: match.score, default=None)
     widen = [f"widen {name}" for name in ("angle_range", "scale_range") if getattr(memory, name) is not None]
@@ -17,7 +25,7 @@ def closest(memory: ShapeMemory, candidates: Sequence[Match]) -> str:
     if best is None or best.score <= 0:
         return f"nothing here comes near a taught shape; if one is here, {_either([*widen, 'teach that copy too'])}"
     enough = math.floor(100 * best.score) / 100  # rounded down, so that the advice works as it is written
-    box = " ".join(f"{side:.0f}" for side in best.box)
+    box = " ".join(map(str, box_around(best, size)))
     advice = _either([f"teach that copy too (its box is {box})", f"lower min_score to {enough:g}", *widen])
     return (
         f"closest: {best.label} at ({best.pose.x:.0f}, {best.pose.y:.0f}) scored {enough:.2f}, "

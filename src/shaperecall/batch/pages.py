@@ -1,4 +1,4 @@
-"""Which pages of a file are meant, and reading them one at a time."""
+"""Which pages of a file are meant, their units, and reading them one at a time."""
 
 import re
 import threading
@@ -6,19 +6,30 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from numpy.typing import NDArray
 
 from shaperecall.batch.answers import Page
-from shaperecall.errors import ShapeRecallError
+from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.pictures.frame import PageFrame
 from shaperecall.pictures.read import Pages, open_pages
 from shaperecall.text import counted
 
 PageNumbers: TypeAlias = str | int | Iterable[int] | None
+Unit: TypeAlias = Literal["px", "pt", "mm", "in"]
 
+_MILLIMETRES = {"pt": 25.4 / 72, "mm": 1.0, "in": 25.4}
 _SPAN = re.compile(r"\s*(\d{1,9})\s*(?:([-\N{EN DASH}])\s*(\d{1,9})?\s*)?")
+
+
+def pixels_in(unit: Unit, frame: PageFrame | None) -> float:
+    """How many pixels make one of a unit. Only a PDF's page, which has a frame, has a size on paper."""
+    if unit == "px":
+        return 1
+    if frame is None or unit not in _MILLIMETRES:
+        raise PictureError(f"expected a box in px, or on a PDF in pt, mm or in, but got {unit}")
+    return _MILLIMETRES[unit] / frame.pixel_size
 
 
 @dataclass(frozen=True)

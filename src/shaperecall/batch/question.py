@@ -1,5 +1,6 @@
 """Ask a model about one picture, and put what it says as an `Answer`."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, replace
 from typing import Any, NamedTuple, get_args
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from shaperecall.batch.answers import Answer, Page, Task
 from shaperecall.batch.columns import COLUMNS, judged, plain, row_of
 from shaperecall.batch.notes import closest, too_far
+from shaperecall.batch.pages import Unit, pixels_in
 from shaperecall.creep.region import RegionCreep
 from shaperecall.elastic.memory import ElasticMemory
 from shaperecall.errors import ShapeRecallError
@@ -35,7 +37,7 @@ class Question:
 
     Parameters
     ----------
-    task, model, polarity, region, expect, near_misses
+    task, model, polarity, region, unit, expect, near_misses
         As in `run`.
 
     Raises
@@ -48,7 +50,8 @@ class Question:
     model: Any
     _: KW_ONLY
     polarity: Polarity = "auto"
-    region: tuple[int, int, int, int] | None = None
+    region: Sequence[float] | None = None
+    unit: Unit = "px"
     expect: int | None = None
     near_misses: bool = False
 
@@ -81,7 +84,8 @@ class Question:
     def warm_up(self) -> None:
         """Load the kernels and build the index, on a blank picture. That also shows up bad settings."""
         if isinstance(self.model, ShapeMemory):
-            self.model.rank(np.zeros((16, 16), bool), polarity=self.polarity)
+            width, height = (self.model.calibration and self.model.calibration.size) or (16, 16)
+            self.model.rank(np.zeros((height, width), bool), polarity=self.polarity)
 
     def ask(self, page: Page, pixels: NDArray[Any], frame: PageFrame | None = None) -> Seen:
         """Answer one picture.
@@ -110,9 +114,12 @@ class Question:
             return _answered(empty, [repair], frame) if repair else Seen(replace(empty, note=_BLANK))
         return Seen(self._recall(empty, pixels) if isinstance(self.model, ElasticMemory) else self._name(empty, pixels))
 
+    def _region(self, frame: PageFrame | None) -> list[float] | None:
+        return None if self.region is None else [side * pixels_in(self.unit, frame) for side in self.region]
+
     def _match(self, empty: Answer, pixels: NDArray[Any], frame: PageFrame | None) -> Seen:
         memory: ShapeMemory = self.model
-        where: dict[str, Any] = {"polarity": self.polarity, "region": self.region}
+        where: dict[str, Any] = {"polarity": self.polarity, "region": self._region(frame)}
         results: list[Any]
         if self.task == "find":
             # Near misses are always asked for, so that the note speaks of this very search.
@@ -126,12 +133,12 @@ class Question:
             )
             results, candidates = ([], memory.rank(pixels, **where)) if result is None else ([result], [])
         if not any(isinstance(result, Repair) or result.accepted for result in results):
-            empty = replace(empty, note=closest(memory, candidates))
+            empty = replace(empty, note=closest(memory, candidates, pixels.shape))
         return _answered(empty, results, frame)
 
     def _inspect(self, empty: Answer, pixels: NDArray[Any], frame: PageFrame | None) -> Seen:
         memory: ShapeMemory = self.model
-        verdict = memory.verdict(pixels, polarity=self.polarity, region=self.region, expect=self.expect)
+        verdict = memory.verdict(pixels, polarity=self.polarity, region=self._region(frame), expect=self.expect)
         shapes = [
             row_of(part, frame) | judged(part.reasons) | {"limits": plain(memory.limits_.get(part.label))}
             for part in verdict.parts

@@ -1,7 +1,7 @@
 """A batch: files in, answers out, in order."""
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from shaperecall.batch.job import Job
 from shaperecall.batch.journal import open_journal
 from shaperecall.batch.markup import with_marked_up_pdfs
 from shaperecall.batch.outputs import is_output, make_folder
-from shaperecall.batch.pages import PageNumbers, PageRange
+from shaperecall.batch.pages import PageNumbers, PageRange, Unit
 from shaperecall.batch.pools import Pool, cores, local
 from shaperecall.batch.question import Question
 from shaperecall.errors import PictureError, ShapeRecallError
@@ -29,7 +29,8 @@ def run(
     sources: Sources,
     *,
     polarity: Polarity = "auto",
-    region: tuple[int, int, int, int] | None = None,
+    region: Sequence[float] | None = None,
+    unit: Unit = "px",
     expect: int | None = None,
     near_misses: bool = False,
     pages: PageNumbers = None,
@@ -54,6 +55,8 @@ def run(
         Files, folders and glob patterns.
     polarity, region
         As in `ShapeMemory.find`.
+    unit : {"px", "pt", "mm", "in"}
+        Of the region. All but pixels are for PDFs, from the top left of the page as a viewer shows it.
     expect : int, optional
         For "inspect": a picture with any other number of parts fails.
     near_misses : bool
@@ -78,7 +81,9 @@ def run(
     Answer
     """
     model = load(model) if isinstance(model, str | os.PathLike) else model
-    question = Question(task, model, polarity=polarity, region=region, expect=expect, near_misses=near_misses)
+    question = Question(
+        task, model, polarity=polarity, region=region, unit=unit, expect=expect, near_misses=near_misses
+    )
     if jobs is not None and jobs < 1:
         raise ShapeRecallError(f"jobs must be 1 or more, but is {jobs}")
     if output is not None and task == "recognize" and not isinstance(model, ShapeMemory):

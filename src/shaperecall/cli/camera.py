@@ -13,7 +13,7 @@ from shaperecall.text import counted, printable
 def calibrate(
     boards: Annotated[
         list[str] | None,
-        Argument(metavar="[BOARDS]", help="Chessboard pictures. In the first, it lies on the working plane."),
+        Argument(metavar="BOARDS", help="Chessboard pictures. In the first, it lies on the working plane."),
     ] = None,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The calibration.")] = Path("camera.json"),
     corners: Annotated[tuple[int, int], Option(metavar="ACROSS DOWN", help="The board's inner corners.")] = (9, 6),

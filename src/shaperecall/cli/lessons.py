@@ -31,7 +31,7 @@ _LIMIT = re.compile(rf"\s*(\w+)\s*=\s*(?:(?:{_NUMBER})?(:)(?:{_NUMBER})?|(?:±|\
 @opt.taking(**opt.MATCHING, **opt.INSPECTING, **opt.VARYING)
 def learn(
     pictures: Annotated[
-        list[str] | None, Argument(metavar="[PICTURES]", help="Pictures, PDFs, DXF or SVG files, folders or patterns.")
+        list[str] | None, Argument(metavar="PICTURES", help="Pictures, PDFs, DXF or SVG files, folders or patterns.")
     ] = None,
     *,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file.", show_default=False)],
@@ -111,7 +111,7 @@ def exclude(
     pages: opt.Pages = None,
     dpi: opt.Dpi = None,
 ) -> None:
-    """Correct a false hit: teach that it is none of the model's shapes.
+    """Teach that a false hit is none of the model's shapes.
 
     Its like is then turned down on every sheet. For --crop, give the hit's x0, y0, x1 and y1.
     """
@@ -200,7 +200,7 @@ def _teach_inspection(
         if limits:
             memory.set_limits(part, dict(map(_limit, limits)))
             said += [
-                f"{part}: {name} from {low:g} to {high:g}" for name, (low, high) in memory.limits_.get(part, {}).items()
+                f"{part}: {name} from {low:.3f} to {high:.3f}" for name, (low, high) in memory.limits_.get(part, {}).items()
             ]
     if good:
         pictures = labelled(good, label="", dpi=memory.dpi_).images

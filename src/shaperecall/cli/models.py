@@ -32,7 +32,7 @@ def demo(
 
 def open_workbench(
     paths: Annotated[
-        list[str] | None, Argument(metavar="[MODEL] [PICTURES]", help="A model, new or not; then pictures and PDFs.")
+        list[str] | None, Argument(metavar="MODEL|PICTURES", help="A model, new or not; then pictures and PDFs.")
     ] = None,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="By default, any that is free.")] = 0,
     browser: Annotated[bool, Option("--browser/--no-browser", help="Open the page, or only print its address.")] = True,

@@ -19,7 +19,12 @@ Method = Annotated[
     Option(help="rigid (the default): shapes that are the same each time. elastic: shapes that vary, as handwriting."),
 ]
 Polarity = Annotated[Literal["auto", "dark", "light"], Option(help="Whether shapes are darker or lighter than ground.")]
-Region = Annotated[tuple[int, int, int, int] | None, Option(metavar="X0 Y0 X1 Y1", help="Look only in this box.")]
+Region = Annotated[
+    tuple[float, float, float, float] | None, Option(metavar="X0 Y0 X1 Y1", help="Look only in this box.")
+]
+RegionUnit = Annotated[
+    Literal["px", "pt", "mm", "in"] | None, Option(help="The unit of --region. All but px, the default, are for a PDF.")
+]
 Expect = Annotated[int | None, Option(min=1, metavar="N", help="Fail any picture without just N parts.")]
 Pages = Annotated[str | None, Option(metavar="1,3-5,9-", help="Only these pages of each file.")]
 Dpi = Annotated[

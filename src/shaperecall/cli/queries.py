@@ -7,7 +7,13 @@ from typer import Option
 
 from shaperecall.cli import options as opt
 
-_SEARCHING = {"results": opt.Results, "counts": opt.Counts, "overlay": opt.Overlay, "region": opt.Region}
+_SEARCHING = {
+    "results": opt.Results,
+    "counts": opt.Counts,
+    "overlay": opt.Overlay,
+    "region": opt.Region,
+    "region_unit": opt.RegionUnit,
+}
 _SHARED = {
     "format": opt.Format,
     "report": opt.Report,
@@ -35,7 +41,7 @@ def find(
     polarity: opt.Polarity = "auto",
     **options: Any,
 ) -> None:
-    """Find and count every taught shape in photographs, drawings and PDFs."""
+    """Find and count every taught shape in pictures and PDFs."""
     _run("find", model, pictures, near_misses=near_misses, polarity=polarity, **options)
 
 
@@ -70,9 +76,9 @@ def inspect(
     _run("inspect", model, pictures, expect=expect, spread=spread, polarity=polarity, **options)
 
 
-def _run(task: Any, model: Path, pictures: list[str], **options: Any) -> None:
+def _run(task: Any, model: Path, pictures: list[str], region_unit: str | None = None, **options: Any) -> None:
     from shaperecall.cli.session import run_batch
     from shaperecall.loading import load
 
     loaded = load(model).set_params(**opt.pop_settings(options))
-    run_batch(task, loaded, pictures, **options)
+    run_batch(task, loaded, pictures, unit=region_unit or "px", **options)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from shaperecall.report.summaries import Summary
 
 FAILED, TROUBLE, INTERRUPTED, PIPE_CLOSED, TERMINATED = 1, 2, 130, 141, 143
+_UNFOLDED = 10_000  # columns: in a pipe or a file, a row stays on one line
 
 
 class Terminated(KeyboardInterrupt):
@@ -170,7 +171,7 @@ def show_summary(summary: "Summary", *, most_rows: int | None = None) -> None:
     from rich.text import Text
 
     print(printable(summary.headline))
-    console = Console()
+    console = Console(width=None if sys.stdout.isatty() else _UNFOLDED)
     for table in summary.tables:
         if table.rows:
             shown = Table(box=box.SIMPLE_HEAD, show_edge=False)

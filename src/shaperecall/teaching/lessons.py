@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from shaperecall.batch.labelled import Labelled
+from shaperecall.batch.labelled import Box, Labelled
+from shaperecall.batch.notes import box_around
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.memory import ShapeMemory
-from shaperecall.pictures.read import name_of
+from shaperecall.pictures.read import Picture, name_of, read
 from shaperecall.pictures.tones import Polarity
+from shaperecall.results import Match
 from shaperecall.teaching.checks import finds_itself, hits_on_sheets
 
 
@@ -45,7 +47,7 @@ def exclude(memory: ShapeMemory, pictures: Labelled) -> dict[Any, tuple[int, int
     ----------
     memory : ShapeMemory
     pictures : Labelled
-        The false hits, usually as boxes on sheets. Their labels are not used.
+        The false hits, usually as boxes on sheets, such as their own ``Match.box``. Their labels are not used.
 
     Returns
     -------
@@ -60,7 +62,8 @@ def exclude(memory: ShapeMemory, pictures: Labelled) -> dict[Any, tuple[int, int
     """
     sound = [example for example in memory.examples_ if finds_itself(memory, example)]
     before = hits_on_sheets(memory, pictures.images)
-    memory.exclude(pictures.images, boxes=pictures.boxes)
+    places = zip(pictures.images, pictures.boxes, strict=True)
+    memory.exclude(pictures.images, boxes=[box and _widened(box, before[id(image)], image) for image, box in places])
     after = hits_on_sheets(memory, pictures.images)
     lost = [example.label for example in sound if not finds_itself(memory, example)]
     for n, (image, box) in enumerate(zip(pictures.images, pictures.boxes, strict=True)):
@@ -71,6 +74,13 @@ def exclude(memory: ShapeMemory, pictures: Labelled) -> dict[Any, tuple[int, int
             )
     old, new = (Counter(hit.label for hits in sheets.values() for hit in hits) for sheets in (before, after))
     return {label: (old[label], new[label]) for label in memory.classes_.tolist()}
+
+
+def _widened(box: Box, hits: list[Match], sheet: Picture) -> Box:
+    """A box copied from the results has no ground about the hit, so that is added."""
+    around = [box, *(box_around(hit, read(sheet).shape) for hit in hits if _same_place(hit.box, box))]
+    x0s, y0s, x1s, y1s = zip(*around, strict=True)
+    return min(x0s), min(y0s), max(x1s), max(y1s)
 
 
 def _same_place(one: Sequence[float], other: Sequence[float]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import shaperecall
 from shaperecall.atomic import locked
 from shaperecall.batch.outputs import claim
+from shaperecall.batch.question import Question
 from shaperecall.errors import ModelError, ShapeRecallError
 from shaperecall.loading import load
 from shaperecall.memory import ShapeMemory
@@ -85,6 +86,7 @@ def editing(
         else:
             raise ShapeRecallError(f"{path}: this model exists; give --add to add to it, or --replace to start again")
         yield model
+        Question("recognize", model).warm_up()  # a model that could not answer must not replace one that can
         model.save(path)
 
 
