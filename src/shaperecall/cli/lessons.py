@@ -200,7 +200,8 @@ def _teach_inspection(
         if limits:
             memory.set_limits(part, dict(map(_limit, limits)))
             said += [
-                f"{part}: {name} from {low:.3f} to {high:.3f}" for name, (low, high) in memory.limits_.get(part, {}).items()
+                f"{part}: {name} from {low:.3f} to {high:.3f}"
+                for name, (low, high) in memory.limits_.get(part, {}).items()
             ]
     if good:
         pictures = labelled(good, label="", dpi=memory.dpi_).images
