@@ -54,7 +54,7 @@ class Comparison:
     """
 
     contrast: float
-    runs_on: bool
+    runs_on = False
     valid: Mask
     whole: Mask
 
@@ -91,8 +91,8 @@ class Comparison:
 
     @property
     def linear(self) -> Floats:
-        """The linear part of the best fit."""
-        return jacobian(self.fitted, self.reference.centre)
+        """The linear part of the best fit; for a part that runs on, whose ends are not there to fit, the match's."""
+        return jacobian(self.view.homography if self.runs_on else self.fitted, self.reference.centre)
 
     @property
     def size_tolerance(self) -> float:

@@ -6,8 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.lighting import SAMPLES, ground_field, magnitude, needed_blur, shadowed_ground, worst_noise
+from shaperecall.inspection.lighting import (
+    DEVIATIONS,
+    SAMPLES,
+    ground_field,
+    magnitude,
+    needed_blur,
+    shadowed_ground,
+    worst_noise,
+)
 from shaperecall.inspection.raster import (
+    MAD_TO_SIGMA,
     Mask,
     blurred,
     box_of,
@@ -60,7 +69,8 @@ def foreign_objects(
     picture = blurred(picture, needed_blur(picture, (open_ground,), least))
     tone = np.median(picture[spots(open_ground, SAMPLES)], axis=0)
     apart = magnitude(picture - ground_field(picture, open_ground, tone, 2 * contrast))
-    stands_out = (apart > max(least, worst_noise(apart, open_ground))) & open_ground
+    grain = (DEVIATIONS + 1) * MAD_TO_SIGMA * float(np.median(apart[spots(open_ground, SAMPLES)]))
+    stands_out = (apart > max(least, worst_noise(apart, open_ground), min(grain, 0.75 * contrast))) & open_ground
     if not stands_out.any() or stands_out.sum() > (1 - _PLAIN) * open_ground.sum():
         return []
     low, high = envelope(apart, 3)

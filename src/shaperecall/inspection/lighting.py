@@ -18,6 +18,7 @@ from shaperecall.inspection.raster import (
 
 LEAST_BLUR = 0.5  # pixels
 SAMPLES = 2000  # pixels that a smooth field is fitted to
+DEVIATIONS = 5.0  # a tone may be off by this many deviations of its like
 _ROUNDS = 3
 _EDGE_REACH = 3  # pixels over which an edge makes its step
 # Shares of a shaded part's contrast: what is still bare ground; the largest step of a shadow; and its depth.

@@ -41,6 +41,7 @@ class Reference:
     def __init__(self, example: Example) -> None:
         picture, ink, kind = example.picture, example.ink, example.kind
         self.picture, self.ignore, self.kind, self.pixel_size = picture, example.ignore, kind, example.pixel_size
+        self._is_mask = example.tone == 0
         self.cover: Levels = levels(ink)[..., 0]
         self.region: Mask = ink > ink.max() // 2
         if kind == "part":  # its ink is a rough region, shadow and all
@@ -51,9 +52,10 @@ class Reference:
                 self.region = np.r_[False, areas > _DUST * areas.max()][pieces]
                 self.cover = cover * grown(self.region, 2)
         elif kind == "silhouette" and self.reaches_frame and not example.boxed:  # on a board, no island is dust
-            cover = self._seen_cover()
-            self.cover = np.where(np.abs(cover - self.cover) > FAINTEST, cover.clip(0, 1), self.cover)
-            self.region = self.cover > 0.5
+            islands = self._seen_cover().clip(0, 1)
+            if needed_blur(islands[..., None], self._plain(), FAINTEST) == LEAST_BLUR:
+                self.cover = np.where(np.abs(islands - self.cover) > 0.5, islands, self.cover)
+                self.region = self.cover > 0.5
         height, width = ink.shape
         self.corners: Floats = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
         contours = cv2.findContours(self.region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
@@ -80,7 +82,7 @@ class Reference:
     def is_drawing(self) -> bool:
         """Whether the picture is a mask or a drawing, and shows nothing of how a part looks to a camera."""
         tones = levels(self.picture).mean(2)
-        return bool(min(np.abs(tones - self.cover).max(), np.abs(1 - tones - self.cover).max()) < 0.01)
+        return self._is_mask or bool(min(np.abs(tones - self.cover).max(), np.abs(1 - tones - self.cover).max()) < 0.01)
 
     @cached_property
     def reaches_frame(self) -> bool:
@@ -91,19 +93,25 @@ class Reference:
     def untrusted(self) -> Levels | None:
         """1 where nothing counts: the user's mask, and the dust that teaching left out of the part."""
         doubted = np.zeros(self.region.shape, bool) if self.ignore is None else self.ignore.copy()
-        if self.kind == "silhouette":
-            ground, inside = shrunk(self.cover < 0.1, _EDGE_WIDTH), shrunk(self.cover > 0.9, _EDGE_WIDTH)
-            cover = self._seen_cover(LEAST_BLUR)
-            dust = (ground | inside) & (np.abs(cover - self.cover) > 0.8 * FAINTEST)
-            doubted |= grown(dust, 2) & (ground | inside)
+        if self._is_mask:
+            doubted |= self._dust(1 - levels(self.picture).mean(2), np.ones_like(doubted))
+        elif self.kind == "silhouette":  # at its edges, a photograph's tones may be read in more than one way
+            doubted |= self._dust(self._seen_cover(), np.logical_or(*self._plain()))
         return doubted.astype(np.float32) if doubted.any() else None
 
-    def _seen_cover(self, blur: float = 0.0) -> Levels:
-        """The cover that a silhouette's picture shows, dust and all, with more than a blur if its noise needs that."""
-        ground, inside = shrunk(self.cover < 0.1, _EDGE_WIDTH), shrunk(self.cover > 0.9, _EDGE_WIDTH)
+    def _dust(self, cover: Levels, within: Mask) -> Mask:
+        blur = needed_blur(cover[..., None], self._plain(), FAINTEST)
+        return grown((np.abs(blurred(cover - self.cover, blur)) > 0.8 * FAINTEST) & within, 2) & within
+
+    def _plain(self) -> tuple[Mask, Mask]:
+        """A silhouette's ground and its inside, away from its edges."""
+        return shrunk(self.cover < 0.1, _EDGE_WIDTH), shrunk(self.cover > 0.9, _EDGE_WIDTH)
+
+    def _seen_cover(self) -> Levels:
+        """The cover that a silhouette's picture shows, dust and all."""
+        ground, inside = self._plain()
         cover, contrast = cover_of(levels(self.picture), inside if inside.any() else self.region, ground, ground)
-        needed = needed_blur(cover[..., None], (ground,), FAINTEST)
-        return blurred(cover, needed if needed > LEAST_BLUR else blur) if contrast else self.cover
+        return cover if contrast else self.cover
 
     def tones(self, channels: int) -> tuple[Levels, float]:
         """The picture with this many channels, and the range of its tones."""

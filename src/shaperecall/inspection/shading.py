@@ -7,12 +7,19 @@ import numpy as np
 from shaperecall.inspection import alignment
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.lighting import SAMPLES, magnitude, needed_blur, robust_fit, smooth_terms, surface
+from shaperecall.inspection.lighting import (
+    DEVIATIONS,
+    SAMPLES,
+    magnitude,
+    needed_blur,
+    robust_fit,
+    smooth_terms,
+    surface,
+)
 from shaperecall.inspection.raster import Floats, Levels, blurred, envelope, grown, shrunk, spots, spread
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.inspection.view import View
 
-_DEVIATIONS = 5.0  # a tone may be off by this many deviations of the whole part's tones
 _HALO = 4.0  # pixels outside a part's region that its edge still shades
 
 
@@ -51,7 +58,7 @@ class ShadingComparison(Comparison):
         if self.reference.kind == "part":  # shadows and dust do not turn with a part: off it, only material counts
             judged &= self.whole | (self._seen_cover > 0.5)
         at = spots(self.whole & judged, SAMPLES)
-        allowed = max(FAINTEST * self.contrast, _DEVIATIONS * spread((self.seen - self.expected)[at]))
+        allowed = max(FAINTEST * self.contrast, DEVIATIONS * spread((self.seen - self.expected)[at]))
         heat = excess * judged / np.float32(allowed)
         differs = (magnitude(self.seen - self.expected) > allowed) & judged & bool((heat > 1).any())
         return Differences(heat, *self.material(differs))

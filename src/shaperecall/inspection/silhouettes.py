@@ -8,9 +8,20 @@ import numpy as np
 from shaperecall.inspection import alignment
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.lighting import cover_of, needed_blur, worst_noise
+from shaperecall.inspection.lighting import DEVIATIONS, SAMPLES, cover_of, needed_blur, shadowed_ground, worst_noise
 from shaperecall.inspection.outline import Outline
-from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, envelope, grown, shrunk, shrunk_square
+from shaperecall.inspection.raster import (
+    Floats,
+    Levels,
+    Mask,
+    blurred,
+    envelope,
+    grown,
+    shrunk,
+    shrunk_square,
+    spots,
+    spread,
+)
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.inspection.view import View
 
@@ -61,12 +72,17 @@ class SilhouetteComparison(Comparison):
         inked, there = expected > 0.5, seen > 0.5
         low, high = envelope(expected, self.tolerance + 1)
         on_ink, on_ground = (low > 0.9) & self.valid, (high < 0.1) & self.valid & ~self.view.theirs
-        allowed = max(FAINTEST, worst_noise(self.seen, on_ink), worst_noise(self.seen, on_ground))
+        allowed = max(FAINTEST, *(self._worst_grain(plain) for plain in (on_ink, on_ground)))
         heat = np.maximum(low - seen, seen - high).clip(0) / np.float32(allowed)
+        if (heat[on_ground] > 1).any():
+            darkest, lightest = envelope(seen, 3)
+            shadow = grown(shadowed_ground(seen, lightest - darkest, on_ground) & (heat > 1), 3)
+            heat[shadow & ~inked] = 0
 
         # Across an edge, the two signed distances differ by as much as the edge has moved. In a break or a bridge,
         # however narrow, they differ by half its length and width together.
-        rows, columns = np.nonzero(inked != there)
+        judged = self.valid & ~(self.view.theirs & (seen > expected))
+        rows, columns = np.nonzero((inked != there) & judged)
         points, limit = np.column_stack([columns, rows]).astype(np.float64), 8 * max(self.tolerance, 1)
         moved = Outline(expected).distances(points, limit) + self.outline.distances(points, limit)
         if abs(self.swelling) <= self.tolerance:
@@ -75,11 +91,16 @@ class SilhouetteComparison(Comparison):
         by_edge = np.minimum(moved / max(self.tolerance, 0.01), faintness)
         heat[rows, columns] = np.maximum(heat[rows, columns], by_edge)
 
-        heat *= self.valid & ~(self.view.theirs & (seen > expected))
+        heat *= judged
         fringe = grown((inked != there) & (heat > 1), 2) & (inked == there)  # would swell a flaw's area
         heat[fringe] = np.minimum(heat[fringe], 1)
         flawed = (inked != there) | (heat > 1)
         return Differences(heat, flawed & (seen < expected), flawed & (seen > expected) & ~self.view.theirs)
+
+    def _worst_grain(self, plain: Mask) -> float:
+        """How far noise, or a texture, may move the cover where it should be plain."""
+        texture = DEVIATIONS * spread(self.seen[spots(plain, SAMPLES)]) if plain.sum() > SAMPLES else 0.0
+        return max(worst_noise(self.seen, plain), min(texture, 0.5))
 
     def _ends_at_frame(self) -> bool:
         """Whether ground lies beyond most places where the part touches its frame: it was only cropped tightly."""
