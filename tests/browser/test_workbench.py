@@ -50,6 +50,13 @@ def drag(tab, box):
     tab.mouse.up()
 
 
+def drop(tab, path):
+    browser = tab.context.new_cdp_session(tab)
+    dragged = {"items": [], "files": [str(path.resolve())], "dragOperationsMask": 1}
+    for stage in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": stage, "x": 600, "y": 300, "data": dragged})
+
+
 def teach(tab, box, name):
     drag(tab, box)
     tab.keyboard.type(name)
@@ -178,10 +185,21 @@ def test_by_keyboard_alone_and_through_a_second_tab_and_a_restart(tab):
     assert sr.load("plant.shapes").classes_.tolist() == ["gate", "valve"]
 
 
-def test_a_box_is_adjusted_and_painted_on(tab):
+def test_on_a_dropped_sheet_a_box_is_adjusted_and_painted_on(tab):
     drawing().save("sheet.png")
-    with running("new.shapes", "sheet.png", folder="work") as address:
+    with running("new.shapes", folder="work") as address:
         tab.goto(address)
+        expect(tab.locator("#drop")).to_be_visible()
+        drop(tab, Path("sheet.png"))
+        tab.mouse.move(*(before := on_screen(tab, 80, 80)))
+        fitted = tab.locator("#zoom").text_content()
+        tab.mouse.wheel(0, -60)
+        expect(tab.locator("#zoom")).not_to_have_text(fitted)
+        tab.mouse.down(button="right")
+        tab.mouse.move(before[0] + 70, before[1] + 20)
+        tab.mouse.up(button="right")
+        np.testing.assert_allclose(on_screen(tab, 80, 80), np.add(before, (70, 20)), atol=2)
+
         teach(tab, (22, 22, 138, 138), "valve")
         tab.locator("#examples button").click()
         expect(tab.get_by_role("button", name="Done")).to_be_visible()

@@ -12,6 +12,7 @@ from PIL import Image
 import shaperecall as sr
 from shaperecall import samples, synthetic
 from shaperecall.batch import Question
+from shaperecall.progress import watching
 from shaperecall.workbench import exports, searches, views
 from shaperecall.workbench.bench import Bench
 from shaperecall.workbench.review import at_place
@@ -156,6 +157,19 @@ def test_another_job_leaves_the_last_ones_sheets_out_but_not_their_decisions(ben
             assert ([file.name for file in again.sheets.files], counted(again)) == (names, count)
 
 
+def test_a_decision_stays_in_place_when_the_first_symbol_from_a_pdf_changes_its_pixels(bench):
+    for name, dpi in ("fine.pdf", 150), ("coarse.pdf", 120):
+        Image.open("sheet.png").save(name, resolution=dpi, quality=98)
+    bench.sheets.close(bench.sheets.files)
+    bench.sheets.open(["fine.pdf", "coarse.pdf"])
+    searched(bench)
+    decide(bench, "left out", KEYS[2])
+    bench.draw(list(bench.sheets.by_id.values())[1], about(*KEYS[1]), "key", [])
+    (left_out,) = (hit.row for hit in searched(bench) if hit.decision)
+    assert left_out["score"] > 0.5
+    np.testing.assert_allclose((left_out["x"], left_out["y"]), 0.8 * np.array(KEYS[2]), atol=8)
+
+
 def test_saving_keeps_what_another_program_taught_meanwhile(bench):
     assert bench.work.save() is False
     sr.load("keys.shapes").partial_fit([samples.parts()["gear"]], ["gear"]).save("keys.shapes")
@@ -203,3 +217,15 @@ def test_the_command_names_a_folder_only_if_all_of_it_is_open():
         assert exports.command(bench, "find").startswith("shaperecall find model.shapes 'my plans' ./-c.png -o")
         draw_sheet("my plans/z.png")
         assert "'my plans/a.png' 'my plans/b.png'" in exports.command(bench, "find")
+
+
+def test_a_watcher_sees_a_search_advance_and_can_abandon_it(bench):
+    memory, shares = bench.work.taught.memory, []
+    with watching(shares.append):
+        hits = memory.find("sheet.png")
+    assert len(shares) > 2
+    assert shares == sorted(shares)
+    assert 0 <= shares[0] < shares[-1] <= 1
+    with watching(lambda share: 1 / 0), pytest.raises(ZeroDivisionError):
+        memory.find("sheet.png")
+    assert memory.find("sheet.png") == hits

@@ -47,14 +47,14 @@ function crop(hit) {
   return cropButton(picture, [decided || score], { className: `crop ${hit.status}`, ariaLabel, title: ariaLabel, tabIndex: -1, onclick: () => go(hit) });
 }
 
-function group(status, hits, total) {
+function group(status, hits, total, shortcut) {
   if (total === 0 && status !== "found") return [];
   const made = hits.map(crop);
   listed.push(...hits);
   buttons.push(...made);
   const more = () => ((most += STEP), render());
   return [
-    element("h3", {}, GROUPS[status], element("span", { className: "quiet" }, ` ${total}`)),
+    element("header", {}, element("h3", {}, GROUPS[status], element("span", { className: "quiet" }, ` ${total}`)), shortcut),
     element("div", { className: "crops", role: "group", ariaLabel: GROUPS[status] }, ...made),
     total > hits.length && element("button", { onclick: more }, `Show more of the other ${total - hits.length}`),
   ];
@@ -64,9 +64,11 @@ function groups(hits, totals) {
   [listed, buttons, marked] = [[], [], null];
   const sign = byId("order").value === "lowest" ? 1 : -1;
   const own = hits.filter((hit) => hit.label === ui.label).sort((a, b) => sign * ((a.score ?? 1) - (b.score ?? 1)));
+  const near = own.find((hit) => hit.status === "near");
+  const toNear = near && element("button", { className: "small", onclick: () => go(near) }, "To the near misses");
   const parts = Object.keys(GROUPS).flatMap((status) => {
     const those = own.filter((hit) => hit.status === status);
-    return group(status, those.slice(0, most), totals?.[status] ?? those.length);
+    return group(status, those.slice(0, most), totals?.[status] ?? those.length, status === "found" && toNear);
   });
   const failed = currentSheet().status === "error" && element("p", { className: "problem" }, store.page?.note);
   return [failed, ...parts];

@@ -20,6 +20,7 @@ export const store = { state: null, page: null };
 
 const renderers = [];
 let timer;
+let posts = Promise.resolve();
 let refreshes = Promise.resolve();
 
 export function onChange(render) {
@@ -45,7 +46,9 @@ export const get = async (path, query = {}) => (await send(`${path}?${new URLSea
 
 /** Ask for a change, and show the state that follows. It throws what the server refused. */
 export async function post(path, body = {}) {
-  const response = await send(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  // In turn, so that an undo cannot overtake the decision that it is meant for.
+  const request = () => send(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  const response = await (posts = posts.then(request, request));
   const { remark, problems = [] } = await response.json();
   sayAll(remark ? [remark] : problems);
   await refresh();

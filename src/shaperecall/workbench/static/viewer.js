@@ -11,7 +11,7 @@ export const map = L.map("viewer", {
   crs: L.extend({}, L.CRS.Simple, { transformation: new L.Transformation(1, 0, 1, 0) }),
   zoomSnap: 0,
   zoomDelta: 0.5,
-  wheelPxPerZoomLevel: 70,
+  wheelPxPerZoomLevel: 100,
   wheelDebounceTime: 15,
   minZoom: LEAST_ZOOM,
   maxZoom: MOST_ZOOM,
