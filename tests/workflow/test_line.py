@@ -102,6 +102,12 @@ def test_a_batch_runs_with_a_camera_of_a_fixed_size_and_names_other_sizes(cli, p
     assert sr.load("photo.shapes").calibration is None
 
 
+def test_a_folder_may_hold_drawings_and_photographs_of_one_part(cli):
+    shoot("plate/a.png")
+    Path("plate/b.svg").write_text(PLATE)
+    assert "Learned 1 label from 2 pictures" in cli("learn", "plate", "--label", "plate", "-o", "m").out
+
+
 def test_a_printed_board_opens_and_one_view_of_it_is_too_few(cli):
     assert cli("calibrate", "--board", "board.pdf").status == 0
     ran = cli("calibrate", "board.pdf")

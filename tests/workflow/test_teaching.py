@@ -105,6 +105,13 @@ def test_labels_that_cannot_be_told_apart_are_named(cli, taught, photo):
     assert "twin" not in sr.load("m").classes_
 
 
+def test_labels_that_only_the_angle_range_tells_apart_are_not_named(cli, photo):
+    photo("in/six.png", "key", angle=0)
+    photo("in/nine.png", "key", angle=180)
+    assert "told apart" not in cli("learn", "in", "-o", "upright", "--angle-range", -20, 20).err
+    assert "nine and six cannot be told apart" in cli("learn", "in", "-o", "free").err
+
+
 def test_near_misses_are_listed_on_request_and_never_counted(cli, memory, model, photo):
     photo("a.png", "key", "bracket", bitten=True)
     worse, better = sorted(hit.score for hit in memory.find("a.png"))

@@ -74,6 +74,7 @@ def evaluate(
     good: Annotated[list[str] | None, Option(metavar="FOLDER", help="Pictures that inspection should pass.")] = None,
     bad: Annotated[list[str] | None, Option(metavar="FOLDER", help="Pictures that inspection should fail.")] = None,
     expect: opt.Expect = None,
+    region: opt.Region = None,
     method: opt.Method = None,
     folds: Annotated[int, Option(min=2, metavar="N", help="For cross-validation.")] = 5,
     seed: Annotated[int, Option(min=0, metavar="N", help="For the folds, poses and damage.")] = 0,
@@ -96,8 +97,8 @@ def evaluate(
 
     if (good or bad) and test:
         raise ShapeRecallError("give a labelled TEST folder, or --good and --bad, but not both")
-    if expect and not (good or bad):
-        raise ShapeRecallError("--expect is for inspection, and needs --good or --bad")
+    if (expect or region) and not (good or bad):
+        raise ShapeRecallError("--expect and --region are for inspection, and need --good or --bad")
     if report:
         claim(report, "report")
     if Path(taught).is_file():
@@ -110,7 +111,7 @@ def evaluate(
     with busy("Testing"):
         if good or bad:
             model = model if lesson is None else teach(model, lesson, polarity=polarity)
-            shared = {"expect": expect, "polarity": polarity, "jobs": jobs}
+            shared = {"expect": expect, "region": region, "polarity": polarity, "jobs": jobs}
             result = verdicts(model, good or (), bad or (), previews=bool(report), **shared)
         else:
             exam = None if test is None else labelled(test)

@@ -16,6 +16,7 @@ from shaperecall.memory import ShapeMemory
 from shaperecall.pictures.read import Picture, name_of
 from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Match
+from shaperecall.templates.cad import is_drawing
 from shaperecall.templates.example import Example
 
 # A small sample tells shapes that repeat from shapes that vary.
@@ -66,25 +67,32 @@ def check(memory: ShapeMemory, pictures: Labelled) -> list[Learned]:
     PictureError
         If a picture or box is not found where it was taught. The memory should then not be saved.
     """
-    examples = memory.examples_[len(memory.examples_) - len(pictures.images) :]
-    plain = _unbounded(memory, calibration=None)
+    first = len(memory.examples_) - len(pictures.images)
+    examples, names = memory.examples_[first:], _names(copy.copy(memory).set_params(calibration=None), first)
+    twins = defaultdict(set)
+    for example, name in names.items():
+        if name not in (None, example.label):
+            twins[example.label].add(name)
+            twins[name].add(example.label)
     sheets = [image for image, box in zip(pictures.images, pictures.boxes, strict=True) if box is not None]
     hits = hits_on_sheets(memory, sheets)
     learned = []
     for n, (image, box, example) in enumerate(zip(pictures.images, pictures.boxes, examples, strict=True)):
-        name = name_of(image, n)
+        source = name_of(image, n)
         if box is None:
-            found, copies = plain.recognize(example.picture) is not None, None
+            found, copies = names[example] is not None or finds_itself(memory, example), None
         else:
-            found = _any_in(hits[id(image)], box) or _any_in(_unbounded(memory).find(image), box)
+            there = _labels_in(hits[id(image)], box) or _labels_in(_unbounded(memory).find(image), box)
+            twins[example.label] |= set() if example.label in there else there
+            found = bool(there)
             copies = sum(hit.label == example.label for hit in hits[id(image)])
         if not found:
             raise PictureError(
-                f"{name}: what was learned as {example.label} is not found again where it was taught; "
+                f"{source}: what was learned as {example.label} is not found again where it was taught; "
                 "take a box close around one clear copy, from a picture with more pixels if it is small"
             )
         width, height = np.ptp(np.concatenate(example.edges), axis=0).tolist()
-        learned.append(Learned(name, example, (width, height), copies, _twins(plain, example)))
+        learned.append(Learned(source, example, (width, height), copies, tuple(sorted(twins[example.label]))))
     return learned
 
 
@@ -105,7 +113,8 @@ def members_differ(pictures: Labelled, *, polarity: Polarity = "auto") -> bool:
     """
     members = defaultdict(list)
     for index, label in enumerate(pictures.labels):
-        members[label].append(index)
+        if not is_drawing(pictures.images[index]):
+            members[label].append(index)
     groups = list(islice((group for group in members.values() if len(group) > 1), _LABELS_SAMPLED))
     if not groups:
         return False
@@ -133,8 +142,8 @@ def _unbounded(memory: ShapeMemory, **settings: Any) -> ShapeMemory:
     return copy.copy(memory).set_params(angle_range=None, scale_range=None, **settings)
 
 
-def _any_in(hits: list[Match], box: Box) -> bool:
-    return any(box[0] <= hit.pose.x < box[2] and box[1] <= hit.pose.y < box[3] for hit in hits)
+def _labels_in(hits: list[Match], box: Box) -> set[Any]:
+    return {hit.label for hit in hits if box[0] <= hit.pose.x < box[2] and box[1] <= hit.pose.y < box[3]}
 
 
 def _name(memory: ShapeMemory, picture: Picture) -> Any:
@@ -142,16 +151,14 @@ def _name(memory: ShapeMemory, picture: Picture) -> Any:
     return None if match is None else match.label
 
 
-def _twins(memory: ShapeMemory, example: Example) -> tuple[Any, ...]:
-    """Tried both ways, as one of two equals always wins. A move of half a pixel takes away the home advantage."""
-    twins = []
-    for rival in memory.rank(example.picture):
-        if rival.label != example.label and rival.score >= memory.min_score:
-            pair = example, memory.examples_[rival.example]
-            if any(_name(memory, _nudged(one)) == other.label for one, other in (pair, pair[::-1])):
-                twins.append(rival.label)
-    return tuple(twins)
+def _names(memory: ShapeMemory, first: int) -> dict[Example, Any]:
+    """The name that each example gets from ``first`` on, and each earlier one that is like them.
 
-
-def _nudged(example: Example) -> Picture:
-    return cv2.blur(example.picture, (2, 2), borderType=cv2.BORDER_REPLICATE)
+    Of two equals, one always wins, and that may be the new one. A move of half a pixel keeps a picture from winning
+    only because its pixels are the taught ones.
+    """
+    examples = memory.examples_[first:]
+    rivals = (match for example in examples for match in memory.rank(example.picture)) if first else ()
+    earlier = {match.example for match in rivals if match.example < first and match.score >= memory.min_score}
+    examples += [memory.examples_[index] for index in sorted(earlier)]
+    return {each: _name(memory, cv2.blur(each.picture, (2, 2), borderType=cv2.BORDER_REPLICATE)) for each in examples}
