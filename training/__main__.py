@@ -15,7 +15,9 @@ from training.matches import labelled
 # Rounds of lessons to learn from, and networks whose odds are averaged. One more round is held out.
 ROUNDS, NETWORKS = 10, 4
 # How many courses of each kind make one round.
-CURRICULUM = ((singles, 3), (trays, 2), (clutter, 2), (packed, 10), (drawings, 24))
+CURRICULUM = ((singles, 4), (trays, 2), (clutter, 2), (packed, 10), (drawings, 24))
+# How many times as much a miss costs as a false hit. These lessons are full of things that come close.
+MISSES = {"singles": 1.3, "drawings": 1.6}
 
 
 def rows_by_kind(seeds: range) -> dict[str, np.ndarray]:
@@ -31,8 +33,9 @@ def train(taught: dict[str, np.ndarray], held_out: dict[str, np.ndarray]) -> Non
     """Fit, measure and write the weights."""
     rows = np.vstack(list(taught.values()))
     scales = rows[rows[:, -1] == 1, :-1].mean(0).round(4) + 0.005
+    costs = np.concatenate([np.where(table[:, -1], MISSES.get(kind, 1.0), 1.0) for kind, table in taught.items()])
     inputs = np.log1p(rows[:, :-1] / scales)
-    units = np.hstack([network.fit(inputs, rows[:, -1] == 1, seed) for seed in range(NETWORKS)])
+    units = np.hstack([network.fit(inputs, rows[:, -1] == 1, costs, seed) for seed in range(NETWORKS)])
     units[-1] /= NETWORKS
     units = units.round(3)
     figures = {}

@@ -44,22 +44,33 @@ def _library(rng: Generator, count: int) -> tuple[dict[int, NDArray[Any]], dict[
     return taught, {n: np.pad(each, 2) for n, each in shown.items()}
 
 
+def _slashed(cover: NDArray[np.float32], rng: Generator) -> NDArray[np.float32]:
+    """With broad lines of either tone right across the shape."""
+    inked, cover = np.argwhere(cover >= cover.max() / 2) @ (1j, 1), cover.copy()
+    for _ in range(rng.integers(3, 9)):
+        line = rng.choice(inked) + len(cover) * np.exp(1j * rng.uniform(0, np.pi)) * np.array([-1, 1])
+        cv2.polylines(cover, [shapes.fixed(line)], False, (int(rng.integers(2)),), int(rng.integers(1, 4)), shift=4)
+    return cover
+
+
 def _damaged(cover: NDArray[np.float32], rng: Generator) -> NDArray[np.float32]:
     steps = [
-        [("cut", 0.42)],
+        [("cut", 0.45)],
         [("cut", 0.3)],
-        [("cut", 0.25), ("clutter", 0.3)],
-        [("cut", 0.25), ("clutter", 0.3), ("flipped", 0.12)],
-        [("clutter", 0.45)],
-        [("scratches", 0.35)],
+        [("cut", 0.25), ("clutter", 0.5)],
+        [("cut", 0.28), ("clutter", 0.45), ("flipped", 0.13)],
+        [("cut", 0.22), ("clutter", 0.3), ("flipped", 0.15)],
+        [("clutter", 0.6)],
+        [("scratches", 0.6)],
         [("bites", 0.25)],
-        [("flipped", 0.27)],
-        [("sparse", 0.6), ("flipped", 0.03)],
+        [("flipped", 0.28)],
+        [("sparse", 0.65), ("flipped", 0.03)],
         [(rng.choice(["scan_lines", "ragged", "swollen", "thinned", "blotches", "speckle"]), 0.18)],
-        [],
     ]
+    if rng.random() < 0.12:
+        return _slashed(cover, rng)
     for kind, most in steps[rng.integers(len(steps))]:
-        cover = synthetic.damage(cover, kind, most * rng.uniform(0.5, 1), rng=rng)
+        cover = synthetic.damage(cover, kind, most * rng.uniform(0.6, 1), rng=rng)
     return cover
 
 

@@ -18,7 +18,7 @@ HARM = (
     *(
         "flaws",
         "additions",
-        "crossings", "erased", "outline", "faded",
+        "crossings", "erased", "outline", "faded", "askew",
         "crowd",
         "missing",
         "filled",
@@ -30,11 +30,9 @@ HARM = (
     ),
 )
 UNITS, STEPS, BATCH, RATE, DECAY = 24, 8000, 512, 0.02, 2e-5
-# Accepting a wrong match costs this many times as much as refusing a right one.
-COST = 1.5
 
 
-def fit(inputs: NDArray[np.float64], right: NDArray[np.bool_], seed: int) -> NDArray[np.float64]:
+def fit(inputs: NDArray[np.float64], right: NDArray[np.bool_], costs: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
     """The weights, by Adam with projection. A column is one unit: its weight for each input, its bias, and its say."""
     rng = np.random.default_rng(seed)
     signs = np.array([(name in HELP) - (name in HARM) for name in FEATURES] + [0, 1])[:, None]
@@ -47,7 +45,7 @@ def fit(inputs: NDArray[np.float64], right: NDArray[np.bool_], seed: int) -> NDA
         totals = inputs[batch] @ weights[:-1]
         softness = 1 / np.sqrt(1 + totals**2)
         odds = totals * softness @ weights[-1]
-        errors = (1 / (1 + np.exp(-odds.clip(-30, 30))) - right[batch]) * np.where(right[batch], 1, COST) / BATCH
+        errors = (1 / (1 + np.exp(-odds.clip(-30, 30))) - right[batch]) * costs[batch] / BATCH
         slope = np.vstack(
             [inputs[batch].T @ (np.outer(errors, weights[-1]) * softness**3), errors @ (totals * softness)]
         )

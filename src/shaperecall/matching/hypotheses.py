@@ -35,6 +35,7 @@ TEMPLATE = np.dtype(
         ("exact", np.bool_),  # a silhouette, whose copies have just its edges
         ("light", np.bool_),  # the polarities to look for
         ("dark", np.bool_),
+        ("cut", np.bool_),  # a piece of something larger
         ("boxed", np.bool_),
         ("tone", np.int8),  # the polarity that was taught, or 0
         ("thin", np.float32),
@@ -111,7 +112,7 @@ def is_new(hypothesis: Record, template: Record, grain: float, seen: NDArray[np.
     cell, angle = grain * math.exp(size * grain), 0.0
     if template.symmetry:
         angle = math.atan2(hypothesis.turn.imag, hypothesis.turn.real) % (math.tau / template.symmetry)
-    key = ((hypothesis.template * 64 + hypothesis.level) * 3 + hypothesis.polarity) * 1_000_003 + size
+    key = ((hypothesis.template * 64 + hypothesis.level) * 6 + 3 * (hypothesis.shear != 0) + hypothesis.polarity) * 1_000_003 + size
     for part in (hypothesis.centre.real / cell, hypothesis.centre.imag / cell, angle / grain):
         key = key * 1_000_003 + math.floor(part + 0.5)
     slot = (key * 0x2545F4914F6CDD1D >> 32) & (len(seen) - 1)

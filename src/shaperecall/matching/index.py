@@ -43,7 +43,7 @@ def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
     for (example, mirrored), member in zip(sources, members, strict=True):
         least = min(limit.LEAST_RADIUS if member.exact else limit.LEAST_RADIUS_TEXTURED, 0.75 * member.radius)
         poses = least, math.inf, 0.0, math.pi, member.symmetry
-        looks = member.exact, True, member.exact, example.boxed, example.tone if member.exact else 0, member.thin, member.outline
+        looks = member.exact, True, member.exact, example.leads is not None and not example.boxed, example.boxed, example.tone if member.exact else 0, member.thin, member.outline
         rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
         first += len(member.levels)
     levels = [level for member in members for level in member.levels]
@@ -105,7 +105,7 @@ class TemplateIndex:
             for radius in member.radius * limit.SCALE_STEP**steps:
                 if row["least"] / limit.SCALE_STEP <= radius <= row["most"] * limit.SCALE_STEP:
                     on_level = trials.setdefault(max(math.ceil(math.log2(radius / LARGEST)), 0), [])
-                    anchors = range(limit.ANCHORS if member.symmetry else 2)
+                    anchors = range((limit.ANCHORS if member.exact else limit.ANCHORS_TEXTURED) if member.symmetry else 2)
                     on_level += [(number, radius, polarity, anchor) for polarity in polarities for anchor in anchors]
         return {level: np.array(rows, TRIAL) for level, rows in trials.items()}
 

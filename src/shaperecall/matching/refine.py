@@ -221,7 +221,7 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
     """
     outline = template.outline * radius
     share = max(share, min(limit.TELLING / outline, limit.WHOLE) * template.exact, least / outline)
-    return 1 - (1 - share) / (1 + chances)
+    return 1 - (1 - share) / (1 + chances * (1 if template.exact else 0.5))
 
 
 @bare
@@ -294,6 +294,21 @@ def _nudge(pair: Records, probes: Records, pyramid: Pyramid, reach: float, room:
             pair[0] = trial
 
 
+@inlined
+def _stretch(
+    pair: Records, probes: Records, pyramid: Pyramid, freedom: Freedom, reach: float, widely: float, out: Records, room: Workspace
+) -> None:
+    """Let a copy of a pose stretch, and store it if that wins clearly more support. ``widely`` is that at a long reach."""
+    pair[1] = pair[0]
+    trial, wanted = pair[1], pair[0].support + limit.STRETCH_GAIN * (1 - pair[0].support) + 0.02
+    for widen, support in ((3.0, widely), (2.5, widely + 0.05), (1.7, wanted - 0.03), (1.0, wanted)):
+        step(trial, probes, pyramid, widen * reach, freedom.unknowns, 0.06, support, room)
+        if trial.support < support:
+            return
+    if stretch_of(trial) < freedom.stretch + 0.03:
+        out[0] = trial
+
+
 @bare
 def _descend(
     tables: Tables,
@@ -302,10 +317,11 @@ def _descend(
     least: float,
     seen: NDArray[np.int64],
     pair: Records,
+    stretched: Records,
     room: Workspace,
 ) -> bool:
-    """Follow the first of a pair of hypotheses. The second is room for trying a stretch."""
-    hypothesis, trial = pair[0], pair[1]
+    """Follow the first of a pair of hypotheses; the second is room for trials. A stretched rival of it may be stored."""
+    hypothesis = pair[0]
     template, tries, coarser = tables.templates[hypothesis.template], 2, 0.0
     largest = limit.JUDGED_RADIUS if template.exact else limit.JUDGED_RADIUS_TEXTURED
     while True:
@@ -321,20 +337,10 @@ def _descend(
             return False
         step(hypothesis, probes, pyramid, reach, _unknowns(hypothesis, freedom), 0.06, 0.8 * needed, room)
         # Edges that are near but not on the outline may be those of a stretched copy.
-        if (
-            freedom.stretch
-            and tries
-            and hypothesis.shear == 0
-            and widely > max(limit.NEARLY, hypothesis.support + 0.04)
-        ):
-            pair[1], tries = hypothesis, tries - 1
-            wanted = hypothesis.support + limit.STRETCH_GAIN * (1 - hypothesis.support) + 0.02
-            for widen, support in ((2.5, widely), (1.7, wanted - 0.05), (1.0, wanted)):
-                step(trial, probes, pyramid, widen * reach, freedom.unknowns, 0.06, support, room)
-                if trial.support < support:
-                    break
-            if trial.support >= wanted and stretch_of(trial) < freedom.stretch + 0.03:
-                pair[0] = trial
+        is_near = widely > max(limit.NEARLY, hypothesis.support + 0.04)
+        if freedom.stretch and tries and hypothesis.shear == 0 and stretched[0].support == 0 and is_near:
+            tries -= 1
+            _stretch(pair, probes, pyramid, freedom, reach, widely, stretched, room)
         if hypothesis.support < needed:
             return False
         if not can_descend(hypothesis, template, pyramid, largest):
@@ -350,11 +356,15 @@ def _descend(
 def descend(
     tables: Tables, pyramid: Pyramid, freedom: Freedom, least: float, seen: NDArray[np.int64], screened: Records
 ) -> Records:
-    """Follow poses down the pyramid to the level at which they are judged. They stretch where that helps clearly."""
-    kept, total, room = np.empty(len(screened) + 1, screened.dtype), 0, workspace(tables.probes.shape[1])
+    """Follow poses down the pyramid to the level at which they are judged; stretched too, where that helps clearly."""
+    kept, total = np.empty(2 * len(screened) + 1, screened.dtype), 0
+    stretched, room = np.empty(1, screened.dtype), workspace(tables.probes.shape[1])
     for index in range(len(screened)):
-        kept[total] = screened[index]
-        total += _descend(tables, pyramid, freedom, least, seen, kept[total:], room)
+        kept[total], stretched[0].support = screened[index], 0.0
+        total += _descend(tables, pyramid, freedom, least, seen, kept[total:], stretched, room)
+        if stretched[0].support:
+            kept[total] = stretched[0]
+            total += _descend(tables, pyramid, freedom, least, seen, kept[total:], stretched, room)
     return kept[:total]
 
 

@@ -15,6 +15,7 @@ from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.search import Search, by_merit
+from shaperecall.matching.verify import MEASURES, verify
 from shaperecall.templates.template import Template
 
 
@@ -42,15 +43,19 @@ def _distinct(poses: Records, orders: list[int]) -> Records:
 
 
 def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records:
-    """The poses, in a template's frame, at which an index's templates come close to explaining its picture."""
+    """The poses, in a template's frame, at which an index's templates come close to explaining its picture.
+
+    Their support is the share of their outline that is matched, or nearly.
+    """
     pyramid = build_pyramid(Cleaned(planes_of(template.source), two_tone=template.exact))
     search = Search(index, Bounds(max_stretch=limit.RIVAL_STRETCH, polarity="light"), pyramid)
     own = _turned(itself, limit.RIVAL_TURNS if template.symmetry else 1)
     own["centre"], own["turn"], own["level"] = template.centre, own["turn"] * template.radius, _level_for(search, template.radius)
     found = by_merit(join([search.for_every(limit.RIVALRY), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
     matched = found["coverage"] * search.outlines(found) / (template.outline * template.radius)
-    passes = (found["score"] >= 0.5) & (not template.exact)
+    passes = (found["score"] >= limit.PASSES) & (not template.exact)
     found = found[(found["coverage"] > limit.ALIKE) & (matched > limit.COMPARABLE) | passes]
+    found["support"] = found["coverage"] + verify(search.tables, pyramid, found.copy()).view(MEASURES)["drift"][:, 0]
     found["centre"] = (found["centre"] - template.centre) / template.radius
     found["turn"], found["shear"], found["tilt"], found["offset"] = found["turn"] / template.radius, 0, 0, 0
     found = join([itself, found], HYPOTHESIS)
@@ -73,7 +78,7 @@ def mirror_twin(index: TemplateIndex, number: int) -> tuple[Tables, Records]:
         example = index.examples[index.sources[number][0]]
         twin = TemplateIndex([example.mirrored()], mirror=False)
         poses = _alike(twin, example.template, np.zeros(0, HYPOTHESIS))
-        is_achiral = len(poses) and poses["coverage"].max() > limit.ACHIRAL
+        is_achiral = len(poses) and poses["support"].max() > limit.ACHIRAL
         index.twins[number] = twin.tables, poses[:0] if is_achiral else poses
     return index.twins[number]
 
@@ -105,7 +110,7 @@ def _by_size(search: Search, hit: Records) -> Records:
     Their other differences are those of the light in which they were taught.
     """
     poses = confusables(search.index, int(hit["template"][0]))
-    every = join([hit, _laid(poses[poses["score"] >= 0.5], hit, search, search.tables)], HYPOTHESIS)
+    every = join([hit, _laid(poses[poses["score"] >= limit.PASSES], hit, search, search.tables)], HYPOTHESIS)
     rescaled = np.abs(np.log(np.abs(every["turn"]) / search.tables.templates["radius"][every["template"]]))
     if rescaled.min() > rescaled[0] - limit.SIZES_DIFFER:
         return hit

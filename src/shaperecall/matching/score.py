@@ -65,17 +65,21 @@ def _silhouette(seen: Record, odds: float) -> float:
 
 
 @inlined
-def _textured(seen: Record) -> float:
+def _beyond_chance(seen: Record) -> float:
     coverage, chance = (1 - seen.unmatched) * (1 - seen.unseen), max(seen.chance, 0.02)
     close = min(max(coverage - seen.drift - max(seen.error - 0.3, 0.0), chance), 0.99)
     # Minus the logarithm of the chance of so many matches, of which one in a few pixels is independent.
     divergence = close * math.log(close / chance) + (1 - close) * math.log((1 - close) / (1 - chance))
     surprise = divergence * seen.length / max(coverage, 0.1) * seen.size * (1 - seen.lopsided) / 4
-    by_edges = min(1 / (1 + limit.SURPRISE / (surprise + 1e-9)), (1 + coverage) / 2, 1.1 * coverage)
+    return float(min(surprise / (surprise + limit.SURPRISE), (1 + coverage) / 2, 1.1 * coverage))
+
+
+@inlined
+def _alike(seen: Record) -> float:
     doubt = 0.5 * seen.unseen + 0.2 * seen.rescaled + 0.3 * max(seen.faded - 0.9, 0.0) + 0.3 * max(seen.stretch - 0.05, 0.0)
     by_tones = 1 - (seen.unlike + 0.3 * max(seen.unmatched - 0.25, 0.0) + doubt) / limit.UNLIKE / 2
     by_outline = 1 - (seen.outline + max(seen.error - 0.3, 0.0) + 0.1 + doubt) / limit.UNLIKE / 2
-    return float(max(by_edges, by_tones, by_outline, 0.0))
+    return float(max(by_tones, by_outline, 0.0))
 
 
 @kernel
@@ -84,6 +88,11 @@ def _score(templates: Records, hypotheses: Records, table: NDArray[np.float64], 
     for n in range(len(hypotheses)):
         hypothesis, seen = hypotheses[n], named[n, 0]
         template = templates[hypothesis.template]
-        hypothesis.score = (_silhouette(seen, odds[n]) if template.exact else _textured(seen)) * (hypothesis.merit > 0)
-        unlikely = 0.1 * min(seen.rescaled, 0.4) + 0.5 * seen.stretch + 0.03 * seen.offset
-        hypothesis.merit *= template.prior / (1 + unlikely) * (0.2 + 0.8 * hypothesis.score)
+        if template.exact:
+            believed = max(_silhouette(seen, odds[n]), _beyond_chance(seen) * template.cut)
+        else:
+            believed = max(_alike(seen), _beyond_chance(seen))
+        hypothesis.score = believed * (hypothesis.merit > 0)
+        rescaled = limit.RESCALED * min(seen.rescaled, limit.MOST_RESCALED)
+        unlikely = rescaled + limit.STRETCHED * seen.stretch + limit.SWOLLEN * seen.offset
+        hypothesis.merit *= template.prior / (1 + unlikely) * (limit.UNBELIEVED + hypothesis.score)

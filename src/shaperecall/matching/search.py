@@ -132,7 +132,7 @@ class Search:
             claim(self.tables, self.pyramid, sure, self._claimed)
 
     def _proposals(self, schedule: tuple[limit.Pass, ...]) -> Proposals:
-        for row in schedule if self._any_exact else schedule[:1]:
+        for row in schedule:
             for level in reversed(range(not self._any_exact, len(self._levels))):
                 if len(proposals := self._from_fragments(level, row)):
                     yield proposals, row.stages

@@ -20,7 +20,7 @@ SWEPT_RADIUS = 34.0
 # The scales at which it is swept, unless scale_range says. Symbols of one drawing have one size.
 SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.8, 1.25)
 # The ratio of one swept scale to the next, and the anchors at each.
-SCALE_STEP, ANCHORS = 1.13, 5
+SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 4, 8
 
 # Refining
 
@@ -37,7 +37,7 @@ CHANCE = 0.25
 # Pixels: how far a point looks for its edge once a pose has settled.
 REACH = 1.6
 # The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is tried.
-LEAST_SUPPORT, NEARLY = 0.3, 0.6
+LEAST_SUPPORT, NEARLY = 0.3, 0.55
 # A pose with this support on one level should have nearly as much on the next.
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
@@ -77,22 +77,30 @@ LEAST_COVERAGE = 0.22
 WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
 # are less unlike than this.
-SURPRISE, UNLIKE = 25.0, 0.33
+SURPRISE, UNLIKE = 18.0, 0.33
 
 # Rivals and suppression
 
-# Merit is matched length, less these shares of it for a loose fit, and of the length that is gone. Hidden outline is excused by this share.
-LOOSE, GONE, HIDDEN = 0.25, 0.5, 0.7
+# Merit is matched length, less this share of it for each squared error. So much of the length that is gone is taken off
+# too, up to this share of the outline; what is hidden is this much excused.
+LOOSE, GONE, MOST_GONE, HIDDEN = 1.2, 0.5, 0.08, 0.7
+# A pose keeps this share of its merit however low its score.
+UNBELIEVED = 0.04
+# Merit is divided by 1 and: this for each unit of log scale, up to this; this for each unit of stretch; and this for
+# each match distance of edge offset. Other things being equal, the taught size and shape win.
+RESCALED, MOST_RESCALED, STRETCHED, SWOLLEN = 0.1, 0.4, 0.8, 0.04
 # A confusable template matches this share of its outline on the other's picture, and this share of the other's length.
 ALIKE, COMPARABLE = 0.6, 0.45
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
 MOST_RIVALS, RIVAL_STRETCH, RIVAL_TURNS = 40, 0.2, 90
 # Pixels: they are laid on a hit where its radius is no more than this, and then go through these stages.
 RIVAL_RADIUS, RIVAL_STAGES = 64.0, np.array([(24, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
+# A textured template passes for another if it has this score on its picture.
+PASSES = 0.4
 # A textured hit of more coverage than this shows the very thing that was taught. Sizes differ by this logarithm.
 SAME_THING, SIZES_DIFFER = 0.9, 0.08
-# A template is its own mirror image if they have this share of their outline in common.
-ACHIRAL = 0.97
+# A template is its own mirror image if they have this share of their outline in common, or nearly.
+ACHIRAL = 0.975
 # A mirror image fits clearly better if it matches this many more pixels, and lacks less than this share as much.
 # The hit then keeps this share of its score.
 HANDED, HANDED_SHARE, OTHER_HAND = 12.0, 0.8, 0.45

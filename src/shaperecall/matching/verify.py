@@ -48,6 +48,7 @@ FEATURES = (
     "rescaled",  # the absolute logarithm of the scale
     "thin",  # the share of the template that is strokes
     "boxed",  # 1 if it was taught from the sort of picture that is searched
+    "askew",  # the radians from the nearest right angle
     "inverted",  # 1 if the polarity is not the taught one
     "blur",  # the despeckling blur, in pixels
 )
@@ -336,6 +337,8 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         out.chance = 1 - math.exp(-crowding(pyramid, hypothesis) * match * 1.5)
         out.size, out.offset, out.stretch = radius / match, abs(hypothesis.offset) / match, stretch_of(hypothesis)
         out.rescaled, out.thin, out.blur = abs(math.log(radius / template.radius)), template.thin, pyramid.blur
+        turn = scaled(hypothesis.turn, 1 / radius) ** (4 // math.gcd(4, template.symmetry) * template.symmetry)
+        out.askew = abs(math.atan2(turn.imag, turn.real)) / 4 * (template.thin > 0.5 or template.boxed)
         out.inverted, out.boxed = hypothesis.polarity == -template.tone, template.boxed
         if hypothesis.coverage < limit.LEAST_COVERAGE:
             continue
@@ -347,8 +350,7 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         out.spill, out.flaws = out.spill * share, out.flaws * share
         out.additions, out.crossings = out.additions * share, out.crossings * share
         hypothesis.clutter = out.flaws + out.additions + out.crossings
-        gone = out.unmatched - limit.HIDDEN * out.hidden
-        hypothesis.merit = (
-            outline * radius * max((1 - out.unmatched) * (1 - limit.LOOSE * out.error) - limit.GONE * gone, 0.01)
-        )
+        gone = min(out.unmatched - limit.HIDDEN * out.hidden, limit.MOST_GONE)
+        close = (1 - out.unmatched) * (1 - limit.LOOSE * out.error**2)
+        hypothesis.merit = outline * radius * max(close - limit.GONE * gone, 0.01)
     return table

@@ -22,6 +22,8 @@ PAPER, PAPER_TONE = 0.45, 0.06
 SHADED = 0.04
 # A pixel with this much cover is inked.
 INKED = 90
+# The middle of a box begins at this share of its deepest ink's distance from the rim.
+MIDDLE = 0.6
 # A line runs out of the box if it goes on straight for this share of the margin. This many directions are tried.
 RUNS_ON, DIRECTIONS = 0.7, 180
 
@@ -38,17 +40,19 @@ def figure_in_box(pixels: NDArray[Any], box: Box, polarity: Polarity, *, whole: 
         return figure_of(np.ascontiguousarray(pixels[y0:y1, x0:x1]), polarity)
     inside = np.zeros(cover.shape, bool)
     inside[inner] = True
-    stubs = np.zeros(cover.shape, bool)
+    stubs = hidden = np.zeros(cover.shape, bool)
     if not whole:
-        crossing, stubs = _lines(cover, inside, RUNS_ON * margin)
-        cover = _without_neighbours(_without_lines(cover, crossing), inside, stubs)
+        crossing, entering = _lines(cover, inside, RUNS_ON * margin)
+        stubs, removed = _joined(_free_stretches(cover, entering), ~inside), _free_stretches(cover, crossing)
+        cover = _without_neighbours(np.where(removed, np.uint8(0), cover), inside, stubs)
+        hidden = _grown(removed) & _grown(cover > INKED)  # where a line hid the symbol's own edge
     ink = np.ascontiguousarray(cover[inner])
     if not (ink > INKED).any():
         raise PictureError("the box holds nothing but lines that run through it; draw it about one symbol")
-    runs_out = cv2.dilate(((cover > INKED) & ~inside).view(np.uint8), SQUARE)[inner].view(bool) & border_of(ink.shape)
+    runs_out = _grown((cover > INKED) & ~inside)[inner] & border_of(ink.shape)
     leads = runs_out | (stubs[inner] & (ink > 0))
     tone = 0 if pixels.dtype == bool else tone_of(np.ascontiguousarray(context[inner]), ink)
-    return Figure("silhouette", ink, tone, leads if leads.any() else None)
+    return Figure("silhouette", ink, tone, leads if leads.any() else None, hidden[inner].copy() if hidden.any() else None)
 
 
 def _cover(context: NDArray[np.uint8], inner: tuple[slice, slice], polarity: Polarity) -> NDArray[np.uint8] | None:
@@ -73,7 +77,7 @@ def _cover(context: NDArray[np.uint8], inner: tuple[slice, slice], polarity: Pol
 def _lines(cover: NDArray[np.uint8], inside: Mask, far: float) -> tuple[Mask, Mask]:
     """The straight lines that cross the whole box, and those that enter it and lead to the symbol."""
     inked = np.pad(cover > INKED, 1)
-    rim = cv2.dilate(inside.view(np.uint8), SQUARE).view(bool) & ~inside & (cover > INKED)
+    rim = _grown(inside) & ~inside & (cover > INKED)
     turns = np.exp(2j * np.pi * np.arange(DIRECTIONS) / DIRECTIONS)
 
     def along(mask: NDArray[Any], places: NDArray[np.complex128]) -> NDArray[Any]:
@@ -97,8 +101,17 @@ def _lines(cover: NDArray[np.uint8], inside: Mask, far: float) -> tuple[Mask, Ma
         crosses = len(entered) > 0 and len(path) - entered[-1] > far / 2
         ends = [(round(end.real), round(end.imag)) for end in (rays[outward][way, -1], path[-1])]
         cv2.line(crossing if crosses else stubs, ends[0], ends[1], (1,))
-    stubs &= 1 - crossing
-    return crossing.view(bool), _free_stretches(cover, stubs.view(bool))
+    return crossing.view(bool), (stubs > crossing)
+
+
+def _grown(mask: Mask) -> Mask:
+    return np.asarray(cv2.dilate(mask.view(np.uint8), SQUARE) > 0)
+
+
+def _joined(mask: Mask, seeds: Mask) -> Mask:
+    """The pieces of a mask that touch some seeds."""
+    pieces = cv2.connectedComponents(mask.view(np.uint8))[1]
+    return np.isin(pieces, pieces[mask & seeds])
 
 
 def _free_stretches(cover: NDArray[np.uint8], lines: Mask) -> Mask:
@@ -107,24 +120,26 @@ def _free_stretches(cover: NDArray[np.uint8], lines: Mask) -> Mask:
     width = 2 * float(cv2.distanceTransform(band, cv2.DIST_L2, 3).max())
     others = ((cover > INKED) & (band == 0)).view(np.uint8)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * math.ceil(width) + 1,) * 2)
-    kept = cv2.morphologyEx(others, cv2.MORPH_CLOSE, disc) | cv2.dilate(others, SQUARE)
+    kept = np.maximum(cv2.morphologyEx(others, cv2.MORPH_CLOSE, disc), cv2.dilate(others, SQUARE))
     return np.asarray((band > 0) & (kept == 0))
 
 
-def _without_lines(cover: NDArray[np.uint8], lines: Mask) -> NDArray[np.uint8]:
-    return np.where(_free_stretches(cover, lines), np.uint8(0), cover)
+def _reconstructed(cover: NDArray[np.uint8], seeds: Mask) -> NDArray[np.uint8]:
+    """For each pixel, the faintest cover on its best path from a seed: reconstruction by dilation, in steps of 32."""
+    reached = np.zeros_like(cover)
+    for tone in range(31, 255, 32):
+        reached[_joined(cover > tone, seeds)] = tone
+    return reached
 
 
 def _without_neighbours(cover: NDArray[np.uint8], inside: Mask, stubs: Mask) -> NDArray[np.uint8]:
-    """Leave out the pieces of ink that reach out of the box and keep to its rim, as clipped text does."""
-    count, pieces = cv2.connectedComponents(((cover > INKED) & ~stubs).view(np.uint8))
-    depth = cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
-    areas, within = (np.bincount(pieces[where], minlength=count) for where in (pieces >= 0, inside))
-    deepest = np.zeros(count)
-    np.maximum.at(deepest, pieces[inside], depth[inside])
-    deepest[0] = within[0] = 0
-    central = deepest >= 0.6 * deepest.max()
-    kept = (central | (within == areas) & (deepest > 2)) & (within > 0.03 * within.max())
-    near = cv2.dilate(kept.view(np.uint8)[pieces], SQUARE).view(bool)
-    _, wired = cv2.connectedComponents((near | stubs).view(np.uint8))
-    return np.where(np.isin(wired, np.unique(wired[near])) & (kept[pieces] | (pieces == 0)), cover, np.uint8(0))
+    """Leave out the ink that is more firmly joined to what lies outside the box than to its middle, as clipped text is."""
+    own = np.where(stubs, np.uint8(0), cover)
+    depth = np.asarray(cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_C, 3))[1:-1, 1:-1]
+    inked = own > INKED
+    to_middle = _reconstructed(own, inked & (depth >= MIDDLE * depth[inked].max(initial=0)) & inside)
+    foreign = _reconstructed(own, ~inside) > to_middle
+    kept = inked & ~foreign
+    kept = _joined(kept, depth > 2) if (depth[kept] > 2).any() else kept  # not the crumbs along the rim
+    wanted = _joined(_grown(kept) | stubs, kept)
+    return np.where(wanted & ~(foreign & ~_grown(kept)) & ~(foreign & inked), cover, np.uint8(0))

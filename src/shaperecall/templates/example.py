@@ -115,6 +115,8 @@ def example_from(
     if mask is not None and mask.shape != cropped.shape[:2]:
         raise PictureError(f"the don't-care mask has the shape {mask.shape}, but the picture has {cropped.shape[:2]}")
     figure = figure_of(pixels, polarity) if box is None else figure_in_box(pixels, box, polarity, whole=label is None)
+    if figure.hidden is not None:
+        mask = figure.hidden if mask is None else mask | figure.hidden
     picture = 255 - figure.ink if pixels.dtype == bool else as_bytes(cropped.copy())
     example = Example(
         label, picture, figure.ink, figure.kind, figure.tone, figure.leads, mask, box is not None, pixel_size

@@ -23,7 +23,7 @@ DUST = 0.03
 # by less than this share of the contrast. An edge is notable if it has this share of the strength of the strongest.
 OFF_OUTLINE, FLAT, NOTABLE = 0.08, 0.055, 0.15
 # A ground is plain if this share of the border is within this share of the contrast of one smooth tone.
-SURROUNDS, PLAIN = 0.8, 0.1
+SURROUNDS, PLAIN = 0.8, 0.17
 # A shape that comes this near to every side, as a share of the picture, was cropped tightly and not cut.
 TIGHT = 0.06
 SQUARE = np.ones((3, 3), np.uint8)
@@ -36,6 +36,7 @@ class Figure(NamedTuple):
     ink: NDArray[np.uint8]
     tone: int
     leads: Mask | None = None
+    hidden: Mask | None = None
 
 
 def border_of(size: tuple[int, ...]) -> Mask:
@@ -143,7 +144,7 @@ def _region_on_plain_ground(picture: NDArray[np.uint8], noise: float) -> NDArray
     contrast = float(np.quantile(apart, 0.995))
     if np.quantile(misfit, SURROUNDS) > PLAIN * contrast:
         return None
-    region = (apart > max(3 * PLAIN * contrast, 2 * noise)).view(np.uint8)
+    region = (apart > max(1.8 * PLAIN * contrast, 2 * noise)).view(np.uint8)
     side = 2 * math.ceil(0.01 * max(region.shape)) + 1  # closes where the part passes through the ground's tone
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
     region = without_dust(np.asarray(cv2.morphologyEx(region, cv2.MORPH_CLOSE, disc)))
