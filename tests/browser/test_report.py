@@ -189,7 +189,9 @@ def test_wrong_verdicts_come_first(tab):
     answers = [answer(case.name, [hit("key", 1)], case.answer) for case in cases]
     evaluation_report(evaluate.Verdicts(cases, answers), "r.html")
     tab.goto(Path("r.html").resolve().as_uri())
-    expect(tab.locator("#headline")).to_contain_text("1 escape in 2 bad pictures: with 95% confidence, at most 87.9%")
+    expect(tab.locator("#headline")).to_contain_text(
+        "1 escape in 2 bad pictures: with 95% confidence, the true rate is at most 87.9%"
+    )
     expect(tab.locator("article .status")).to_have_text(["escape", "false reject", "pass", "caught"])
 
 

@@ -170,6 +170,19 @@ def test_a_decision_stays_in_place_when_the_first_symbol_from_a_pdf_changes_its_
     np.testing.assert_allclose((left_out["x"], left_out["y"]), 0.8 * np.array(KEYS[2]), atol=8)
 
 
+def test_a_model_with_oblong_pixels_is_taught_and_drawn_in_the_sheets_own():
+    draw_sheet()
+    gear = samples.parts(110)["gear"]
+    sr.ShapeMemory(calibration=sr.Calibration.from_scale((0.1, 0.11))).fit([gear], ["gear"]).save("line.shapes")
+    with opened("line.shapes") as bench:
+        bench.draw(sheet_of(bench), about(*KEYS[2]), "key", [])
+        assert counted(bench) == 5
+        (taught,) = (hit for hit in views.page(bench, "find", sheet_of(bench))["hits"] if hit["decision"])
+    start = np.array(taught["path"][1:].partition("l")[0].split(), float)
+    assert (start > np.subtract(taught["box"][:2], 1)).all()
+    assert (start < np.add(taught["box"][2:], 1)).all()
+
+
 def test_saving_keeps_what_another_program_taught_meanwhile(bench):
     assert bench.work.save() is False
     sr.load("keys.shapes").partial_fit([samples.parts()["gear"]], ["gear"]).save("keys.shapes")

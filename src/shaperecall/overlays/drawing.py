@@ -96,7 +96,7 @@ def _draw(canvas: Canvas, marks: list[Mark], strays: list[Fault], zoom: float, c
         return np.asarray(np.clip(np.rint((np.array(box) + 0.5) * zoom - 0.5), 0, last), int)
 
     boxes = [within(mark.box) for mark in marks]
-    height = _line_height(boxes)
+    height = _line_height(boxes, canvas)
     thickness = max(1, height // 10)
     outlines = [zoomed([corners(mark.box)] if mark.status == "near" else mark.lines) for mark in marks]
     for mark, lines in zip(marks, outlines, strict=True):
@@ -117,10 +117,10 @@ def _draw(canvas: Canvas, marks: list[Mark], strays: list[Fault], zoom: float, c
         room.add(wordings(mark), box, FAULT if mark.faults else mark.colour, needed=bool(mark.faults))
 
 
-def _line_height(boxes: list[NDArray[np.int_]]) -> int:
-    """One size for all, such that a caption is about as wide as a typical shape."""
+def _line_height(boxes: list[NDArray[np.int_]], canvas: Canvas) -> int:
+    """One size for all, such that a caption is about as wide as a typical shape, but small beside the picture."""
     sides = [(box[2:] - box[:2]).max() for box in boxes]
-    return max(_SMALLEST_LINE, round(float(np.median(sides or [0])) / 12))
+    return max(_SMALLEST_LINE, round(min(float(np.median(sides or [0])) / 12, max(canvas.shape) / 32)))
 
 
 def _dashes(line: NDArray[np.float64], thickness: int) -> Lines:

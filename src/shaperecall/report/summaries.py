@@ -160,7 +160,7 @@ def _of_verdicts(result: Verdicts) -> Summary:
     ]
     said = [
         f"{counted(len(cases), name)} in {counted(of, f'{sort} picture')}: "
-        f"with 95% confidence, at most {bound:.1%} of such pictures."
+        f"with 95% confidence, the true rate is at most {bound:.1%}."
         if of
         else f"No {sort} picture was tested, so nothing is known of {name}s."
         for name, sort, cases, of, bound in kinds

@@ -10,6 +10,7 @@ from typing import Any
 
 from shaperecall.batch.files import Sources
 from shaperecall.errors import ShapeRecallError
+from shaperecall.geometry.regions import if_warping
 from shaperecall.overlays.marks import box_around
 from shaperecall.results import Box
 from shaperecall.workbench.decisions import Decision, Draft, Kind, Stroke
@@ -93,7 +94,7 @@ class Bench:
         kind = old.kind if old else "added" if label in self.work.taught.labels else "taught"
         new = replace(self._decision(kind, sheet, box, label, teaches=True), drawn=box, strokes=strokes)
         place = old.id if old else None
-        if self.work.taught.memory.calibration is None:  # with one, edges are learned in other pixels
+        if not self._rectifies:  # or edges are learned in other pixels than the sheet's
             new = replace(new, box=box_around(self.work.tried(draft.put(new, place)).edges(new)))
         # A box of another label stays, as one symbol may lie within another.
         there = self._decided("find", sheet, new.box)
@@ -135,6 +136,11 @@ class Bench:
         """Go back to the model as it was opened, with no decisions."""
         self.work.commit(Draft())
 
+    @property
+    def _rectifies(self) -> bool:
+        """Whether the model's calibration warps pictures, which it can do only to whole ones."""
+        return if_warping(self.work.taught.memory.calibration) is not None
+
     def _decided(self, task: Task, sheet: Sheet, box: Box) -> Sequence[Decision]:
         dpi = self.pyramid(sheet).dpi
         decisions = self.decisions(task, sheet)
@@ -152,6 +158,5 @@ class Bench:
         height, width = pyramid.pixels.shape[:2]
         if max(box[0], 0) >= min(box[2], width) or max(box[1], 0) >= min(box[3], height):
             raise ShapeRecallError("the box holds none of the page")
-        whole = self.work.taught.memory.calibration is not None  # which fits only pictures of the camera's size
-        corner = self.work.lessons.keep(id, pyramid.pixels, None if whole else box)
+        corner = self.work.lessons.keep(id, pyramid.pixels, None if self._rectifies else box)
         return Decision(id, kind, label, sheet.id, box, corner, pyramid.dpi, teaches)

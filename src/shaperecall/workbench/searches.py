@@ -219,8 +219,10 @@ class Searches:
 @cache
 def _warm_up() -> None:
     """Load the kernels while the user is still looking for a symbol."""
-    key = samples.parts(_WARM_UP_SIZE)["key"]
-    ShapeMemory().fit([key], ["key"]).find(key, near_misses=True)
+    grey = np.pad(samples.parts(_WARM_UP_SIZE)["key"], _WARM_UP_SIZE, constant_values=255)
+    box = (_WARM_UP_SIZE,) * 2 + (2 * _WARM_UP_SIZE,) * 2
+    for sheet in grey, np.dstack([grey, grey, grey // 2 + 128]):
+        ShapeMemory().fit([sheet], ["key"], boxes=[box]).find(sheet, near_misses=True)
 
 
 def _read(path: Path) -> Finding:
