@@ -109,6 +109,13 @@ def test_from_an_empty_start_to_the_exports_with_the_mouse(tab):
         expect_count(tab, "valve", 4)
         teach(tab, about(LAMPS[0]), NAME)
         expect_count(tab, NAME, 2)
+        tab.mouse.click(*on_screen(tab, *LAMPS[1][:2]))
+        tab.get_by_role("button", name="Reject").click()
+        expect_count(tab, NAME, 1)
+        drag(tab, about(LAMPS[1]))
+        tab.get_by_role("button", name="Add a copy").click()
+        expect_count(tab, NAME, 2)
+        tab.keyboard.press("Escape")
 
         tab.mouse.click(*on_screen(tab, *VALVES[3][:2]))
         expect(tab.locator("#chosen-text")).to_contain_text("30°")
@@ -131,7 +138,7 @@ def test_from_an_empty_start_to_the_exports_with_the_mouse(tab):
         ("", "5", "4"),
     ]
     assert sorted(note.get_object()["/Subj"] for note in marked.pages[0].annotations) == [NAME] * 2 + ["valve"] * 3
-    assert sorted(row["decided"] for row in hits if row["decided"]) == ["left out", "taught", "taught"]
+    assert sorted(row["decided"] for row in hits if row["decided"]) == ["added", "left out", "taught", "taught"]
     with pytest.raises(SystemExit, match="0"):
         main(command[1:])
     places = [

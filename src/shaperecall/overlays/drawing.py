@@ -102,7 +102,7 @@ def _draw(canvas: Canvas, marks: list[Mark], strays: list[Fault], zoom: float, c
     for mark, lines in zip(marks, outlines, strict=True):
         stroke(canvas, _dashes(lines[0], thickness) if mark.status == "near" else lines, mark.colour, thickness)
         if mark.repair and (patch := mark.repair.patch).surface is not None:
-            stroke(canvas, zoomed(traced(patch.surface, (patch.x, patch.y))), SURFACE, thickness)
+            stroke(canvas, zoomed(traced(patch.surface, (patch.x, patch.y))), SURFACE, thickness + 1)
 
     # Repairs without a pose mend noise, where rings would hide all.
     faults = [*strays, *(fault for mark in marks if mark.match for fault in mark.faults)]

@@ -71,7 +71,9 @@ export function sayAll(texts) {
   if (rest.length) say(element("details", {}, element("summary", {}, `${rest.length} more`), ...rest));
 }
 
+/** Change what this tab shows. The promise is kept once the chosen sheet's hits have come. */
 export function choose(changes) {
+  if (!store.state) return Promise.resolve();
   const other = ["task", "sheet"].some((name) => name in changes && changes[name] !== ui[name]);
   Object.assign(ui, changes);
   if (other) store.page = null;
@@ -95,25 +97,34 @@ async function fetchChanges() {
   const task = ui.task;
   const response = await send(`${task}/state?seen=${store.state?.task === task ? store.state.version : -1}`);
   if (response.status === 200) {
-    const first = store.state === null;
-    store.state = await response.json();
-    if (first) sayAll(store.state.notices);
+    const state = await response.json();
+    if (store.state === null) sayAll(state.notices);
+    // Counts and crops change together, except on a sheet that is still being opened, which may take seconds.
+    if (store.page) await fetchPage(state);
+    store.state = state;
     settle();
     render();
   }
-  const sheet = currentSheet();
-  const stamp = sheet && JSON.stringify([task, sheet.id, sheet.key, sheet.decisions, store.state.model.key]);
-  if (sheet && store.page?.stamp !== stamp) {
-    const page = await get(`${task}/sheets/${sheet.id}`).catch(() => ({ hits: [], faults: [], boxes: [] })); // the viewer says why
-    if (ui.task === task && ui.sheet === sheet.id) store.page = { ...page, stamp };
-    render();
-  }
+  if (await fetchPage(store.state)) render();
+}
+
+/** Fetch what is drawn on the sheet on show, if a state makes that out of date, and say whether it did. */
+async function fetchPage({ task, sheets, model }) {
+  const sheet = sheets.find(({ id }) => id === ui.sheet);
+  const stamp = sheet && JSON.stringify([task, sheet.id, sheet.key, sheet.decisions, model.key]);
+  if (!sheet || store.page?.stamp === stamp) return false;
+  const page = await get(`${task}/sheets/${sheet.id}`).catch(() => ({ hits: [], faults: [], boxes: [] })); // the viewer says why
+  if (ui.task === task && ui.sheet === sheet.id) store.page = { ...page, stamp };
+  return true;
 }
 
 /** Fall back on the first sheet and label where the chosen ones are gone. */
 function settle() {
   const { sheets, model } = store.state;
-  if (!currentSheet()) Object.assign(ui, { sheet: sheets[0]?.id ?? null, hit: null }), (store.page = null);
+  if (!currentSheet()) {
+    Object.assign(ui, { sheet: sheets[0]?.id ?? null, hit: null });
+    store.page = null;
+  }
   if (!model.labels.some((label) => label.name === ui.label)) ui.label = model.labels.at(-1)?.name ?? null;
   const kept = Object.entries({ task: ui.task, sheet: ui.sheet, label: ui.label }).filter(([, value]) => value !== null);
   history.replaceState(null, "", `#${new URLSearchParams(kept)}`);
