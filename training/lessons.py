@@ -31,9 +31,9 @@ def _shrunk(solid: Canvas, side: int) -> Canvas:
     return cv2.resize(solid, (side, side), interpolation=cv2.INTER_AREA)
 
 
-def _library(rng: Generator, count: int) -> tuple[dict[int, NDArray[Any]], dict[int, Canvas]]:
-    """Taught solids, as masks or photographs, and what is shown: those, as many strangers, and some look-alikes."""
-    solids = [_shrunk(shapes.solid(rng), rng.integers(120, 200)) for _ in range(count + count // 4)]
+def _library(rng: Generator, count: int, strangers: int = 6) -> tuple[dict[int, NDArray[Any]], dict[int, Canvas]]:
+    """Taught solids, as masks or photographs, and what is shown: those, some strangers, and some look-alikes."""
+    solids = [_shrunk(shapes.solid(rng), rng.integers(120, 200)) for _ in range(count + strangers)]
     masks = rng.random() < 0.6
     shown = {n: 255 * (solid > 127).view(np.uint8) if masks else solid for n, solid in enumerate(solids)}
     taught = {
@@ -57,11 +57,11 @@ def _damaged(cover: NDArray[np.float32], rng: Generator) -> NDArray[np.float32]:
     steps = [
         [("cut", 0.45)],
         [("cut", 0.3)],
-        [("cut", 0.25), ("clutter", 0.5)],
-        [("cut", 0.28), ("clutter", 0.45), ("flipped", 0.13)],
-        [("cut", 0.22), ("clutter", 0.3), ("flipped", 0.15)],
-        [("clutter", 0.6)],
-        [("scratches", 0.6)],
+        [("cut", 0.25), ("clutter", 0.3)],
+        [("cut", 0.28), ("clutter", 0.3), ("flipped", 0.13)],
+        [("cut", 0.22), ("clutter", 0.2), ("flipped", 0.15)],
+        [("clutter", 0.45)],
+        [("scratches", 0.4)],
         [("bites", 0.25)],
         [("flipped", 0.28)],
         [("sparse", 0.65), ("flipped", 0.03)],
@@ -76,13 +76,13 @@ def _damaged(cover: NDArray[np.float32], rng: Generator) -> NDArray[np.float32]:
 
 def singles(rng: Generator) -> Course:
     """One damaged shape a picture. Strangers are mostly whole."""
-    taught, shown = _library(rng, 36)
+    taught, shown = _library(rng, 36, 36)
     lessons = []
-    for n, label in enumerate([*shown, *shown, *range(36, len(shown))] * 2):
+    for n, label in enumerate([*shown, *taught, *shown]):
         side, shape = rng.choice([96, 128, 128, 128, 220]), shown[label]
         filling = side / len(shape)
         if n % 5 == 0:  # a real part is not quite its drawing
-            shape = shapes.bent(shape, rng.uniform(0, 0.009), rng)
+            shape = shapes.bent(shape, rng.uniform(0, 0.006), rng)
         pose = synthetic.random_pose(
             shape, (side, side), scale_range=(0.55 * filling, 1.05 * filling), polarity="light", rng=rng
         )

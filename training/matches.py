@@ -22,7 +22,9 @@ LAYERS = 3
 
 
 def labelled(course: Course) -> NDArray[np.float64]:
-    """A row of features for each candidate, with 1 or 0 in a last column. No score has a say in which these are."""
+    """A row of features for each candidate, then how many better ones its picture has, then 1 if it is right.
+
+    No score has a say in which these are."""
     examples = []
     for label, picture in course.taught.items():
         with suppress(PictureError):  # too small
@@ -61,12 +63,12 @@ def labelled(course: Course) -> NDArray[np.float64]:
             & (measures["error"] < 0.35)
             & (measures["size"] > 14) & (measures["stretch"] < 0.1)
         )
-        rows.append(np.column_stack([table[right], np.ones(right.sum())]))
-        for _ in range(LAYERS):
+        rows.append(np.column_stack([table[right], np.zeros(right.sum()), np.ones(right.sum())]))
+        for layer in range(LAYERS):
             wrong = np.flatnonzero(~right & ~unsure)
             claimed = np.zeros(len(pyramid.edgels), bool)
             claim(search.tables, pyramid, found[right], claimed)
             wrong = wrong[claim(search.tables, pyramid, found[wrong], claimed)]
-            rows.append(np.column_stack([table[wrong], np.zeros(len(wrong))]))
+            rows.append(np.column_stack([table[wrong], np.full(len(wrong), layer + right.any()), np.zeros(len(wrong))]))
             unsure[wrong] = True
     return np.vstack(rows)

@@ -18,7 +18,7 @@ HARM = (
     *(
         "flaws",
         "additions",
-        "crossings", "erased", "outline", "faded", "askew",
+        "crossings", "erased", "outline", "faded", "bowed", "glides", "askew",
         "crowd",
         "missing",
         "filled",
@@ -29,7 +29,7 @@ HARM = (
         "inverted",
     ),
 )
-UNITS, STEPS, BATCH, RATE, DECAY = 24, 8000, 512, 0.02, 2e-5
+UNITS, STEPS, BATCH, RATE, DECAY = 40, 14000, 512, 0.02, 8e-6
 
 
 def fit(inputs: NDArray[np.float64], right: NDArray[np.bool_], costs: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
@@ -38,14 +38,14 @@ def fit(inputs: NDArray[np.float64], right: NDArray[np.bool_], costs: NDArray[np
     signs = np.array([(name in HELP) - (name in HARM) for name in FEATURES] + [0, 1])[:, None]
     mean = inputs.mean(0)
     inputs = np.column_stack([inputs - mean, np.ones(len(inputs))]).astype(np.float32)
-    weights = rng.normal(0, 0.3, (len(signs), UNITS))
+    weights, signs = rng.normal(0, 0.3, (len(signs), UNITS)).astype(np.float32), signs.astype(np.float32)
     weights, first, second = np.where(signs, signs * np.abs(weights), weights), 0.0, 0.0
     for step in range(1, STEPS + 1):
         batch = rng.integers(len(inputs), size=BATCH)
         totals = inputs[batch] @ weights[:-1]
         softness = 1 / np.sqrt(1 + totals**2)
         odds = totals * softness @ weights[-1]
-        errors = (1 / (1 + np.exp(-odds.clip(-30, 30))) - right[batch]) * costs[batch] / BATCH
+        errors = (1 / (1 + np.exp(-odds.clip(-30, 30))) - right[batch]) * costs[batch].astype(np.float32) / BATCH
         slope = np.vstack(
             [inputs[batch].T @ (np.outer(errors, weights[-1]) * softness**3), errors @ (totals * softness)]
         )

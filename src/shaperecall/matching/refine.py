@@ -283,30 +283,37 @@ def _unknowns(hypothesis: Record, freedom: Freedom) -> int:
 
 
 @inlined
-def _nudge(pair: Records, probes: Records, pyramid: Pyramid, reach: float, room: Workspace) -> None:
+def _nudge(work: Records, probes: Records, pyramid: Pyramid, reach: float, room: Workspace) -> None:
     """Try a few small turns. A coarser level does not show a gear's teeth, and so leaves its angle free."""
-    hypothesis, trial, start = pair[0], pair[1], pair[0].turn
+    hypothesis, trial, start = work[0], work[1], work[0].turn
     for turns in (-2.8, -1.4, 1.4, 2.8):
-        pair[1] = hypothesis
+        work[1] = hypothesis
         trial.turn = start * complex(1, turns * reach / length(start))
         step(trial, probes, pyramid, 1.7 * reach, RIGID, 0.06, hypothesis.support + 0.1, room)
         if trial.support > hypothesis.support + 0.1:
-            pair[0] = trial
+            work[0] = trial
 
 
 @inlined
 def _stretch(
-    pair: Records, probes: Records, pyramid: Pyramid, freedom: Freedom, reach: float, widely: float, out: Records, room: Workspace
+    work: Records, probes: Records, pyramid: Pyramid, freedom: Freedom, reach: float, widely: float, out: Records, room: Workspace
 ) -> None:
     """Let a copy of a pose stretch, and store it if that wins clearly more support. ``widely`` is that at a long reach."""
-    pair[1] = pair[0]
-    trial, wanted = pair[1], pair[0].support + limit.STRETCH_GAIN * (1 - pair[0].support) + 0.02
+    work[1] = work[0]
+    trial, wanted = work[1], work[0].support + limit.STRETCH_GAIN * (1 - work[0].support) + 0.02
     for widen, support in ((3.0, widely), (2.5, widely + 0.05), (1.7, wanted - 0.03), (1.0, wanted)):
         step(trial, probes, pyramid, widen * reach, freedom.unknowns, 0.06, support, room)
         if trial.support < support:
             return
     if stretch_of(trial) < freedom.stretch + 0.03:
         out[0] = trial
+
+
+@inlined
+def _retreat(work: Records, template: Record, coarser: float, seen: NDArray[np.int64]) -> bool:
+    """Go back a level, if a textured pose fitted well there: a smooth picture has no finer edges to match."""
+    work[0] = work[2]
+    return bool(not template.exact and coarser > limit.NEARLY and is_new(work[0], template, limit.GRAIN / 4, seen[2]))
 
 
 @bare
@@ -316,12 +323,12 @@ def _descend(
     freedom: Freedom,
     least: float,
     seen: NDArray[np.int64],
-    pair: Records,
+    work: Records,
     stretched: Records,
     room: Workspace,
 ) -> bool:
-    """Follow the first of a pair of hypotheses; the second is room for trials. A stretched rival of it may be stored."""
-    hypothesis = pair[0]
+    """Follow the first of some hypotheses; the next two are room for trials. A stretched rival of it may be stored."""
+    hypothesis = work[0]
     template, tries, coarser = tables.templates[hypothesis.template], 2, 0.0
     largest = limit.JUDGED_RADIUS if template.exact else limit.JUDGED_RADIUS_TEXTURED
     while True:
@@ -331,20 +338,21 @@ def _descend(
         needed = _needed(limit.LEAST_SUPPORT, template, radius, crowding(pyramid, hypothesis) * reach, 0.8 * least)
         step(hypothesis, probes, pyramid, 1.7 * reach, _unknowns(hypothesis, freedom), 0.06, needed, room)
         if coarser > limit.WELL and hypothesis.support < limit.WELL - 0.1:
-            _nudge(pair, probes, pyramid, reach, room)
+            _nudge(work, probes, pyramid, reach, room)
         widely = hypothesis.support
         if widely < needed:
-            return False
+            return _retreat(work, template, coarser, seen)
         step(hypothesis, probes, pyramid, reach, _unknowns(hypothesis, freedom), 0.06, 0.8 * needed, room)
         # Edges that are near but not on the outline may be those of a stretched copy.
         is_near = widely > max(limit.NEARLY, hypothesis.support + 0.04)
         if freedom.stretch and tries and hypothesis.shear == 0 and stretched[0].support == 0 and is_near:
             tries -= 1
-            _stretch(pair, probes, pyramid, freedom, reach, widely, stretched, room)
+            _stretch(work, probes, pyramid, freedom, reach, widely, stretched, room)
         if hypothesis.support < needed:
-            return False
+            return _retreat(work, template, coarser, seen)
         if not can_descend(hypothesis, template, pyramid, largest):
             break
+        work[2] = hypothesis
         hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
         if not is_new(hypothesis, template, limit.GRAIN / 2, seen[1]):
             return False
@@ -357,7 +365,7 @@ def descend(
     tables: Tables, pyramid: Pyramid, freedom: Freedom, least: float, seen: NDArray[np.int64], screened: Records
 ) -> Records:
     """Follow poses down the pyramid to the level at which they are judged; stretched too, where that helps clearly."""
-    kept, total = np.empty(2 * len(screened) + 1, screened.dtype), 0
+    kept, total = np.empty(2 * len(screened) + 2, screened.dtype), 0
     stretched, room = np.empty(1, screened.dtype), workspace(tables.probes.shape[1])
     for index in range(len(screened)):
         kept[total], stretched[0].support = screened[index], 0.0

@@ -7,6 +7,7 @@ and are then laid on every hit of it.
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shaperecall.edges.detect import Records
 from shaperecall.edges.noise import Cleaned, planes_of
@@ -42,6 +43,12 @@ def _distinct(poses: Records, orders: list[int]) -> Records:
     return poses[kept]
 
 
+def _nearly_matched(search: Search, tables: Tables, hypotheses: Records) -> NDArray[np.float64]:
+    """The share of each one's outline that is matched, or is missed by only a pixel or two."""
+    drift = verify(tables, search.pyramid, hypotheses.copy()).view(MEASURES)["drift"][:, 0]
+    return np.asarray(hypotheses["coverage"] + drift)
+
+
 def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records:
     """The poses, in a template's frame, at which an index's templates come close to explaining its picture.
 
@@ -55,7 +62,7 @@ def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records
     matched = found["coverage"] * search.outlines(found) / (template.outline * template.radius)
     passes = (found["score"] >= limit.PASSES) & (not template.exact)
     found = found[(found["coverage"] > limit.ALIKE) & (matched > limit.COMPARABLE) | passes]
-    found["support"] = found["coverage"] + verify(search.tables, pyramid, found.copy()).view(MEASURES)["drift"][:, 0]
+    found["support"] = _nearly_matched(search, search.tables, found)
     found["centre"] = (found["centre"] - template.centre) / template.radius
     found["turn"], found["shear"], found["tilt"], found["offset"] = found["turn"] / template.radius, 0, 0, 0
     found = join([itself, found], HYPOTHESIS)
@@ -131,6 +138,6 @@ def is_other_handed(search: Search, hit: Records) -> bool:
     tables, poses = mirror_twin(index, number)
     if not len(poses) or not len(twins := search.settled(_laid(poses, hit, search, tables), limit.RIVAL_STAGES, tables)):
         return False
-    twin_lacks = 1 - float(twins["coverage"][0])
+    lacking, twin_lacks = 1 - _nearly_matched(search, search.tables, hit)[0], 1 - _nearly_matched(search, tables, twins[:1])[0]
     is_clear = (lacking - twin_lacks) * outline > limit.HANDED and twin_lacks < limit.HANDED_SHARE * lacking
     return bool(is_clear and twins["merit"][0] > hit["merit"][0])

@@ -61,7 +61,7 @@ def _silhouette(seen: Record, odds: float) -> float:
     whole *= min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0)
     # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
     shown = (1 - seen.unmatched + 0.3 * seen.hidden) * (1 - 0.8 * seen.unseen)
-    return float(max(whole, min((0.55 + 0.45 * shown) / (1 + math.exp(-odds / 1.5 - 0.3)), 1.1 * shown)))
+    return float(max(whole, min((0.55 + 0.45 * shown) / (1 + math.exp(-odds / 1.5 - 0.2)), 1.1 * shown)))
 
 
 @inlined

@@ -24,6 +24,8 @@ FEATURES = (
     "outline",  # the share of a part's outer edges that is not matched
     "drift",  # the share that has an edge near it but not on it, as a look-alike has; damage breaks off at once
     "error",  # the root mean square distance of the matches, over the distance that still is one
+    "bowed",  # the same of their mean over a stretch of outline: noise cancels there, and another shape does not
+    "glides",  # how often a chain leaves the outline without a corner
     "reversed",  # the share that is matched in the other polarity
     "uneven",  # the deviation of the logarithm of the matches' strength, over the taught strength
     "faded",  # the logarithm of how much weaker they are
@@ -61,6 +63,7 @@ _CORRESPONDENCE = np.dtype(
         ("normal", np.complex128),
         ("point", np.int64),
         ("edgel", np.int64),  # the picture's point that lies abreast, or -1
+        ("distance", np.float64),
         ("miss", np.float64),  # how far off that lies; below 1 is a match
         ("weight", np.float64),
         ("polarity", np.int64),
@@ -94,7 +97,7 @@ def _correspondences(
             pair.edgel, distance, pair.polarity = correspond(
                 pyramid, level, point, pair.place, pair.normal, hypothesis.polarity, radius, reach
             )
-            pair.miss = abs(distance) / match
+            pair.distance, pair.miss = distance / match, abs(distance) / match
             count, visible = count + 1, visible + pair.weight
             if pair.miss >= 1:
                 pair.weight *= boldness(point, radius, pyramid.blur)
@@ -144,7 +147,8 @@ def _outline(
     """How much of the outline is matched, and how. Gives its visible length in radii, and the matches' strength."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     facing = matched_facing = 0j
-    total = matched = bending = run = strength = was = outer = 1e-9
+    total = matched = bending = run = strength = was = outer = bow = 1e-9
+    memory = max(0.12 * radius, 4 * level.step)
     for pair in pairs:
         point, weight = points[pair.point], pair.weight
         hit = pair.miss < 1 and pyramid.edgels[pair.edgel].strength > limit.FAINT * gain * point.strength
@@ -167,6 +171,8 @@ def _outline(
             out.error += weight * pair.miss**2
             out.reversed += weight * (pair.polarity != hypothesis.polarity)
             out.turning += turn
+            bow += min(weight * radius / memory, 1.0) * (pair.distance - bow)
+            out.bowed += weight * bow**2
             strength += weight * pyramid.edgels[pair.edgel].strength
         now = was + min(weight * radius / (3 * level.step), 1.0) * (hit - was)  # a pixel or two is no break
         out.breaks += abs(now - was)
@@ -183,6 +189,7 @@ def _outline(
         1.0,
     )
     out.unmatched, out.length, out.blunted = 1 - matched / total, matched, max(1 - out.turning / bending, 0.0)
+    out.bowed = math.sqrt(out.bowed / matched)
     out.erased, out.outline = out.erased / total, out.outline / outer if outer > 0.3 * total else 1.0
     out.hidden, out.drift, out.reversed = out.hidden / total, out.drift / total, out.reversed / total
     out.error, out.breaks = math.sqrt(out.error / matched), max(out.breaks - 1, 0.0) / max(matched, 1.0)
@@ -254,6 +261,8 @@ def _surroundings(
                     ):
                         other += way
                     out.spill += max(abs(other - n) - 3, 0)
+                    if abs(other - n) > 6 and level.first <= n - 6 * way < level.last:
+                        out.glides += dot(edgels[n - 6 * way].normal, edgels[n + 3 * way].normal) > 0.85
                 continue
             z, weight = unplaced(hypothesis, edgel.place), min(edgel.strength / (limit.STRONG * strength), 1.0) ** 2
             out.crowd += weight * (dot(z, z) < 1.15**2)

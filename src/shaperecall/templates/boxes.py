@@ -49,7 +49,7 @@ def figure_in_box(pixels: NDArray[Any], box: Box, polarity: Polarity, *, whole: 
     ink = np.ascontiguousarray(cover[inner])
     if not (ink > INKED).any():
         raise PictureError("the box holds nothing but lines that run through it; draw it about one symbol")
-    runs_out = _grown((cover > INKED) & ~inside)[inner] & border_of(ink.shape)
+    runs_out = _grown(_joined((cover > INKED) & ~inside, _beyond(inside)))[inner] & border_of(ink.shape)
     leads = runs_out | (stubs[inner] & (ink > 0))
     tone = 0 if pixels.dtype == bool else tone_of(np.ascontiguousarray(context[inner]), ink)
     return Figure("silhouette", ink, tone, leads if leads.any() else None, hidden[inner].copy() if hidden.any() else None)
@@ -108,6 +108,11 @@ def _grown(mask: Mask) -> Mask:
     return np.asarray(cv2.dilate(mask.view(np.uint8), SQUARE) > 0)
 
 
+def _beyond(inside: Mask) -> Mask:
+    """Well outside the box. Ink that ends sooner is the symbol's own, and the box was a little tight."""
+    return ~_grown(_grown(inside))
+
+
 def _joined(mask: Mask, seeds: Mask) -> Mask:
     """The pieces of a mask that touch some seeds."""
     pieces = cv2.connectedComponents(mask.view(np.uint8))[1]
@@ -138,7 +143,7 @@ def _without_neighbours(cover: NDArray[np.uint8], inside: Mask, stubs: Mask) -> 
     depth = np.asarray(cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_C, 3))[1:-1, 1:-1]
     inked = own > INKED
     to_middle = _reconstructed(own, inked & (depth >= MIDDLE * depth[inked].max(initial=0)) & inside)
-    foreign = _reconstructed(own, ~inside) > to_middle
+    foreign = _reconstructed(own, _beyond(inside)) > to_middle
     kept = inked & ~foreign
     kept = _joined(kept, depth > 2) if (depth[kept] > 2).any() else kept  # not the crumbs along the rim
     wanted = _joined(_grown(kept) | stubs, kept)

@@ -117,7 +117,9 @@ def example_from(
     figure = figure_of(pixels, polarity) if box is None else figure_in_box(pixels, box, polarity, whole=label is None)
     if figure.hidden is not None:
         mask = figure.hidden if mask is None else mask | figure.hidden
-    picture = 255 - figure.ink if pixels.dtype == bool else as_bytes(cropped.copy())
+    picture = as_bytes(cropped.copy())
+    if pixels.dtype == bool and polarity != "dark":
+        picture = 255 - picture
     example = Example(
         label, picture, figure.ink, figure.kind, figure.tone, figure.leads, mask, box is not None, pixel_size
     )

@@ -101,7 +101,8 @@ class Template:
         points = self.levels[0]
         self.outline = float(points["weight"] @ points["span"])
         self.thin = float(np.mean(points["thickness"] < max(0.1, 4 / self.radius))) if self.exact else 0.0
-        self.symmetry = symmetry_of(pyramids[0], points, self.probes[0], centre, self.radius)
+        is_masked = ignore is not None and ignore.any()  # where it lies matters
+        self.symmetry = 1 if is_masked else symmetry_of(pyramids[0], points, self.probes[0], centre, self.radius)
 
     @staticmethod
     def _pyramids(source: NDArray[np.uint8], noise: float, side: int) -> tuple[Pyramid, Pyramid]:
