@@ -1,23 +1,34 @@
-"""Inspect a folder of part photographs, given one picture of each good part.
+"""Pass or fail a folder of photographs, given one picture or drawing of each part.
 
-    python examples/inspect_parts.py GOOD_PARTS PHOTOGRAPHS REPORT.html
+    python examples/inspect_parts.py PARTS PHOTOGRAPHS REPORT.html [--good FOLDER] [--calibration CAMERA.json]
 
 Prints each fault, writes a page with the failures first, and exits with 1 unless every photograph passes.
 """
 
+import argparse
 import sys
 
-from shaperecall import ShapeMemory, batch
+from shaperecall import Calibration, ShapeMemory, batch
 from shaperecall.report.page import batch_report
 
 
-def main(good_parts, photographs, report):
-    taught = batch.labelled(good_parts)
-    memory = ShapeMemory().fit(taught.images, taught.labels, ignore=taught.ignore)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", help="a folder with a picture, DXF or SVG of each part, named after it")
+    parser.add_argument("photographs")
+    parser.add_argument("report")
+    parser.add_argument("--good", help="a folder of photographs that show how good parts vary")
+    parser.add_argument("--calibration", type=Calibration.load, help="from `shaperecall calibrate`, for millimetres")
+    args = parser.parse_args()
+
+    taught = batch.labelled(args.parts)
+    memory = ShapeMemory(calibration=args.calibration).fit(taught.images, taught.labels, ignore=taught.ignore)
+    if args.good:
+        memory.learn_variation(batch.picture_files(args.good))
 
     passed = failed = 0
-    with batch_report(report, title="Inspection") as add:
-        for answer in batch.run("inspect", memory, photographs, previews=True):
+    with batch_report(args.report, title="Inspection") as add:
+        for answer in batch.run("inspect", memory, args.photographs, previews=True):
             add(answer)
             passed += answer.status == "pass"
             failed += answer.status != "pass"
@@ -29,4 +40,4 @@ def main(good_parts, photographs, report):
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 4 else __doc__)
+    sys.exit(main())
