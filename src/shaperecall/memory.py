@@ -15,10 +15,12 @@ from shaperecall.inspection.scene import Scene
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.query import Query
 from shaperecall.pictures.read import Picture, picture_list
+from shaperecall.pictures.resolution import taught_dpi
 from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Match
 from shaperecall.settings import check, check_choice, check_number
 from shaperecall.store import Stored
+from shaperecall.templates.cad import is_drawing
 from shaperecall.templates.example import Example
 from shaperecall.templates.lessons import examples_from
 from shaperecall.templates.storage import pack_examples, unpack_examples
@@ -44,7 +46,7 @@ class ShapeMemory(InspectingMemory):
     tolerance : float or None
         How many pixels an edge may stray before it is a defect. By default it follows the picture's noise.
     max_stretch : float
-        A copy may be this much longer one way than the other, relative to the taught picture: 0.12 is 12%.
+        A copy may be this much longer one way than the other, relative to the taught picture: 0.25 is 25%.
     perspective : bool
         Whether to fit a full homography, for a plane that is seen at a slant.
     calibration : Calibration or None
@@ -63,6 +65,8 @@ class ShapeMemory(InspectingMemory):
         The taught pictures, in the order of teaching.
     exclusions_ : list of Example
         The pictures that were taught as none of the shapes.
+    dpi_ : float or None
+        The resolution at which PDF pages are searched: that of the first symbol that was taught from a PDF.
     variations_ : dict
         For each index into ``examples_`` that has good parts, its Variation, with ``count`` and ``outliers``.
     grips_ : dict
@@ -93,7 +97,7 @@ class ShapeMemory(InspectingMemory):
         scale_range: tuple[float, float] | None = None,
         min_score: float = 0.5,
         tolerance: float | None = None,
-        max_stretch: float = 0.12,
+        max_stretch: float = 0.25,
         perspective: bool = False,
         calibration: Calibration | None = None,
         min_defect_area: float = 0.0,
@@ -144,6 +148,7 @@ class ShapeMemory(InspectingMemory):
         names = checked_labels(labels, len(pictures)).tolist()
         new = self._learn(pictures, names, None, boxes=boxes, polarity=polarity, ignore=ignore, pixel_size=pixel_size)
         self._hold(new, [], ())
+        self.dpi_ = _dpi_of(new, pictures)
         self._indexed()
         return self
 
@@ -176,7 +181,7 @@ class ShapeMemory(InspectingMemory):
         new = self._learn(
             pictures, names, self.dpi_, boxes=boxes, polarity=polarity, ignore=ignore, pixel_size=pixel_size
         )
-        old = getattr(self, "examples_", [])
+        old, self.dpi_ = getattr(self, "examples_", []), self.dpi_ or _dpi_of(new, pictures)
         return self._hold([*old, *new], getattr(self, "exclusions_", []), range(len(old)))
 
     def exclude(self, images: Iterable[Picture], *, boxes: Sequence[Region] | None = None) -> Self:
@@ -210,6 +215,7 @@ class ShapeMemory(InspectingMemory):
         """
         self._check_known(label, "forget")
         kept = [n for n, example in enumerate(self.examples_) if example.label != label]
+        self.dpi_ = self.dpi_ if kept else None
         return self._hold([self.examples_[n] for n in kept], self.exclusions_, kept)
 
     def rename(self, label: Any, new: Any) -> Self:
@@ -382,15 +388,25 @@ class ShapeMemory(InspectingMemory):
 
     def _state(self) -> dict[str, NDArray[Any]]:
         self._check_settings()
-        return pack_examples(self.examples_, self.exclusions_, self.classes_) | super()._state()
+        dpi = {"dpi": np.array([self.dpi_], np.float64)} if self.dpi_ else {}
+        return pack_examples(self.examples_, self.exclusions_, self.classes_) | dpi | super()._state()
 
     def _restore(self, stored: Stored) -> None:
         if calibration := stored.settings.get("calibration"):
             self.calibration = Calibration.from_dict(calibration)
         self._check_settings()
         examples, self.exclusions_ = unpack_examples(stored, self.classes_)
+        if "dpi" in stored.arrays:
+            self.dpi_ = float(stored.array("dpi", np.float64, (1,))[0])
+            stored.require(self.dpi_ > 0, "its resolution is impossible")
         self._keep(examples, ())
         super()._restore(stored)
+
+
+def _dpi_of(examples: list[Example], pictures: Sequence[Any]) -> float | None:
+    """The resolution that new examples call for. A drawing's size says nothing of a symbol's size on paper."""
+    pairs = zip(examples, pictures, strict=True)
+    return taught_dpi(example.pixel_size for example, picture in pairs if not is_drawing(picture))
 
 
 _SETTINGS = tuple(ShapeMemory._defaults())

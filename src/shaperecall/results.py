@@ -212,7 +212,8 @@ class Repair:
     patch : Patch
         The masks in a window about the shape, which is all that a large picture needs to keep.
     deviation : float
-        The worst difference over what is allowed there. Above 1, the part has a defect.
+        The worst difference over what is allowed there. Above 1, the part has a defect. It is 0 from the
+        estimators that measure no pose.
     dimensions : Dimensions or None
         None for a shape that has no outline of its own, such as a piece of a photograph.
     reasons : tuple of Reason

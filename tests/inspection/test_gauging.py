@@ -172,3 +172,11 @@ def test_a_calibration_that_comes_late_serves_drawings_and_refuses_unrectified_p
     assert (part.reasons, part.dimensions.length) == ((), pytest.approx(60, abs=0.05))
     with pytest.raises(sr.ShapeRecallError, match="'bracket' was taught before the calibration"):
         taught().set_params(calibration=TILTED).find(picture)
+
+
+def test_only_a_symbol_from_paper_sets_the_resolution_of_pages(drawing, tmp_path):
+    memory = sr.ShapeMemory().fit([drawing], ["drawn"])
+    assert memory.dpi_ is None
+    memory.partial_fit([photo(bracket())], ["printed"], pixel_size=0.127).save(tmp_path / "both.shapes")
+    assert sr.load(tmp_path / "both.shapes").dpi_ == 200
+    assert memory.fit([drawing], ["drawn"]).dpi_ is None

@@ -77,6 +77,12 @@ def test_parts_of_three_tones_pass_in_one_picture():
     assert verdict.reasons == ()
 
 
+def test_a_soft_shadow_is_no_extra_material():
+    share = cover(round_(50))
+    shadow = cv2.GaussianBlur(cover(round_(50), 108 + 108j), (0, 0), 6)
+    assert taught(round_(50)).verdict(exposed(GROUND * (1 - 0.35 * shadow) * (1 - share) + DARK * share)).passed
+
+
 def test_a_wrong_bore_is_not_taken_for_a_rough_camera():
     washer = lambda bore, at=0: minus(round_(50), round_(bore, at))  # noqa: E731
     memory = taught(washer(30))
@@ -155,6 +161,17 @@ def test_a_shaded_part_has_defects_of_three_kinds(flaw, kind):
     turned = lambda picture: np.rot90(picture // 4 * 3)  # noqa: E731
     assert memory.verdict(turned(threaded(0))).passed
     assert [defect.kind for defect in memory.inspect(turned(threaded(0, flaw)))[0].defects] == [kind]
+
+
+@pytest.mark.parametrize("ink", [(40, 160, 40), (40, 60, 160)], ids=["of a wrong colour", "missing"])
+def test_light_does_not_explain_away_print(ink):
+    def printed(ink, angle):
+        body, mark = (cover(shape, angle=angle)[..., None] for shape in (bracket(), round_(20, 5 + 8j)))
+        return exposed(200 + body * (-160, -140, -40) + mark * np.subtract(ink, (40, 60, 160)), angle)
+
+    memory = sr.ShapeMemory().fit([printed((200, 40, 40), 0)], ["bracket"])
+    assert memory.verdict(printed((200, 40, 40), 50)).passed
+    assert [defect.kind for defect in memory.inspect(printed(ink, 50))[0].defects] == ["surface"]
 
 
 def test_a_piece_of_a_photograph_has_surface_defects_only():

@@ -58,6 +58,17 @@ def test_what_is_unlike_all_good_parts_is_a_defect(flaw, kind):
     assert np.hypot(*np.subtract(hottest, (part.defects[0].y, part.defects[0].x))) < 12
 
 
+def test_a_faint_flaw_has_its_whole_area():
+    faint = (rods().inspect(threaded(100, (SCRATCH[0], tone)))[0] for tone in range(100, 185, 5))
+    assert next(part for part in faint if part.defects).defects[0].area > 16 * 7 / 2
+
+
+@pytest.mark.parametrize("size", [(220, 220), (2, 2)])
+def test_a_match_on_a_blank_picture_does_not_pass(size):
+    match = rods().recognize(threaded(0))
+    assert not any(each.repair(np.zeros(size, np.uint8), match).passed for each in (rods(), rods().forget_variation()))
+
+
 def slotted(seed, *cuts, shape=None):
     """A bracket whose pin hole is punched anywhere along a short line."""
     pin = 34 + 16j + np.random.default_rng(seed).uniform(-4, 4)

@@ -55,6 +55,13 @@ def test_a_part_must_be_wholly_in_the_picture():
     assert kinds(shared().verdict(photo(bracket(), 0, 56 + 100j))) == ["unseen"]
 
 
+@pytest.mark.parametrize("camera", [{"blur": 4}, {"noise": 110}])
+def test_a_picture_that_could_not_show_a_flaw_does_not_pass(camera):
+    assert "too noisy or too blurred for its flaws to show" in [
+        reason.text for reason in shared().verdict(photo(bracket(), **camera)).reasons
+    ]
+
+
 def test_a_region_picks_parts_and_hides_none_of_their_flaws():
     picture = tray(GOOD, (block(40, 8), 290 + 110j, 0))
     assert shared().verdict(picture, region=(0, 0, 200, 220)).passed

@@ -17,15 +17,20 @@ TOLERANCE = 1.5
 # A length may be off by this share, though by no less than one edge tolerance and no more than two.
 # A piece of something larger, such as a scanned board, has no length of its own and may be off by twice the share.
 _SIZE_TOLERANCE = 0.01
+_SIZE_PRECISION = 0.25  # pixels: a smaller error in a length cannot be told from none
 
 
 @dataclass(frozen=True)
 class Differences:
-    """Maps over a view: the deviation at each pixel, and where material is missing or extra, however slightly."""
+    """Maps over a view: the deviation at each pixel, and where material is missing or extra, however slightly.
+
+    ``suspect`` is where the deviation, though it passes, belongs to any flaw that it adjoins.
+    """
 
     heat: Levels
     missing: Mask
     extra: Mask
+    suspect: Mask | bool = False
 
 
 class Comparison:
@@ -37,14 +42,16 @@ class Comparison:
         The map from the taught picture to the view that fits best, stretched or not.
     homography : ndarray of shape (3, 3)
         The one at which the part is compared: without the stretch, if that is past the tolerance.
-    taught_scale : float
-        The scale at which the part has the taught size.
+    scale, taught_scale : float
+        The match's scale, and that at which the part has the taught size.
     scales : (float, float)
         The least and the most that pass.
     tolerance : float
         How far an edge may stray, in pixels.
     contrast : float
         That of the part with its ground, in levels from 0 to 1.
+    blur : float
+        How much more blurred than the taught picture the part is compared, for focus and noise, in pixels.
     runs_on : bool
         Whether the part goes on beyond the taught frame, where nothing is known of it.
     valid : boolean array
@@ -54,6 +61,7 @@ class Comparison:
     """
 
     contrast: float
+    blur = 0.0
     runs_on = False
     valid: Mask
     whole: Mask
@@ -66,8 +74,8 @@ class Comparison:
         self.scales = least * self.taught_scale, most * self.taught_scale
         self.hull = self.reference.hull - self.reference.centre
         self.length = 2 * float(np.hypot(*self.hull.T).max())
-        scale = math.sqrt(abs(np.linalg.det(self.linear)))
-        self.tolerance = TOLERANCE * max(1, scale) if criteria.tolerance is None else criteria.tolerance
+        self.scale = math.sqrt(abs(np.linalg.det(self.linear)))
+        self.tolerance = TOLERANCE * max(1, self.scale) if criteria.tolerance is None else criteria.tolerance
 
     def covers(self) -> tuple[Levels, Levels]:
         """The part's cover as expected and as seen, both blurred alike."""
@@ -99,7 +107,7 @@ class Comparison:
         """By how many pixels the part's length may be off."""
         if self.runs_on:
             return max(2 * _SIZE_TOLERANCE * self.length, self.tolerance)
-        return float(np.clip(_SIZE_TOLERANCE * self.length, self.tolerance, 2 * self.tolerance))
+        return max(float(np.clip(_SIZE_TOLERANCE * self.length, self.tolerance, 2 * self.tolerance)), _SIZE_PRECISION)
 
     def size_error(self, linear: Floats, least: float, most: float) -> float:
         """How many pixels a map makes the part longer or shorter, at worst, than at any scale in a range."""

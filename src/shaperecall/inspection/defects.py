@@ -29,7 +29,7 @@ def defects_of(comparison: Comparison, differences: Differences) -> tuple[tuple[
         heat = heat * ~_foreign(comparison, differences)
         beyond = heat > 1
         flawed = beyond | (differences.missing | differences.extra) & grown(beyond, comparison.tolerance + 1)
-        flawed = touching(components(flawed), beyond)
+        flawed = touching(components(flawed | differences.suspect), beyond)
         for x, y, flaw in clusters(flawed, _GAP):
             window = np.s_[y : y + flaw.shape[0], x : x + flaw.shape[1]]
             if flaw.sum() < comparison.criteria.min_defect_area:

@@ -16,6 +16,7 @@ from shaperecall.inspection.raster import (
     touching,
 )
 
+NO_CONTRAST = 1e-4  # of all levels: a few steps of a 16-bit picture
 LEAST_BLUR = 0.5  # pixels
 SAMPLES = 2000  # pixels that a smooth field is fitted to
 DEVIATIONS = 5.0  # a tone may be off by this many deviations of its like
@@ -97,14 +98,14 @@ def cover_of(picture: Levels, ink: Mask, ground: Mask, beside: Mask) -> tuple[Le
     at = spots(ink, SAMPLES)
     tone = np.median(picture[spots(beside, SAMPLES)], axis=0)
     contrast = float(np.quantile(np.linalg.norm(picture[at] - tone, axis=1), 0.75))
-    if contrast < 1e-4:
+    if contrast <= NO_CONTRAST:
         return np.zeros(ink.shape, np.float32), 0.0
     apart = picture - ground_field(picture, ground, tone, contrast)
     colour = apart[at].mean(0)
     along = np.einsum("ijk,k->ij", apart, colour / max(np.linalg.norm(colour), 1e-9))
     present = along[at] >= np.quantile(along[at], 0.9) / 2
     contrast = float(np.median(along[at][present])) if present.any() else 0.0
-    if contrast < 1e-4:
+    if contrast <= NO_CONTRAST:
         return np.zeros(ink.shape, np.float32), 0.0
     weights = trimmed_fit(smooth_terms(*at, ink.shape), along[at][:, None], contrast * np.eye(6, 1), contrast / 4)
     return along / np.clip(surface(weights, ink.shape)[..., 0], contrast / 2, 2 * contrast), contrast
@@ -129,7 +130,9 @@ def shaded_cover(picture: Levels, region: Mask, ground: Mask, is_even: bool = Fa
     if not region.any() or not ground.any():
         return np.zeros(region.shape, np.float32)
     tone = np.median(picture[spots(ground, SAMPLES)], axis=0)
-    contrast = max(float(np.quantile(np.linalg.norm(picture[spots(region, SAMPLES)] - tone, axis=1), 0.85)), 1e-4)
+    contrast = max(
+        float(np.quantile(np.linalg.norm(picture[spots(region, SAMPLES)] - tone, axis=1), 0.85)), NO_CONTRAST
+    )
     apart = magnitude(picture - ground_field(picture, ground, tone, contrast)) / np.float32(contrast)
     low, high = envelope(apart, _EDGE_REACH)
     outside = shadowed_ground(apart, high - low, ground | is_even)
@@ -159,6 +162,12 @@ def needed_blur(picture: Levels, plain: tuple[Mask, ...], allowed: float) -> flo
             break
         blur *= 1.5
     return blur
+
+
+def tone_range(tones: Levels) -> float:
+    """The distance between the darkest and the lightest of some pixels, but for a few."""
+    low, high = np.quantile(tones, (0.02, 0.98), axis=0)
+    return float(np.linalg.norm(high - low))
 
 
 def magnitude(colours: Levels) -> Levels:

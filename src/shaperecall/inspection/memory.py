@@ -22,7 +22,6 @@ from shaperecall.inspection.scene import Scene
 from shaperecall.inspection.variation import GoodPart, Variation, learn
 from shaperecall.matching.query import Query
 from shaperecall.pictures.read import Picture, name_of, picture_list, read
-from shaperecall.pictures.resolution import taught_dpi
 from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Dimensions, Match, Point, Repair, Verdict
 from shaperecall.settings import check, check_choice, check_count
@@ -43,15 +42,11 @@ class InspectingMemory(Classifier):
     allow_foreign: bool
 
     examples_: list[Example]
+    dpi_: float | None = None
     variations_: dict[int, Variation]
     grips_: dict[int, Point]
     _limits: dict[Any, Limits]
     _inspector: Inspector
-
-    @property
-    def dpi_(self) -> float | None:
-        """The resolution at which PDF pages are searched: that of the symbols that were taught from a PDF."""
-        return taught_dpi(example.pixel_size for example in getattr(self, "examples_", ()))
 
     @property
     def limits_(self) -> dict[Any, dict[str, tuple[float, float]]]:
@@ -298,7 +293,7 @@ class InspectingMemory(Classifier):
                         f"{example.label!r} was taught before the calibration was set, from a picture that was not "
                         "rectified; teach it again"
                     )
-        pixels = read(image, dpi=None if isinstance(image, np.ndarray) else self.dpi_)
+        pixels = read(image, dpi=self.dpi_)
         return Scene(pixels, window_of(region, pixels.shape), self.calibration)
 
     def _check_known(self, label: Any, verb: str) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shaperecall.inspection.comparison import Comparison
+from shaperecall.inspection.comparison import TOLERANCE, Comparison
+from shaperecall.inspection.lighting import NO_CONTRAST
 from shaperecall.inspection.raster import mapped, shrunk
 from shaperecall.inspection.scene import Scene
 from shaperecall.results import Box, Defect, Reason, Repair
@@ -66,6 +67,10 @@ def unseen(comparison: Comparison) -> Iterator[str]:
         yield "partly outside the picture"
     if view.others.any() and (comparison.whole & shrunk(view.others, slack)).any() and not comparison.runs_on:
         yield "partly hidden by another part, or hiding it"
+    if comparison.contrast <= NO_CONTRAST:
+        yield "it does not stand out from its ground"
+    if comparison.blur > 2 * max(TOLERANCE * comparison.scale, TOLERANCE, comparison.criteria.tolerance or 0):
+        yield "too noisy or too blurred for its flaws to show"
 
 
 def _past_limits(part: Repair, comparison: Comparison) -> Iterator[str]:

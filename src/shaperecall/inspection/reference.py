@@ -7,13 +7,22 @@ import cv2
 import numpy as np
 
 from shaperecall.inspection.axes import axes_of
-from shaperecall.inspection.lighting import LEAST_BLUR, cover_of, magnitude, needed_blur, shaded_cover
+from shaperecall.inspection.lighting import (
+    LEAST_BLUR,
+    NO_CONTRAST,
+    SAMPLES,
+    cover_of,
+    needed_blur,
+    shaded_cover,
+    tone_range,
+)
 from shaperecall.inspection.outline import Outline
-from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, components, grown, levels, rim, shrunk
+from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, components, grown, levels, rim, shrunk, spots
 from shaperecall.templates.example import Example
 
 # The least difference that is a flaw, as a share of the part's contrast with its ground.
 FAINTEST = 0.25
+ROUGHEST = 0.5  # and the most that a texture can raise that to, or a wholly wrong surface would excuse itself
 _LEAST_SHARE = 0.2  # of a rough region: if sharp edges enclose less, the part has none to go by
 _DUST = 0.01  # of the area of a part's largest piece
 _EDGE_WIDTH = 3.0  # pixels either side of an outline whose tones belong to the edge
@@ -118,6 +127,4 @@ class Reference:
         picture = levels(self.picture)
         if picture.shape[2] != channels:
             picture = picture.mean(2, keepdims=True)
-        samples = picture[::2, ::2] if self.kind == "patch" else picture[grown(self.region, 3 * _EDGE_WIDTH)][None]
-        low, high = np.quantile(samples, (0.02, 0.98), axis=(0, 1)).astype(np.float32)
-        return picture, max(float(magnitude((high - low)[None, None])[0, 0]), 1 / 255)
+        return picture, max(tone_range(picture[spots(grown(self.region, 3 * _EDGE_WIDTH), 10 * SAMPLES)]), NO_CONTRAST)

@@ -9,6 +9,7 @@ from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
 from shaperecall.inspection.lighting import (
     DEVIATIONS,
+    NO_CONTRAST,
     SAMPLES,
     magnitude,
     needed_blur,
@@ -17,7 +18,7 @@ from shaperecall.inspection.lighting import (
     surface,
 )
 from shaperecall.inspection.raster import Floats, Levels, blurred, envelope, grown, shrunk, spots, spread
-from shaperecall.inspection.reference import FAINTEST
+from shaperecall.inspection.reference import FAINTEST, ROUGHEST
 from shaperecall.inspection.view import View
 
 _HALO = 4.0  # pixels outside a part's region that its edge still shades
@@ -37,7 +38,7 @@ class ShadingComparison(Comparison):
         self.blur = 0.7
         self.seen = blurred(picture, self.blur)
         self._draw(self.fitted)
-        self.contrast = max(self._gain * taught_range, 1 / 255)
+        self.contrast = max(self._gain * taught_range, NO_CONTRAST)
         grey = (tones.mean(2) / np.float32(self.contrast) for tones in (self.expected, self.seen))
         if (better := alignment.refine(next(grey), next(grey), self._near & ~view.theirs)) is not None:
             self.fitted = better @ self.fitted
@@ -46,7 +47,7 @@ class ShadingComparison(Comparison):
         blur = needed_blur(self.seen - self.expected, (self.valid & ~view.theirs,), FAINTEST * self.contrast)
         if blur > self.blur:
             self.seen, self.expected = blurred(self.seen, blur), blurred(self.expected, blur)
-        self.contrast = max(self._gain * taught_range, 1 / 255)
+        self.contrast = max(self._gain * taught_range, NO_CONTRAST)
 
     def differences(self) -> Differences:
         """What differs from the golden picture."""
@@ -58,35 +59,34 @@ class ShadingComparison(Comparison):
         if self.reference.kind == "part":  # shadows and dust do not turn with a part: off it, only material counts
             judged &= self.whole | (self._seen_cover > 0.5)
         at = spots(self.whole & judged, SAMPLES)
-        allowed = max(FAINTEST * self.contrast, DEVIATIONS * spread((self.seen - self.expected)[at]))
+        grain = DEVIATIONS * spread((self.seen - self.expected)[at]) / self.contrast
+        allowed = self.contrast * min(max(FAINTEST, grain), ROUGHEST)
         heat = excess * judged / np.float32(allowed)
         differs = (magnitude(self.seen - self.expected) > allowed) & judged & bool((heat > 1).any())
         return Differences(heat, *self.material(differs))
 
     def _draw(self, homography: Floats) -> None:
         """Draw the golden picture, in the light that the seen one has."""
-        view, is_patch = self.view, self.reference.kind == "patch"
-        cover = view.drawn(self.reference.cover, homography)
-        self.whole, self.valid = cover > 0.5, view.trusted(homography)
+        view = self.view
+        self.whole, self.valid = view.drawn(self.reference.cover, homography) > 0.5, view.trusted(homography)
         if self.runs_on:
             self.valid = self.valid & self._inner_frame(homography)
         self._near = grown(self.whole, _HALO) & self.valid
         taught = blurred(view.drawn(self._taught, homography, repeat=True), self.blur)
-        cover = blurred(cover, self.blur) * (not is_patch)
-        usable = self.valid & ~view.theirs
-        rows, columns = np.hstack([spots(usable, SAMPLES), spots(usable & self._near, SAMPLES)])
+        softening = blurred(taught, 1.5) - taught  # adding some of it matches the focus
+        usable, channels = self.valid & ~view.theirs, taught.shape[2]
+        rows, columns = np.hstack([spots(area, SAMPLES // channels) for area in (usable, usable & self._near)])
         at = rows, columns
-        if not len(at[0]):
+        if not len(rows):
             self.expected, self._gain = taught, 1.0
             return
-        smooth, self.expected, gains = smooth_terms(*at, view.shape), np.empty_like(taught), []
-        for channel in range(taught.shape[2]):
-            tones = taught[..., channel] - taught[..., channel][at].mean()
-            softening = blurred(tones, 1.5) - tones  # adding some of it matches the focus
-            terms = np.column_stack([smooth, smooth[:, :3] * tones[at][:, None], cover[at], softening[at]])
-            weights = robust_fit(terms, self.seen[..., channel][at])[:, None]
-            gain = surface(np.vstack([weights[6:9], np.zeros((3, 1))]), view.shape)[..., 0]
-            light = surface(weights[:6], view.shape)[..., 0]
-            self.expected[..., channel] = light + gain * tones + weights[9] * cover + weights[10] * softening
-            gains.append(abs(float(np.median(gain[at]))))
-        self._gain = float(np.mean(gains))
+        # All channels share one gain, and the ground shares it too: a freer fit would explain away a wrong colour,
+        # or print that is missing.
+        smooth, taught = smooth_terms(*at, view.shape), taught - taught[at].mean(0)
+        gains = np.repeat(smooth[:, :3], channels, axis=0) * taught[at].reshape(-1, 1)
+        terms = np.column_stack([gains, softening[at].ravel(), np.kron(smooth, np.eye(channels))])
+        weights = robust_fit(terms, self.seen[at].ravel())
+        gain = surface(np.r_[weights[:3], 0, 0, 0][:, None], view.shape)
+        light = surface(weights[4:].reshape(6, channels), view.shape)
+        self.expected = light + gain * taught + np.float32(weights[3]) * softening
+        self._gain = abs(float(np.median(gain[at])))

@@ -22,7 +22,7 @@ from shaperecall.inspection.raster import (
     spots,
     spread,
 )
-from shaperecall.inspection.reference import FAINTEST
+from shaperecall.inspection.reference import FAINTEST, ROUGHEST
 from shaperecall.inspection.view import View
 
 # The edge tolerance grows to this many times the reach of the picture's own edges. A wrong bore also has a long reach,
@@ -100,7 +100,7 @@ class SilhouetteComparison(Comparison):
     def _worst_grain(self, plain: Mask) -> float:
         """How far noise, or a texture, may move the cover where it should be plain."""
         texture = DEVIATIONS * spread(self.seen[spots(plain, SAMPLES)]) if plain.sum() > SAMPLES else 0.0
-        return max(worst_noise(self.seen, plain), min(texture, 0.5))
+        return max(worst_noise(self.seen, plain), min(texture, ROUGHEST))
 
     def _ends_at_frame(self) -> bool:
         """Whether ground lies beyond most places where the part touches its frame: it was only cropped tightly."""

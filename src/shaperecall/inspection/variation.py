@@ -22,7 +22,7 @@ from shaperecall.inspection.reference import FAINTEST
 from shaperecall.inspection.stencil import Stencil, stored
 
 MOST_PARTS = 500
-_PASSING = 0.99  # the share of good parts that each test is set to pass
+_PASSING = 0.985  # the share of good parts that each test is set to pass
 _FEWEST = 3  # parts, below which leaving one out says nothing
 _FEWEST_FOR_OUTLIERS = 5
 _OUTLYING = 4.0  # deviations of the good parts' logarithmic scores

@@ -4,12 +4,14 @@ import numpy as np
 
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
+from shaperecall.inspection.lighting import SAMPLES, tone_range
 from shaperecall.inspection.raster import Mask, components, grown, spots, touching, warped
 from shaperecall.inspection.stencil import Stencil
 from shaperecall.inspection.variation import Variation
 from shaperecall.inspection.view import View
 
 _AREA_REACH = 20  # pixels: how far from a flaw the areas that hold it raise their alarm
+_SUSPECT = 0.8  # a flaw that is only just past the limit is as large as what comes this near to it
 
 
 class Alignment(Comparison):
@@ -29,8 +31,8 @@ class Alignment(Comparison):
         self.whole = view.drawn(self.reference.cover, self.homography) > 0.5
         self.valid = view.visible & self._inner_frame(self.homography) if self.runs_on else view.visible
         self.part = stencil.laid(view, self.homography)
-        tones = np.quantile(view.picture[spots(grown(self.whole, 9), 2000)], (0.02, 0.98), axis=0)
-        self.contrast = float(np.linalg.norm(tones[1] - tones[0]))
+        tones = view.picture[spots(grown(self.whole, 9), SAMPLES)]
+        self.contrast = tone_range(tones) if len(tones) else 0.0
 
     @property
     def size_tolerance(self) -> float:
@@ -52,14 +54,13 @@ class VariationComparison(Alignment):
     def differences(self) -> Differences:
         """What differs from every good part."""
         to_view = self.homography @ self.stencil.to_taught
-        scale = float(np.sqrt(abs(np.linalg.det(self.linear))))
-        maps = self._variation.heat(self.part, self.tolerance / scale)
+        maps = self._variation.heat(self.part, self.tolerance / self.scale)
         judged = self.valid & ~self.view.theirs
         by_pixel, by_area = (warped(heat, to_view, self.view.shape) * judged for heat in maps)
         heat = np.maximum(by_pixel, by_area)
         missing, extra = self.material((heat > 1) & judged)
         # A chip or a burr has a sharp outline, which the blur of the areas about it would hide.
         sharp = touching(components(by_pixel > 1), missing | extra)
-        if sharp.any():
-            heat = np.where(grown(sharp, _AREA_REACH * scale) & (by_pixel <= 1), np.minimum(heat, 1), heat)
-        return Differences(heat, missing, extra)
+        blurry = grown(sharp, _AREA_REACH * self.scale) & (by_pixel <= 1) if sharp.any() else sharp
+        heat = np.where(blurry, np.minimum(heat, 1), heat)
+        return Differences(heat, missing, extra, (by_area > _SUSPECT) & ~blurry)
