@@ -15,6 +15,7 @@ SIDE = 32
 RADIUS = 11.0  # the RMS radius of the edges on the canvas, in pixels
 _SMOOTHING = 1 / 40  # of a picture's side: noise then has far weaker edges than the thing
 _TURNS = 24  # half a step moves the rim of a shape by no more than registration makes up
+_TILT = 18  # degrees
 _EVENED = 2 / 3  # how much elongation is taken out; what is left still tells 0 from O
 _UPRIGHTED = 0.5  # the same for slant, and / from |
 _THINNEST = 0.03  # of the whole variance, added to each axis, so that the steps of a thin line are not magnified
@@ -86,11 +87,12 @@ def warped(picture: Ink, matrix: Matrix, shape: tuple[int, ...] = (SIDE, SIDE)) 
     return np.asarray(cv2.warpAffine(picture, matrix[:2], shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE))
 
 
-def views(rotation: bool, mirror: bool) -> NDArray[np.float64]:
-    """The turns and mirrorings of the canvas under which a shape counts as the same; the first is neither."""
-    turns = [
-        np.vstack([cv2.getRotationMatrix2D((_MIDDLE, _MIDDLE), angle, 1), (0, 0, 1)])
-        for angle in np.linspace(0, 360, _TURNS if rotation else 1, endpoint=False)
-    ]
+def views(rotation: bool, mirror: bool, tones: bool) -> NDArray[np.float64]:
+    """The turns and mirrorings of the canvas under which a thing counts as the same; the first is neither.
+
+    Among ``tones``, the ground's edges keep the frame from standing a thing upright, so slight tilts are tried too.
+    """
+    angles = np.linspace(0, 360, _TURNS, endpoint=False) if rotation else (0, _TILT, -_TILT) if tones else (0,)
+    turns = [np.vstack([cv2.getRotationMatrix2D((_MIDDLE, _MIDDLE), angle, 1), (0, 0, 1)]) for angle in angles]
     flip = np.array([[-1.0, 0, SIDE - 1], [0, 1, 0], [0, 0, 1]])
     return np.array(turns + [turn @ flip for turn in turns if mirror])

@@ -88,7 +88,7 @@ class ElasticMemory(Learner):
         if self.max_distance is not None:
             return float(self.max_distance)
         if (key := (self.rotation, self.mirror)) not in self._thresholds:
-            self._thresholds[key] = rejection.threshold(self._index(self._in_tones), views(*key), self.labels_)
+            self._thresholds[key] = rejection.threshold(self._index(self._in_tones), self._views, self.labels_)
         return self._thresholds[key]
 
     def recognize(self, image: Picture, *, polarity: Polarity = "auto") -> Recognition | None:
@@ -177,6 +177,10 @@ class ElasticMemory(Learner):
     def _voters(self) -> int:
         return _VOTERS_AT_ANY_ANGLE if self.rotation else _VOTERS
 
+    @property
+    def _views(self) -> NDArray[np.float64]:
+        return views(self.rotation, self.mirror, self._in_tones)
+
     def _check_settings(self) -> None:
         check_choice("rotation", self.rotation)
         check_choice("mirror", self.mirror)
@@ -224,7 +228,7 @@ class ElasticMemory(Learner):
 
     def _shortlists(self, index: Index, queries: list[Ink], count: int) -> Iterator[Shortlist]:
         canvases = [canvas(query, self.rotation) for query in queries]
-        return index.shortlists(canvases, views(self.rotation, self.mirror), self.labels_, count)
+        return index.shortlists(canvases, self._views, self.labels_, count)
 
     def _shortlist(self, image: Picture, polarity: Polarity, count: int) -> Shortlist:
         return next(self._shortlists(self._index(self._in_tones), [self._query(read(image), polarity)], count))

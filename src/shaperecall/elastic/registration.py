@@ -10,7 +10,7 @@ from shaperecall.elastic.features import descriptors
 _KNOTS = 3  # along a side, each with a bump that may move
 _STEPS = 4  # more change little
 _AFFINE = 0.7  # the strength of the affine modes beside a bump's
-_DAMPING = 0.003  # of each step, in shares of a descriptor for a squared pixel of movement
+_DAMPING = 0.007  # of each step, in shares of a descriptor for a squared pixel of movement
 _COST = 0.0012  # added to a distance, in the same unit; without it, a 0 would be bent into an O for nothing
 # Members seldom differ by more than this RMS movement of their edges, in pixels; a / and a | do.
 _USUAL = 3.3
