@@ -106,6 +106,12 @@ def test_dust_on_the_taught_picture_is_neither_wanted_nor_faulted():
     assert memory.verdict(photo(bracket())).passed
 
 
+def test_a_mask_with_holes_of_one_pixel_passes_its_own_photograph():
+    mask = cover(bracket()) > 0.5
+    mask[80:130:5, 90:130:5] = False
+    assert sr.ShapeMemory().fit([mask], ["bracket"]).verdict(exposed(GROUND - (GROUND - DARK) * mask, blur=0.3)).passed
+
+
 def test_a_tightly_cropped_part_has_its_burrs_found():
     tee = plus(block(120, 24, -24j), block(30, 72, 10))
     memory = sr.ShapeMemory().fit([cover(tee, 59.5 + 35.5j, size=(120, 72)) > 0.5], ["tee"])

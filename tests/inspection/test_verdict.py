@@ -40,6 +40,16 @@ def test_a_bad_tray_fails_for_its_reason_at_its_place(name):
     assert [part.passed for part in verdict.parts if part.match.pose.x < 200] == [True]
 
 
+def test_a_thin_part_of_twice_the_width_fails():
+    memory = taught(block(160, 4))
+    assert memory.verdict(photo(block(160, 4))).passed
+    assert not any(memory.verdict(photo(block(160, 8), angle)) for angle in (10, 55, 120))
+
+
+def test_an_object_that_covers_most_of_the_ground_is_foreign():
+    assert kinds(shared().verdict(tray(GOOD, (round_(400), 560 + 110j, 0)))) == ["foreign"]
+
+
 def test_a_fragment_fails_a_tray():
     assert not shared().verdict(tray(GOOD, (minus(bracket(), block(90, 80, 20)), 290 + 110j, 10)))
 

@@ -32,7 +32,7 @@ from shaperecall.inspection.raster import (
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.results import Box
 
-_PLAIN = 0.6  # the share of the open ground that must be of one tone for it to count as plain
+_PLAIN = 0.6  # the share of the ground beside the parts that must be of one tone for it to count as plain
 _SHARP = 0.4  # an object's edge makes this share of its contrast within a few pixels; a shadow's does not
 _LEAST_RANGE = 0.2  # of all levels: an empty tray has nothing but noise to span
 _SMALLEST = 25  # pixels: anything less is dust
@@ -42,6 +42,7 @@ _GAP = 3.0  # pixels: pieces whose reaches come this close to meeting are one ob
 def foreign_objects(
     pixels: NDArray[Any],
     open_ground: Mask,
+    beside: Mask,
     contrast: float | None,
     min_area: float,
     fixtures: Iterable[tuple[NDArray[Any], Mask]] = (),
@@ -54,6 +55,8 @@ def foreign_objects(
         The picture.
     open_ground : boolean array
         The pixels that no part explains.
+    beside : boolean array
+        Those of them that lie next to a part. They say what the ground is, however much of it is covered elsewhere.
     contrast : float or None
         That of the parts with their ground, in levels from 0 to 1. With no parts, the picture's range of tones serves.
     min_area : float
@@ -63,15 +66,15 @@ def foreign_objects(
     """
     if not open_ground.any():
         return []
-    picture = levels(pixels)
+    picture, beside = levels(pixels), beside if beside.any() else open_ground
     contrast = contrast or max(float(np.linalg.norm(np.ptp(picture, axis=(0, 1)))), _LEAST_RANGE)
     least = FAINTEST * contrast
     picture = blurred(picture, needed_blur(picture, (open_ground,), least))
-    tone = np.median(picture[spots(open_ground, SAMPLES)], axis=0)
+    tone = np.median(picture[spots(beside, SAMPLES)], axis=0)
     apart = magnitude(picture - ground_field(picture, open_ground, tone, 2 * contrast))
-    grain = (DEVIATIONS + 1) * MAD_TO_SIGMA * float(np.median(apart[spots(open_ground, SAMPLES)]))
+    grain = (DEVIATIONS + 1) * MAD_TO_SIGMA * float(np.median(apart[spots(beside, SAMPLES)]))
     stands_out = (apart > max(least, worst_noise(apart, open_ground), min(grain, 0.75 * contrast))) & open_ground
-    if not stands_out.any() or stands_out.sum() > (1 - _PLAIN) * open_ground.sum():
+    if not stands_out.any() or stands_out[beside].mean() > 1 - _PLAIN:
         return []
     low, high = envelope(apart, 3)
     shadow = stands_out & shadowed_ground(apart / contrast, (high - low) / contrast, open_ground)

@@ -25,6 +25,7 @@ from shaperecall.results import Match, Point, Reason, Repair, Verdict
 from shaperecall.templates.example import Example
 
 _GOOD_SIZE = 0.15  # a part whose length is further off than this share cannot be a good one
+_BESIDE = 6  # pixels of ground about a part that show what the ground is
 _SAME_INK = 0.7  # two hits that share this much of their ink are one part
 
 
@@ -155,13 +156,18 @@ class Inspector:
         self, scene: Scene, matches: Sequence[Match], open_ground: Mask, contrast: float | None, criteria: Criteria
     ) -> list[Reason]:
         x0, y0, x1, y1 = scene.window
-        window = np.s_[y0:y1, x0:x1]
+        window, beside = np.s_[y0:y1, x0:x1], grown(scene.searched & ~open_ground, _BESIDE)
         taught = (self.reference(example) for example in {match.example for match in matches})
         fixtures = [
             (each.picture[window], each.region[window]) for each in taught if each.picture.shape == scene.pixels.shape
         ]
         things = foreign_objects(
-            scene.pixels[window], open_ground[window], contrast, criteria.min_defect_area, fixtures
+            scene.pixels[window],
+            open_ground[window],
+            (beside & open_ground)[window],
+            contrast,
+            criteria.min_defect_area,
+            fixtures,
         )
         return [reasons.foreign_reason((x0 + a, y0 + b, x0 + c, y0 + d), area, scene) for (a, b, c, d), area in things]
 

@@ -14,7 +14,7 @@ from shaperecall.results import Box, Defect, Reason, Repair
 def part_reasons(part: Repair, comparison: Comparison) -> Iterator[Reason]:
     """All that is wrong with one part."""
     assert part.match is not None
-    for text in _wrong_size(comparison):
+    for text in [*_wrong_size(comparison)] or _wrong_sides(part, comparison):
         yield Reason("size", text, part.match.box)
     for text in unseen(comparison):
         yield Reason("unseen", text, part.match.box)
@@ -54,6 +54,21 @@ def _wrong_size(comparison: Comparison) -> Iterator[str]:
             yield f"wrong size: {(large + small) / 2:.1f}% of the taught one"
         else:
             yield f"wrong size: {large:.1f}% of the taught one in one direction, and {small:.1f}% across it"
+
+
+def _wrong_sides(part: Repair, comparison: Comparison) -> Iterator[str]:
+    """A slight stretch and a slight swelling each pass, but together they may put both edges of a part too far out."""
+    sizes, criteria = part.dimensions, comparison.criteria
+    if sizes is None or sizes.nominal is None or part.defects or criteria.perspective:
+        return
+    slack = max(2 * comparison.tolerance, comparison.size_tolerance) * (criteria.pixel_size or 1)
+    least, most = criteria.scale_range or (1, 1)
+    for name, seen, taught in (
+        ("length", sizes.length, sizes.nominal.length),
+        ("width", sizes.width, sizes.nominal.width),
+    ):
+        if not least * taught - slack <= seen <= most * taught + slack:
+            yield f"wrong size: {name} is {seen:.4g} {sizes.unit}, and was taught as {taught:.4g}"
 
 
 def unseen(comparison: Comparison) -> Iterator[str]:
