@@ -34,7 +34,7 @@ def labelled(course: Course) -> NDArray[np.float64]:
     for picture, truths in course.lessons:
         pyramid = build_pyramid(clean(picture))
         search = Search(index, Bounds(max_stretch=0.25, polarity="light" if picture.dtype == bool else "auto"), pyramid)
-        found = search.for_every(limit.SCHEDULE[:2])
+        found = search.for_every(limit.SCHEDULE)
         table = verify(search.tables, pyramid, found)
         order = np.lexsort((found["centre"].real, -found["merit"]))
         found, table = found[order], table[order]
@@ -66,7 +66,7 @@ def labelled(course: Course) -> NDArray[np.float64]:
         rows.append(np.column_stack([table[right], np.zeros(right.sum()), np.ones(right.sum())]))
         for layer in range(LAYERS):
             wrong = np.flatnonzero(~right & ~unsure)
-            claimed = np.zeros(len(pyramid.edgels), bool)
+            claimed = np.zeros(len(pyramid.edgels), np.float32)
             claim(search.tables, pyramid, found[right], claimed)
             wrong = wrong[claim(search.tables, pyramid, found[wrong], claimed)]
             rows.append(np.column_stack([table[wrong], np.full(len(wrong), layer + right.any()), np.zeros(len(wrong))]))

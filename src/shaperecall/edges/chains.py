@@ -24,7 +24,7 @@ class Chains(NamedTuple):
 
 
 @kernel
-def runs(edgels: Records, dropped: NDArray[np.bool_], fewest: int) -> tuple[Points, NDArray[np.int64]]:
+def runs(edgels: Records, dropped: NDArray[np.float32], fewest: int) -> tuple[Points, NDArray[np.int64]]:
     """The stretches of chain that have ``fewest`` points or more between the ``dropped`` ones."""
     points, ends = np.empty(len(edgels), np.complex64), np.zeros(len(edgels) // fewest + 2, np.int64)
     at = chains = 0
@@ -95,7 +95,7 @@ def _landing(pyramid: Pyramid, level: Record, n: int, normal: complex) -> int:
 
 
 @kernel
-def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.bool_]) -> tuple[Points, NDArray[np.int64]]:
+def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.float32]) -> tuple[Points, NDArray[np.int64]]:
     """The new chains that result from going straight on wherever a level's chain ends, or turns off sharply.
 
     This carries outlines across wires, scratches, hatching and stretches of low contrast.

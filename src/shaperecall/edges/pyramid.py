@@ -25,8 +25,8 @@ REACH = 3
 # A point goes into the slots within 65 degrees of its normal, whose cosine this is.
 FACING = 0.42
 # A cell holds a point's number in its low bits and its nearness in the high ones, so that the larger value wins.
-_NUMBER_BITS = 28
-NEARER = 1 << _NUMBER_BITS  # by half a pixel
+NUMBER_BITS = 28
+NEARER = 1 << NUMBER_BITS  # by half a pixel
 
 LEVEL = np.dtype(
     [
@@ -67,12 +67,18 @@ def join(parts: list[Records], dtype: np.dtype[np.void]) -> Records:
     return np.concatenate([np.empty(0, np.uint8), *(part.view(np.uint8) for part in parts)]).view(dtype)
 
 
-def build_pyramid(picture: Cleaned, corner: complex = 0j, *, levels: int = 32, indexed: int = 32) -> Pyramid:
-    """Detect the edges of at most so many levels, and index the first few. Sight begins at ``corner``."""
+def build_pyramid(picture: Cleaned, corner: complex = 0j, *, finest: int = 0, levels: int = 32, indexed: int = 32) -> Pyramid:
+    """Detect the edges of at most so many levels, and index the first few. Sight begins at ``corner``.
+
+    The levels below the ``finest`` are left empty.
+    """
     planes, noise, step = picture.planes, picture.noise * NOISE_GAIN, 1.0
     far = complex(planes.shape[2] - 1, planes.shape[1] - 1)
-    tones = np.empty(planes[0].size * 4 // 3 + 2 * sum(planes.shape) + 32, np.uint8)
     rows, parts, first, chain, pixels, cells, buckets = [], [], 0, 0, 0, 0, 0
+    while len(rows) < finest and max(planes.shape[1:]) >= 2 * COARSEST and min(planes.shape[1:]) >= 8:
+        rows.append((step, math.inf, 0, 0, 0, 0, 0, 0, 0))
+        planes, noise, step = halve(planes), noise * NOISE_LEFT, 2 * step
+    tones = np.empty(planes[0].size * 4 // 3 + 2 * sum(planes.shape) + 32, np.uint8)
     while True:
         height, width = planes.shape[1:]
         low = max(SIGNIFICANT * noise, FAINTEST)
@@ -85,7 +91,7 @@ def build_pyramid(picture: Cleaned, corner: complex = 0j, *, levels: int = 32, i
         if len(rows) <= indexed:
             cells += (width // CELL + 1) * (height // CELL + 1)
             buckets += (width // BUCKET + 1) * (height // BUCKET + 1)
-        if max(width, height) < 2 * COARSEST or min(width, height) < 8 or len(rows) == levels:
+        if max(width, height) < 2 * COARSEST or min(width, height) < 8 or len(rows) >= levels:
             break
         planes, noise, step = halve(planes), noise * NOISE_LEFT, 2 * step
     tables = np.zeros((cells, 4), np.uint32), np.zeros(buckets + 2, np.int32), np.empty(first, np.int32)
@@ -107,7 +113,7 @@ def _spread(
 ) -> None:
     """Offer point n to one slot of the cells in its row or column, where it lies ``at`` so many of ``count`` cells."""
     for k in range(max(-REACH, -int(at)), min(REACH + 1, count - int(at))):
-        value = np.uint32(int(14.9 + facing - 4 * abs(int(at) + k + 0.5 - at)) << _NUMBER_BITS | n)
+        value = np.uint32(int(14.9 + facing - 4 * abs(int(at) + k + 0.5 - at)) << NUMBER_BITS | n)
         cells[np.uint64(cell + k * stride), np.uint64(slot)] = max(
             cells[np.uint64(cell + k * stride), np.uint64(slot)], value
         )

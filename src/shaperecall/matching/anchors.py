@@ -102,7 +102,7 @@ def _patterns(
 
 
 @kernel
-def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, claimed: NDArray[np.bool_]) -> Records:
+def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, claimed: NDArray[np.float32]) -> Records:
     """The poses at which most points of a trial find an edge of one level, with its anchor on an unclaimed point."""
     level = pyramid.levels[index]
     edgels, stride = pyramid.edgels[level.first : level.last], level.width + 2 * _MARGIN

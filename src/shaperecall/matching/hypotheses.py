@@ -52,6 +52,7 @@ class Tables(NamedTuple):
     ends: NDArray[np.int64]
     points: Records
     probes: Records
+    planar: NDArray[np.float32]  # the probes' x, y, normal and width, row by row
     fields: NDArray[np.int8]
     samples: Records
 
@@ -112,7 +113,9 @@ def is_new(hypothesis: Record, template: Record, grain: float, seen: NDArray[np.
     cell, angle = grain * math.exp(size * grain), 0.0
     if template.symmetry:
         angle = math.atan2(hypothesis.turn.imag, hypothesis.turn.real) % (math.tau / template.symmetry)
-    key = ((hypothesis.template * 64 + hypothesis.level) * 6 + 3 * (hypothesis.shear != 0) + hypothesis.polarity) * 1_000_003 + size
+    key = (
+        (hypothesis.template * 64 + hypothesis.level) * 6 + 3 * (hypothesis.shear != 0) + hypothesis.polarity
+    ) * 1_000_003 + size
     for part in (hypothesis.centre.real / cell, hypothesis.centre.imag / cell, angle / grain):
         key = key * 1_000_003 + math.floor(part + 0.5)
     slot = (key * 0x2545F4914F6CDD1D >> 32) & (len(seen) - 1)

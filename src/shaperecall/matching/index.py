@@ -4,8 +4,10 @@ import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shaperecall.edges.detect import Records
 from shaperecall.edges.pyramid import join
@@ -36,22 +38,44 @@ class Bounds:
     polarity: str = "auto"
 
 
+class Plan(NamedTuple):
+    """The tables within some bounds, the trials to sweep on each level, the finest level needed, and the polarities."""
+
+    tables: Tables
+    trials: dict[int, Records]
+    finest: int
+    polarities: NDArray[np.int64]
+
+
 def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
     """Lay out some examples, each mirrored or not, with no bounds on their poses."""
     members = [example.mirror_image if mirrored else example.template for example, mirrored in sources]
     rows, first = [], 0
     for (example, mirrored), member in zip(sources, members, strict=True):
-        least = min(limit.LEAST_RADIUS if member.exact else limit.LEAST_RADIUS_TEXTURED, 0.75 * member.radius)
+        least = limit.LEAST_RADIUS if member.exact else max(limit.LEAST_RADIUS_TEXTURED, limit.LEAST_SCALE * member.radius)
+        least = min(least, 0.75 * member.radius)
         poses = least, math.inf, 0.0, math.pi, member.symmetry
-        looks = member.exact, True, member.exact, example.leads is not None and not example.boxed, example.boxed, example.tone if member.exact else 0, member.thin, member.outline
+        looks = (
+            member.exact,
+            True,
+            member.exact,
+            example.leads is not None and not example.boxed,
+            example.boxed,
+            example.tone if member.exact else 0,
+            member.thin,
+            member.outline,
+        )
         rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
         first += len(member.levels)
     levels = [level for member in members for level in member.levels]
+    probes = join([probes for member in members for probes in member.probes], POINT).reshape(len(levels), -1)
+    places, normals, widths = probes["place"], probes["normal"], np.minimum(probes["thickness"], probes["gap"])
     return Tables(
         np.array(rows, TEMPLATE),
         np.cumsum([0, *map(len, levels)]),
         join(levels, POINT),
-        join([probes for member in members for probes in member.probes], POINT).reshape(len(levels), -1),
+        probes,
+        np.stack([places.real, places.imag, normals.real, normals.imag, widths], axis=1),
         np.array([member.field for member in members]),
         join([member.samples for member in members], SAMPLE).reshape(len(members), -1),
     )
@@ -80,13 +104,13 @@ class TemplateIndex:
         self.tree = build_tree(join(parts, FRAGMENT), owners)
         self.confusables: dict[int, Records] = {}
         self.twins: dict[int, tuple[Tables, Records]] = {}
-        self._bounded: dict[Bounds, tuple[Tables, dict[int, Records]]] = {}
+        self._bounded: dict[Bounds, Plan] = {}
 
-    def bounded(self, bounds: Bounds) -> tuple[Tables, dict[int, Records]]:
-        """The tables within some bounds, and the trials to sweep on each level of a pyramid."""
+    def bounded(self, bounds: Bounds) -> Plan:
+        """What a search within some bounds has to do."""
         if (known := self._bounded.get(bounds)) is None:
             tables = self.tables._replace(templates=_within(self.tables.templates, bounds))
-            known = self._bounded[bounds] = tables, self._trials(tables.templates, bounds)
+            known = self._bounded[bounds] = Plan(tables, self._trials(tables.templates, bounds), *_needs(tables.templates))
         return known
 
     def _trials(self, templates: Records, bounds: Bounds) -> dict[int, Records]:
@@ -105,9 +129,17 @@ class TemplateIndex:
             for radius in member.radius * limit.SCALE_STEP**steps:
                 if row["least"] / limit.SCALE_STEP <= radius <= row["most"] * limit.SCALE_STEP:
                     on_level = trials.setdefault(max(math.ceil(math.log2(radius / LARGEST)), 0), [])
-                    anchors = range((limit.ANCHORS if member.exact else limit.ANCHORS_TEXTURED) if member.symmetry else 2)
+                    anchors = range(
+                        (limit.ANCHORS if member.exact else limit.ANCHORS_TEXTURED) if member.symmetry else 2
+                    )
                     on_level += [(number, radius, polarity, anchor) for polarity in polarities for anchor in anchors]
         return {level: np.array(rows, TRIAL) for level, rows in trials.items()}
+
+
+def _needs(templates: Records) -> tuple[int, NDArray[np.int64]]:
+    """Only silhouettes and small patches need a picture's finest edges, and only dark ones its chains backwards."""
+    finest = 0 if templates["exact"].any() else max(int(math.log2(templates["least"].min() / limit.COARSE_RADIUS)), 0)
+    return finest, np.array([1, -1] if templates["dark"].any() else [1])
 
 
 def _within(templates: Records, bounds: Bounds) -> Records:

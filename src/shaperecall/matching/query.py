@@ -38,9 +38,9 @@ class Query:
         left, top = x0 - x0 % ALIGNED, y0 - y0 % ALIGNED
         if pixels.dtype == bool and bounds.polarity == "auto":
             bounds = replace(bounds, polarity="light")
-        pyramid = build_pyramid(clean(np.ascontiguousarray(pixels[top:y1, left:x1])), complex(x0 - left, y0 - top))
+        self._picture, self._sight = clean(np.ascontiguousarray(pixels[top:y1, left:x1])), complex(x0 - left, y0 - top)
         self.index, self.corner, self.min_score = index, complex(left, top), min_score
-        self.search = Search(index, bounds, pyramid)
+        self.search = Search(index, bounds, build_pyramid(self._picture, self._sight, finest=index.bounded(bounds).finest))
 
     def best(self) -> Match | None:
         """The match with the most merit, accepted or not."""
@@ -79,7 +79,7 @@ class Query:
         """The poses that have edges of their own. Those with the ``first`` score choose before those with the other."""
         scores = found["score"]
         found = join([found[(scores >= first) & (scores > 0)], found[(scores < first) & (scores > then)]], HYPOTHESIS)
-        claimed = np.zeros(len(self.search.pyramid.edgels), bool)
+        claimed = np.zeros(len(self.search.pyramid.edgels), np.float32)
         return found[claim(self.search.tables, self.search.pyramid, found, claimed)]
 
     def _best(self, found: Records) -> Match | None:
@@ -92,7 +92,7 @@ class Query:
         """Exact poses in the user's terms; None for an exclusion, and for a pose that is out of bounds."""
         search = self.search
         matches: list[Match | None] = []
-        exact = polish(search.tables, search.pyramid, search.freedom, hits)
+        exact = self._polished(hits)
         for n, hit in enumerate(exact):
             if self.index.examples[self.index.sources[hit["template"]][0]].label is None or not self._bound(hit):
                 matches.append(None)
@@ -101,6 +101,24 @@ class Query:
                 hit["score"] *= limit.OTHER_HAND
             matches.append(self._match(hit))
         return matches
+
+    def _polished(self, hits: Records) -> Records:
+        """Exact poses. If the search did without the finest levels, they are made now, about the hits alone."""
+        search, (_, height, width) = self.search, self._picture.planes.shape
+        if search.pyramid.levels["width"][0] or not len(hits):
+            return polish(search.tables, search.pyramid, search.freedom, hits)
+        radii, centres, pitch = 1.2 * np.abs(hits["turn"]), hits["centre"], 1 << int(hits["level"].max())
+        left, top = (int(np.clip((along - radii).min(), 0, side - 1)) // pitch * pitch for along, side in ((centres.real, width), (centres.imag, height)))
+        right, bottom = int((centres.real + radii).max()) + 8 * pitch, int((centres.imag + radii).max()) + 8 * pitch
+        window = self._picture._replace(planes=self._picture.planes[:, top : max(bottom, top + 1), left : max(right, left + 1)].copy())
+        finest = max(math.ceil(math.log2(radii.min() / 1.2 / limit.POLISHED_RADIUS)), 0)
+        sight = complex(max(self._sight.real - left, 0), max(self._sight.imag - top, 0))
+        pyramid = build_pyramid(window, sight, finest=min(finest, int(hits["level"].min())), levels=pitch.bit_length())
+        moved = hits.copy()
+        moved["centre"], moved["level"] = centres - complex(left, top), np.minimum(hits["level"], len(pyramid.levels) - 1)
+        moved = polish(search.tables, pyramid, search.freedom, moved)
+        moved["centre"], moved["level"] = moved["centre"] + complex(left, top), hits["level"]
+        return moved
 
     def _bound(self, hit: Any) -> bool:
         """Turn a hit to the one of its symmetric angles that is reported, and say whether it is within the ranges."""

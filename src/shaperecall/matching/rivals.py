@@ -57,7 +57,11 @@ def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records
     pyramid = build_pyramid(Cleaned(planes_of(template.source), two_tone=template.exact))
     search = Search(index, Bounds(max_stretch=limit.RIVAL_STRETCH, polarity="light"), pyramid)
     own = _turned(itself, limit.RIVAL_TURNS if template.symmetry else 1)
-    own["centre"], own["turn"], own["level"] = template.centre, own["turn"] * template.radius, _level_for(search, template.radius)
+    own["centre"], own["turn"], own["level"] = (
+        template.centre,
+        own["turn"] * template.radius,
+        _level_for(search, template.radius),
+    )
     found = by_merit(join([search.for_every(limit.RIVALRY), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
     matched = found["coverage"] * search.outlines(found) / (template.outline * template.radius)
     passes = (found["score"] >= limit.PASSES) & (not template.exact)
@@ -67,7 +71,9 @@ def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records
     found["turn"], found["shear"], found["tilt"], found["offset"] = found["turn"] / template.radius, 0, 0, 0
     found = join([itself, found], HYPOTHESIS)
     orders = [math.lcm(template.symmetry, index.members[other].symmetry) for other in found["template"]]
-    return _turned(_distinct(found, orders)[len(itself) :], min(template.symmetry or limit.RIVAL_TURNS, limit.RIVAL_TURNS))
+    return _turned(
+        _distinct(found, orders)[len(itself) :], min(template.symmetry or limit.RIVAL_TURNS, limit.RIVAL_TURNS)
+    )
 
 
 def confusables(index: TemplateIndex, number: int) -> Records:
@@ -136,8 +142,13 @@ def is_other_handed(search: Search, hit: Records) -> bool:
     if lacking * outline < limit.HANDED:
         return False
     tables, poses = mirror_twin(index, number)
-    if not len(poses) or not len(twins := search.settled(_laid(poses, hit, search, tables), limit.RIVAL_STAGES, tables)):
+    if not len(poses) or not len(
+        twins := search.settled(_laid(poses, hit, search, tables), limit.RIVAL_STAGES, tables)
+    ):
         return False
-    lacking, twin_lacks = 1 - _nearly_matched(search, search.tables, hit)[0], 1 - _nearly_matched(search, tables, twins[:1])[0]
+    lacking, twin_lacks = (
+        1 - _nearly_matched(search, search.tables, hit)[0],
+        1 - _nearly_matched(search, tables, twins[:1])[0],
+    )
     is_clear = (lacking - twin_lacks) * outline > limit.HANDED and twin_lacks < limit.HANDED_SHARE * lacking
     return bool(is_clear and twins["merit"][0] > hit["merit"][0])

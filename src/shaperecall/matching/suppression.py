@@ -9,14 +9,14 @@ from shaperecall.edges.pyramid import Pyramid, buckets_about, in_sight
 from shaperecall.geometry.plane import length
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import Tables, level_for, posed, unplaced
-from shaperecall.matching.refine import correspond
+from shaperecall.matching.steps import correspond
 from shaperecall.matching.verify import match_distance
 from shaperecall.templates.template import depth_at
 
 
 @inlined
 def _visit(
-    tables: Tables, pyramid: Pyramid, hit: Record, index: int, claimed: NDArray[np.bool_], claims: bool
+    tables: Tables, pyramid: Pyramid, hit: Record, index: int, claimed: NDArray[np.float32], claims: bool
 ) -> float:
     """The share of a hit's edges on one level that is claimed already. With ``claims``, all of them then are."""
     template, level, radius = tables.templates[hit.template], pyramid.levels[index], length(hit.turn)
@@ -33,25 +33,27 @@ def _visit(
             else -1
         )
         if n >= 0:
-            taken, found = taken + claimed[n], found + 1
+            taken, found = taken + (claimed[n] > 0), found + 1
             for other in range(max(n - arm, level.first), min(n + arm + 1, level.last) if claims else 0):
-                claimed[other] |= edgels[other].chain == edgels[n].chain
+                claimed[other] = max(claimed[other], hit.merit * (edgels[other].chain == edgels[n].chain))
     if claims and not template.exact:  # a textured copy has edges of its own, and all within it are its
         start, stop, stride, count = buckets_about(level, hit.centre, radius)
         for bucket in range(start, stop, stride):
             for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
-                claimed[n] |= depth_at(tables.fields[hit.template], unplaced(hit, edgels[n].place)) > 0
+                inside = depth_at(tables.fields[hit.template], unplaced(hit, edgels[n].place)) > 0
+                claimed[n] = max(claimed[n], hit.merit * inside)
     return taken / max(found, 1)
 
 
 @kernel
-def claim(tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Which hits, taken in order, have edges of their own. Those are claimed on every level."""
+def claim(tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Which hits, taken in order, have edges of their own. Their merit is entered in ``claimed`` for those, on every level."""
     kept = np.zeros(len(hits), np.bool_)
     for n in range(len(hits)):
         hit = hits[n]
         kept[n] = _visit(tables, pyramid, hit, hit.level, claimed, False) < limit.SHARED
         for index in range(len(pyramid.levels) if kept[n] else 0):
-            if length(hit.turn) > 3 * pyramid.levels[index].step or index <= hit.level:
+            level, radius = pyramid.levels[index], length(hit.turn)
+            if index == hit.level or (level.width and 3 * level.step < radius < limit.CLAIMED_RADIUS * level.step):
                 _visit(tables, pyramid, hit, index, claimed, True)
     return kept

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 # Proposing
 
 # Pixels: a shape of a smaller radius cannot be told from a speck or a letter, unless it was taught as small.
-LEAST_RADIUS, LEAST_RADIUS_TEXTURED = 7.0, 20.0
+LEAST_RADIUS, LEAST_RADIUS_TEXTURED = 7.0, 22.0
+# A part or patch is not sought below this scale, unless scale_range says: its surface is not there to see.
+LEAST_SCALE = 0.2
 # Pixels: a larger shape is proposed on a coarser level, where it has fewer edges and the look-up grid spans its errors.
 PROPOSED_RADIUS = 80.0
 # Pixels: a smaller one is left to a finer level, as it would fit anything.
@@ -33,7 +35,7 @@ REVERSED = 0.85
 # The share of its outline that a pose must have within the picture, or else is counted against.
 LEAST_VISIBLE = 0.4
 # The chance that a probe finds an edge, for each pixel of reach and each edge point to a pixel.
-CHANCE = 0.25
+CHANCE, CHANCE_EITHER_WAY = 0.25, 0.375
 # Pixels: how far a point looks for its edge once a pose has settled.
 REACH = 1.6
 # The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is tried.
@@ -42,6 +44,13 @@ LEAST_SUPPORT, NEARLY = 0.3, 0.55
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
 TELLING, WHOLE = 60.0, 0.5
+# That length grows by this many times itself for each edge that chance gives a probe. At a size that is further than
+# this share from the taught one, a short match needs this support.
+TELLING_IN_CLUTTER, AS_TAUGHT, WHOLE_RESCALED = 4.0, 0.45, 0.68
+# A proposal is rough, and needs only this share of that support before its first step.
+ROUGH = 0.9
+# Refining may add this much to a pose's support. It is dropped if a hit has this share of all the merit that it could have.
+UNSETTLED, NEARLY_EQUAL = 0.1, 0.85
 # A stretch must win this share of the support that a rigid pose lacks: while searching, and with all points.
 STRETCH_GAIN, STRETCH_GAIN_EXACT = 0.4, 0.2
 # Pixels: a rigid fit this close needs no stretch, and a stretch that moves nothing this far is none.
@@ -52,6 +61,8 @@ OFFSET, OFFSET_SHARE = 3.0, 0.012
 ROUNDED = 8.0
 # Pixels: a pose is judged on the finest level at which its radius is no more than this. Textured copies differ in detail.
 JUDGED_RADIUS, JUDGED_RADIUS_TEXTURED = 256.0, 64.0
+# Pixels: it is polished on the finest level at which its radius is no more than this, and claims edges up to this.
+POLISHED_RADIUS, CLAIMED_RADIUS = 320.0, 320.0
 # A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its noise.
 ENLARGED, CLEAR = 2.2, 1.3
 # More points than this add nothing to a pose.
@@ -94,7 +105,7 @@ ALIKE, COMPARABLE = 0.6, 0.45
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
 MOST_RIVALS, RIVAL_STRETCH, RIVAL_TURNS = 40, 0.2, 90
 # Pixels: they are laid on a hit where its radius is no more than this, and then go through these stages.
-RIVAL_RADIUS, RIVAL_STAGES = 64.0, np.array([(24, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
+RIVAL_RADIUS, RIVAL_STAGES = 64.0, np.array([(32, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
 # A textured template passes for another if it has this score on its picture.
 PASSES = 0.4
 # A textured hit of more coverage than this shows the very thing that was taught. Sizes differ by this logarithm.
@@ -107,7 +118,12 @@ HANDED, HANDED_SHARE, OTHER_HAND = 12.0, 0.8, 0.45
 # A hit that shares more of its edges than this with a better one is the same thing.
 SHARED = 0.4
 # A hit with this score claims its edges at once, which spares later passes that part of the picture.
-SURE = 0.7
+SURE = 0.6
+# Where one shape is wanted, a sure hit whose merit is this share of all edges ends the search, and one of this score
+# spares it the further passes.
+MOST_OF, LIKELY = 0.2, 0.4
+# With this share, it does not even wait for the rest of its batch of proposals.
+NEARLY_ALL = 0.45
 # A near miss has at least this share of the least score.
 NEAR = 0.4
 
@@ -127,15 +143,14 @@ class Pass(NamedTuple):
     stages: NDArray[np.float64]
 
 
-BRISK = np.array([(16, 0.13, 9, 0.36), (24, 0.07, 3, 0.38), (40, 0.035, 0.2, 0.34)])
-PATIENT = np.array([(20, 0.16, 9, 0.28), (24, 0.09, 9, 0.28), (40, 0.06, 0.3, 0.3), (40, 0.035, 0.1, 0.28)])
+BRISK = np.array([(16, 0.13, 9, 0.38), (32, 0.07, 3, 0.38), (48, 0.035, 0.2, 0.34)])
+PATIENT = np.array([(16, 0.16, 9, 0.3), (32, 0.09, 9, 0.28), (48, 0.06, 0.3, 0.3), (48, 0.035, 0.1, 0.28)])
 # Every picture gets these passes, each over what the last left unclaimed.
-SCHEDULE = (
-    Pass(False, 5, 0.14, 2, 0.12, BRISK),
-    Pass(True, 5, 0.14, 3, 0.14, BRISK),
-    Pass(False, 4, 0.12, 5, 0.2, BRISK),
-)
+SCHEDULE = (Pass(False, 5, 0.14, 2, 0.12, BRISK), Pass(True, 5, 0.14, 3, 0.14, BRISK))
 # Where one shape is asked for and none was found, a picture of up to this many edge points gets these as well.
-FURTHER, FURTHER_POINTS = (Pass(True, 2, 0.1, 10, 0.25, PATIENT), Pass(False, 2, 0.1, 13, 0.27, PATIENT)), 6000
+FURTHER = (Pass(False, 4, 0.12, 5, 0.2, BRISK), Pass(True, 2, 0.1, 10, 0.25, PATIENT), Pass(False, 2, 0.1, 13, 0.27, PATIENT))
+FURTHER_POINTS = 6000
+# Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
+FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The pass that finds a template's look-alikes on its own picture.
-RIVALRY = (Pass(False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (24, 0.07, 3, 0.55), (40, 0.035, 0.2, 0.5)])),)
+RIVALRY = (Pass(False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (32, 0.07, 3, 0.55), (48, 0.035, 0.2, 0.5)])),)

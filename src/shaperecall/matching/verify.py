@@ -11,7 +11,8 @@ from shaperecall.edges.pyramid import SPACING, Pyramid, abreast, buckets_about, 
 from shaperecall.geometry.plane import dot, length, scaled
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import Tables, level_for, placed, posed, stretch_of, unplaced
-from shaperecall.matching.refine import boldness, correspond, crowding
+from shaperecall.matching.refine import crowding
+from shaperecall.matching.steps import boldness, correspond
 from shaperecall.templates.template import FIELD_STEPS, NO_SAY, SAMPLED_RADIUS, depth_at
 
 # Shares are of the template's visible outline, unless they say otherwise.
@@ -158,12 +159,19 @@ def _outline(
             hidden = min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5
             out.drift += weight * (1 <= pair.miss < math.inf)
             out.hidden += weight * hidden
-            stroke = pair.place - scaled(pair.normal, min(point.thickness * radius / 2, 2 * level.step) + 0.3 * level.step)
+            stroke = pair.place - scaled(
+                pair.normal, min(point.thickness * radius / 2, 2 * level.step) + 0.3 * level.step
+            )
             inkiest = (inside - ground) / (ink - ground)
             for way in (-level.step, level.step):
-                inkiest = max(inkiest, (tone_at(pyramid, level, stroke + scaled(pair.normal, way)) - ground) / (ink - ground))
+                inkiest = max(
+                    inkiest, (tone_at(pyramid, level, stroke + scaled(pair.normal, way)) - ground) / (ink - ground)
+                )
             out.erased += weight * (inkiest < 0.5)
-        outer, out.outline = outer + weight * (point.thickness > 0), out.outline + weight * (point.thickness > 0 and not hit)
+        outer, out.outline = (
+            outer + weight * (point.thickness > 0),
+            out.outline + weight * (point.thickness > 0 and not hit),
+        )
         turn = weight * min(point.bend, radius / (4 * level.step))
         total, bending, facing = total + weight, bending + turn, facing + scaled(pair.normal * pair.normal, weight)
         if hit:
@@ -287,7 +295,8 @@ def _surroundings(
 def _area(hypothesis: Record, samples: Records, pyramid: Pyramid, ink: float, ground: float, out: Record) -> None:
     """Compare the tones within the hull."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
-    smooth = pyramid.levels[min(max(int(math.log2(radius / SAMPLED_RADIUS) + 0.5), 0), len(pyramid.levels) - 1)]
+    index = min(max(int(math.log2(radius / SAMPLED_RADIUS) + 0.5), 0), len(pyramid.levels) - 1)
+    smooth = pyramid.levels[index] if pyramid.levels[index].width else level
     rim = (1.5 * level.step + abs(hypothesis.offset) + pyramid.blur) / radius
     count = taught = seen = taught_squares = seen_squares = products = inks = grounds = 0.0
     for sample in samples:

@@ -52,7 +52,9 @@ def figure_in_box(pixels: NDArray[Any], box: Box, polarity: Polarity, *, whole: 
     runs_out = _grown(_joined((cover > INKED) & ~inside, _beyond(inside)))[inner] & border_of(ink.shape)
     leads = runs_out | (stubs[inner] & (ink > 0))
     tone = 0 if pixels.dtype == bool else tone_of(np.ascontiguousarray(context[inner]), ink)
-    return Figure("silhouette", ink, tone, leads if leads.any() else None, hidden[inner].copy() if hidden.any() else None)
+    return Figure(
+        "silhouette", ink, tone, leads if leads.any() else None, hidden[inner].copy() if hidden.any() else None
+    )
 
 
 def _cover(context: NDArray[np.uint8], inner: tuple[slice, slice], polarity: Polarity) -> NDArray[np.uint8] | None:

@@ -138,7 +138,7 @@ class Template:
             self.levels.append(points)
             self.probes.append(_probes(points, _BIT_REVERSED))
             if n % 2 == 0:
-                places, ends = runs(edgels, dropped, 4)
+                places, ends = runs(edgels, dropped.astype(np.float32), 4)
                 self.chains.append(Chains((places - np.complex64(centre)) / np.float32(self.radius), ends))
 
     def _field(self, depth: NDArray[np.float32], zones: NDArray[np.uint8], centre: complex) -> NDArray[np.int8]:
