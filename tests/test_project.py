@@ -1,7 +1,10 @@
 """The manual's examples run, imports point one way, and released models open."""
 
+import ast
 import json
 import re
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -10,15 +13,16 @@ from PIL import Image
 import shaperecall as sr
 
 ROOT = Path(__file__).parent.parent
+SOURCE = ROOT / "src" / "shaperecall"
 FIXTURES = ROOT / "tests" / "fixtures" / "format-1"
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
 LAYERS = [
-    "errors text compiled progress",
+    "errors text progress",
     "atomic settings",
-    "store",
+    "compiled store",
     "packing",
     "pictures estimator",
     "geometry",
@@ -37,6 +41,7 @@ LAYERS = [
     "report",
     "demonstration workbench",
     "cli",
+    "__main__",
 ]
 
 
@@ -48,13 +53,44 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     assert len(names) > 1
 
 
+@cache
+def imports():
+    """For each module, the others that it imports anywhere. A public name stands for the module that defines it."""
+    files = {
+        ".".join(file.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in SOURCE.rglob("*.py")
+    }
+    public = {node.names[0].name: node.module for node in ast.parse((SOURCE / "__init__.pyi").read_text()).body}
+    graph = {}
+    for module, file in files.items():
+        names = []
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                names += [f"{node.module}.{alias.name}" for alias in node.names]
+            elif isinstance(node, ast.Import):
+                names += [alias.name for alias in node.names]
+            elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+                names.append(f"{node.value.id}.{node.attr}")
+        names = [name.removeprefix("shaperecall.") for name in names if name.startswith("shaperecall.")]
+        graph[module] = {name if name in files else public.get(name, name.rpartition(".")[0]) for name in names}
+    return {module: imported & files.keys() for module, imported in graph.items() if module != "__init__"}
+
+
+def top(module):
+    return module.partition(".")[0]
+
+
 def test_imports_point_down():
     height = {name: n for n, layer in enumerate(LAYERS) for name in layer.split()}
-    source = ROOT / "src" / "shaperecall"
-    for file in source.rglob("*.py"):
-        home = file.relative_to(source).parts[0].removesuffix(".py")
-        for name in re.findall(r"from shaperecall\.(\w+)", file.read_text("utf-8")):
-            assert name == home or height[name] < height.get(home, len(LAYERS)), f"{file} imports {name}"
+    assert {top(module) for module in imports()} == set(height)
+    across = [(module, other) for module, others in imports().items() for other in others if top(other) != top(module)]
+    assert ("memory", "matching.query") in across
+    assert [(module, other) for module, other in across if height[top(other)] >= height[top(module)]] == []
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    order = list(TopologicalSorter(imports()).static_order())  # a CycleError names the modules
+    assert order.index("matching.search") < order.index("matching.query")
 
 
 @pytest.mark.parametrize("name", ["ShapeMemory", "ElasticMemory", "ArcNetwork", "RegionCreep"])

@@ -129,6 +129,44 @@ def test_a_scene_is_its_truths_and_each_stays_visible(visible):
     assert (min(shares) < 1) == (visible < 1)
 
 
+def coloured(seed=0, **options):
+    """A colour scene in floats, its truths, and the share of each pixel that each part covers."""
+    options = {"count": 4, "scale_range": (0.4, 0.6), "rng": seed} | options
+    picture, truths = synthetic.colour_scene(PARTS, (200, 260), **options)
+    assert (picture.shape, picture.dtype) == ((200, 260, 3), np.uint8)
+    return picture.astype(float), truths, [synthetic.place(PARTS[t.label], t.pose, (200, 260)) for t in truths]
+
+
+def test_a_colour_scene_is_repeatable_and_in_colour():
+    (picture, truths, _), (again, same, _) = coloured(), coloured()
+    np.testing.assert_array_equal(picture, again)
+    assert truths == same != coloured(1)[1]
+    assert np.ptp(coloured(noise=0)[0], axis=2).mean() > 10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_colour_scene_has_edges_at_its_truths_and_on_a_calm_ground_nowhere_else(seed):
+    picture, truths, covers = coloured(seed, busy=0, glare=0, noise=0)
+    steep = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(2) > 12  # more than a shadow gives
+    assert len(truths) == 4
+    assert np.sum(covers, axis=0).max() <= 1
+    assert all(steep[(cover > 0.3) & (cover < 0.7)].mean() > 0.95 for cover in covers)
+    assert not steep[cv2.morphologyEx(np.max(covers, axis=0), cv2.MORPH_GRADIENT, np.ones((7, 7))) == 0].any()
+
+
+def test_a_colour_scene_has_the_ground_glare_and_noise_asked_for():
+    plain, _, covers = coloured(busy=0, glare=0, noise=0)
+    ground = cv2.dilate(np.max(covers, axis=0), np.ones((9, 9))) == 0
+    glare = coloured(busy=0, glare=1, noise=0)[0] - plain
+    assert (glare.min(), np.abs(glare[ground]).max()) == (0, 0)
+    assert glare.max() > 30
+    unclipped = (plain > 16) & (plain < 239)
+    assert (coloured(busy=0, glare=0, noise=4)[0] - plain)[unclipped].std() == pytest.approx(4, rel=0.05)
+    calm, mild, busy = (np.abs(np.diff(coloured(busy=b, count=0, noise=0)[0], axis=0)).mean() for b in (0, 0.5, 1))
+    assert 3 * calm < mild < busy / 1.5
+    assert plain[ground].sum(1).min() < 0.85 * plain[ground].sum(1).max()  # shading
+
+
 def test_a_sheet_holds_its_symbols_whole_and_wired_together():
     cover, truths = synthetic.sheet(SYMBOLS, (400, 600), count=12, scale_range=(0.4, 0.6), rng=0)
     alone = np.max([synthetic.place(SYMBOLS[truth.label], truth.pose, cover.shape) for truth in truths], axis=0)
@@ -149,6 +187,7 @@ def test_a_sheet_holds_its_symbols_whole_and_wired_together():
         (lambda: synthetic.damage(KEY < 128, "rust", 0.1), "flipped, speckle"),
         (lambda: synthetic.damage(KEY < 128, "cut", 25), "from 0 to 1"),
         (lambda: synthetic.scene(PARTS, (30, 30), scale_range=(0.4, 0.4), rng=0), "fit"),
+        (lambda: synthetic.colour_scene(PARTS, (60, 60), rng=0), "fit"),
         (lambda: synthetic.sheet(SYMBOLS, (90, 90)), "fit"),
     ],
 )
