@@ -1,0 +1,402 @@
+"""The kernels that propose, refine, verify and suppress poses, each beside plain NumPy."""
+
+import json
+from functools import cache
+
+import numpy as np
+import pytest
+from figures import LEVER, block, canvas, disc, drafted, filmed, paint, turn
+
+from shaperecall.edges.chains import Chains, respace
+from shaperecall.edges.noise import clean
+from shaperecall.edges.pyramid import build_pyramid
+from shaperecall.matching import anchors, fragments, refine, score, suppression, thresholds, tree, verify
+from shaperecall.matching.hypotheses import HYPOTHESIS
+from shaperecall.matching.index import TemplateIndex
+
+# Fragments
+
+
+def wandering(seed):
+    """An open curve, 400 pixels long."""
+    bends = np.convolve(np.random.default_rng(seed).normal(0, 0.03, 420), np.ones(21), "valid")
+    return np.cumsum(np.exp(1j * np.cumsum(bends)))
+
+
+def cut(curve, shortest=24.0, longest=90.0, stride=2, bent=0.1):
+    return fragments.cut_fragments(
+        Chains(np.complex64(curve), np.array([0, len(curve)])), shortest, longest, stride, bent
+    )
+
+
+def cosine_terms(stretches):
+    terms = np.arange(fragments.TERMS + 1)
+    cosines = np.cos(np.pi * np.outer(np.arange(fragments.POINTS) + 0.5, terms) / fragments.POINTS)
+    return stretches @ cosines / fragments.POINTS * np.sqrt(np.maximum(terms, 1))
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_cut(is_closed):
+    curve, count, spacing = wandering(0), fragments.POINTS, 24 / fragments.POINTS
+    if is_closed:
+        curve = (60 + 14 * np.sin(np.linspace(0, 10 * np.pi, 401))) * turn(np.linspace(0, 360, 401))
+        curve[-1] = curve[0]
+    rung, terms = respace(np.complex64(curve), np.array([0, len(curve)]), spacing / fragments.RUNG, 0.25, 12), []
+    while spacing * count <= 90:
+        rung = respace(*rung, spacing, fragments.GIVE, 12)
+        starts = np.arange(0, len(rung[0]) - 1 if is_closed else len(rung[0]) + 1 - count, 2)
+        terms.append(cosine_terms(rung[0][(starts[:, None] + np.arange(count)) % (len(rung[0]) - is_closed)]))
+        spacing *= fragments.RUNG
+    terms = np.vstack([cosine_terms(np.arange(count) + 0j), *terms])  # a straight line first
+    axes = terms[:, 1] / np.abs(terms[:, 1]) * np.linalg.norm(terms[:, 1:], axis=1)
+    codes = terms[:, 2:] / axes[:, None]
+    kept = np.flatnonzero(np.linalg.norm(codes - codes[0], axis=1) > 0.1)[::-1]
+    found = cut(curve)
+    assert 100 < len(found) == len(kept) < len(terms) - 1
+    np.testing.assert_allclose(found["place"], terms[kept, 0], atol=1e-3)
+    np.testing.assert_allclose(found["axis"], axes[kept], atol=1e-3)
+    np.testing.assert_allclose(found["code"], fragments.CODE_STEPS * codes[kept].view(float), atol=0.51)
+
+
+def test_place_angle_and_size_drop_out_of_a_code():
+    factor = 2.5 * turn(77)
+    here, there = cut(wandering(1), bent=0.0), cut(factor * wandering(1) + 300j, 60.0, 225.0, bent=0.0)
+    np.testing.assert_allclose(there["code"], here["code"], atol=1)
+    np.testing.assert_allclose(there["axis"], factor * here["axis"], rtol=1e-3)
+
+
+# The tree
+
+
+@cache
+def random_tree(count):
+    """Fragments with random codes and places, each of a template of its own, and their tree."""
+    rng, taught = np.random.default_rng(count), np.zeros(count, fragments.FRAGMENT)
+    taught["code"] = rng.normal(0, 25, taught["code"].shape).clip(-100, 100)
+    taught["place"], taught["axis"] = rng.normal(0, 0.3, (count, 2)) @ [1, 1j], 0.2 * turn(rng.uniform(0, 360, count))
+    return taught, tree.build_tree(taught, np.arange(count, dtype=np.int32))
+
+
+def looked_up(count, seen, most=3, reach=0.25, polarity=1, radii=(0.0, np.inf)):
+    templates = lever_index().tables.templates.repeat(count)
+    return tree.look_up(random_tree(count)[1], templates, seen, np.array([polarity]), 0, *radii, most, reach)
+
+
+def seen_again(taught, jitter):
+    """Some fragments at a radius of 50 and a turn of 40 degrees, with their codes a little changed."""
+    seen = taught.copy()
+    seen["place"], seen["axis"] = 100 + 80j + 50 * turn(40) * taught["place"], 50 * turn(40) * taught["axis"]
+    seen["code"] += np.random.default_rng(0).integers(-jitter, jitter + 1, seen["code"].shape, np.int8)
+    return seen
+
+
+def full_scan(taught, code):
+    return ((taught["code"].astype(int) - code) ** 2).sum(1)
+
+
+@pytest.mark.parametrize("count", [1, 33, 1000, 4096])
+def test_split(count):
+    taught, built = random_tree(count)
+    codes = built.codes.transpose(0, 2, 1)
+    np.testing.assert_array_equal(np.unique(built.entries["template"]), np.arange(count))
+    np.testing.assert_array_equal(codes, taught["code"][built.entries["template"]])
+    assert codes.shape[1] <= tree.LEAF
+    for node, (dimension, value) in enumerate(built.splits[1:], 1):
+        row = 1 << node.bit_length() - 1
+        left, right = codes[..., dimension].reshape(row, 2, -1)[node - row]
+        assert left.max() <= value == right.min()
+
+
+@pytest.mark.parametrize("jitter", [0, 1])
+@pytest.mark.parametrize("count", [20, 4096])
+def test_look_up_finds_every_twin_that_a_full_scan_does(count, jitter):
+    taught = random_tree(count)[0]
+    for fragment in seen_again(taught, jitter)[:400, None]:
+        found = looked_up(count, fragment)
+        best = found[found["support"].argmin()]
+        assert best["template"] == full_scan(taught, fragment["code"]).argmin()
+        assert (best["centre"], best["turn"]) == pytest.approx((100 + 80j, 50 * turn(40)), abs=1e-3)
+
+
+def test_look_up_in_one_leaf_has_the_nearest_of_a_full_scan_however_far():
+    taught = random_tree(tree.LEAF)[0]
+    for fragment in seen_again(random_tree(50)[0], 0)[:, None]:
+        found = looked_up(tree.LEAF, fragment, reach=9.0)
+        assert found["template"][found["support"].argmin()] == full_scan(taught, fragment["code"]).argmin()
+
+
+def test_all_that_look_up_gives_is_exact_distinct_and_within_reach():
+    taught, total = random_tree(4096)[0], 0
+    for fragment in seen_again(random_tree(200)[0], 0)[:, None]:
+        found = looked_up(4096, fragment, most=4, reach=0.4)
+        matched = taught[found["template"]]
+        distances = full_scan(matched, fragment["code"])
+        assert len(set(found["template"])) == len(found) <= 4
+        assert (distances < (0.4 * fragments.CODE_STEPS) ** 2).all()
+        np.testing.assert_allclose(found["support"], distances + tree.SLIGHT / np.abs(matched["axis"]), rtol=1e-5)
+        np.testing.assert_allclose(found["turn"] * matched["axis"] - fragment["axis"], 0, atol=1e-3)
+        np.testing.assert_allclose(found["centre"] + found["turn"] * matched["place"] - fragment["place"], 0, atol=1e-3)
+        total += len(found)
+    assert total > 200
+
+
+def test_look_up_keeps_to_its_radii():
+    seen = seen_again(random_tree(20)[0], 0)
+    counts = [len(looked_up(20, seen, most=1, radii=radii)) for radii in ((49.0, 51.0), (51.0, 99.0), (9.0, 49.0))]
+    assert counts == [20, 0, 0]
+
+
+def test_a_curve_that_is_walked_backwards_is_found_in_the_other_polarity():
+    taught = cut(wandering(2), 40.0, 40.0, 1)
+    seen = cut(wandering(2)[::-1] * 1j + 9, 40.0, 40.0, 1)
+    taught["place"], taught["axis"] = taught["place"] / 50, taught["axis"] / 50
+    built, templates = tree.build_tree(taught, np.zeros(len(taught), np.int32)), lever_index().tables.templates
+    found = tree.look_up(built, templates, seen, np.array([-1]), 0, 0.0, np.inf, 1, 0.05)
+    assert len(found) == len(seen)
+    np.testing.assert_allclose(found["turn"], 50j, atol=0.05)
+    np.testing.assert_allclose(found["centre"], 9, atol=0.1)
+
+
+# Poses
+
+PLACE, ANGLE = 110.3 + 99.6j, 32.0
+
+
+@cache
+def lever_index():
+    return TemplateIndex(drafted({"lever": LEVER}).examples_, mirror=False)
+
+
+def edges_of(*figures, noise=2.0):
+    return build_pyramid(clean(filmed(paint(canvas(200, 330, 215), figures, 40), noise=noise)))
+
+
+def true_pose(place=PLACE, angle=ANGLE, scale=1.0):
+    """The hypothesis of a lever that was drawn so. Its polarity is that of dark ink."""
+    example, pose = lever_index().examples[0], np.zeros(1, HYPOTHESIS)
+    centroid = complex(*example.origin) - complex(*example.ink.shape[::-1]) / 2 + 0.5 + 0.5j
+    pose["centre"], pose["turn"] = place + scale * turn(angle) * centroid, scale * example.radius * turn(angle)
+    pose["polarity"] = -1
+    return pose
+
+
+def nudged(pose, shift, factor):
+    moved = pose.copy()
+    moved["centre"] += shift
+    moved["turn"] *= factor
+    return moved
+
+
+def finest(edges):
+    return edges.edgels[: edges.levels[0]["last"]]
+
+
+def places_of(pose, points):
+    return pose["centre"] + pose["turn"] * points["place"] + pose["shear"] * points["place"].conj()
+
+
+def correspondences(pose, points, edgels):
+    """For each point, the nearest edge point that faces its way, its distance along the normal, and in all."""
+    normals = pose["turn"] * points["normal"] - pose["shear"] * points["normal"].conj()
+    normals, gaps = normals / np.abs(normals), edgels["place"] - places_of(pose, points)[:, None]
+    facing = (edgels["normal"] * pose["polarity"] / normals[:, None]).real > thresholds.PARALLEL
+    apart = np.where(facing, np.abs(gaps), np.inf)
+    nearest = apart.argmin(1)
+    return nearest, normals, (gaps[np.arange(len(points)), nearest] / normals).real, apart.min(1)
+
+
+def least_squares(pose, edges, *, stretched=False):
+    """Iterated closest points, from point to tangent, with an edge offset."""
+    pose, points = pose.copy(), lever_index().members[0].levels[0]
+    points = points[points["bend"] < 4]
+    for _ in range(5):
+        _, normals, distances, apart = correspondences(pose, points, finest(edges))
+        z = points["place"]
+        moves = np.column_stack([z**0, z, z.conj()][: 2 + stretched])
+        rows = np.column_stack([(normals[:, None] * moves.conj()).view(float), np.ones(len(z))])
+        steps = np.linalg.lstsq(rows[apart < 4], distances[apart < 4])[0][:-1].view(complex)
+        for name, step in zip(("centre", "turn", "shear"), steps, strict=False):
+            pose[name] += step
+    return pose
+
+
+def apart(pose, other):
+    """The farthest that two poses put one point from itself, in pixels."""
+    points = lever_index().members[0].levels[0]
+    return np.abs(places_of(pose, points) - places_of(other, points)).max()
+
+
+def screened(edges, proposals):
+    return refine.screen(lever_index().tables, edges, thresholds.BRISK, 0.0, np.zeros((3, 1024), np.int64), proposals)
+
+
+def descended(edges, poses, stretch=0.2):
+    freedom, seen = refine.Freedom(stretch, refine.AFFINE), np.zeros((3, 1024), np.int64)
+    return refine.descend(lever_index().tables, edges, freedom, 0.0, seen, poses)
+
+
+def polished(edges, poses, stretch=0.2):
+    return refine.polish(lever_index().tables, edges, refine.Freedom(stretch, refine.AFFINE), poses)
+
+
+def test_screen():
+    edges, rough = (
+        edges_of(LEVER.at(PLACE, ANGLE), disc(70).at(260 + 100j)),
+        nudged(true_pose(), 2 - 1.5j, 1.03 + 0.03j),
+    )
+    wrong = [true_pose(260 + 100j), true_pose(angle=ANGLE + 100), true_pose(-200)]
+    [kept] = screened(edges, np.concatenate([*wrong, rough, rough]))
+    assert apart(kept, least_squares(true_pose(), edges)) < 0.3
+
+
+def test_descend():
+    edges, rough = edges_of(LEVER.at(PLACE, ANGLE)), nudged(true_pose(), 1.5 + 1j, 0.99 + 0.02j)
+    rough["level"] = 1
+    [kept] = descended(edges, np.concatenate([rough, nudged(rough, 150, 1)]))
+    assert kept["level"] == 0
+    assert apart(kept, least_squares(true_pose(), edges)) < 0.15
+
+
+def test_polish():
+    edges = edges_of(LEVER.at(PLACE, ANGLE))
+    [exact] = polished(edges, nudged(true_pose(), 0.4 - 0.3j, 1.004 + 0.004j))
+    assert exact["shear"] == 0
+    assert apart(exact, least_squares(true_pose(), edges)) < 0.05
+    assert apart(exact, true_pose()) < 0.1
+
+
+def test_a_stretch_is_that_of_least_squares():
+    edges = edges_of(LEVER.widened(1.06).at(PLACE, ANGLE))
+    expected = least_squares(true_pose(), edges, stretched=True)
+    poses = descended(edges, screened(edges, true_pose()))
+    [exact] = polished(edges, poses[poses["shear"] != 0])
+    assert abs(expected["shear"] / expected["turn"]) == pytest.approx(0.06 / 2.06, abs=0.002)
+    assert apart(exact, expected) < 0.1
+    assert not descended(edges, screened(edges, true_pose()), stretch=0.0)["shear"].any()
+
+
+def test_sweep():
+    """Small levers: each is proposed, and by a full search most points of every proposal have an edge nearby."""
+    truths = [(50.4 + 40.2j * n + 60 * n, 75.0 * n) for n in range(1, 4)]
+    edges = edges_of(*(LEVER.at(place, angle, 0.25) for place, angle in truths), disc(24).at(40 + 150j))
+    index, unclaimed = lever_index(), np.zeros(len(edges.edgels), bool)
+    trials = np.array([(0, index.members[0].radius / 4, -1, anchor) for anchor in range(4)], anchors.TRIAL)
+    found = anchors.sweep(index.tables, trials, edges, 0, unclaimed)
+    for place, angle in truths:
+        assert min(apart(pose, true_pose(place, angle, 0.25)) for pose in found) < 1.5
+    for pose in found:
+        distances = np.abs(places_of(pose, index.members[0].probes[4])[:, None] - finest(edges)["place"]).min(1)
+        assert distances.min() < 1e-3
+        assert np.mean(distances < 3) > 0.5
+    assert len(anchors.sweep(index.tables, trials, edges, 0, ~unclaimed)) == 0
+
+
+def measured(edges, pose):
+    return verify.verify(lever_index().tables, edges, pose).view(verify.MEASURES)[0, 0]
+
+
+SCENES = {
+    "whole": (LEVER, PLACE),
+    "cut": (LEVER - block(40, 90).at(45), PLACE),
+    "hidden": (LEVER | disc(56).at(-41 + 40j), PLACE),
+    "drilled": (LEVER - disc(12).at(-41 + 20j) - disc(12).at(-10), PLACE),
+    "with a stranger": (LEVER | disc(12).at(-12 + 25j), PLACE),
+    "across the border": (LEVER, 20 + 100j),
+}
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_verify(scene):
+    (figure, place), member = SCENES[scene], lever_index().members[0]
+    edges, pose, points = edges_of(figure.at(place, ANGLE), noise=0), true_pose(place), member.levels[0]
+    seen, edgels, places = measured(edges, pose), finest(edges), places_of(pose, points)
+    _, _, distances, gaps = correspondences(pose, points, edgels)
+    lengths, visible = points["span"] * points["weight"], places.real > 0.75
+    matched = visible & (gaps < 1.5) & (np.abs(distances) < member.radius / seen["size"])
+    assert seen["unseen"] == pytest.approx(np.average(~visible, weights=lengths), abs=1e-3)
+    assert seen["unmatched"] == pytest.approx(np.average(~matched[visible], weights=lengths[visible]), abs=0.015)
+    assert pose["coverage"] == pytest.approx(np.average(matched, weights=lengths), abs=0.015)
+    assert seen["length"] == pytest.approx(lengths @ matched, rel=0.02)
+    assert pose["error"] == pytest.approx(np.sqrt(np.mean(distances[matched] ** 2)), abs=0.05)
+
+    def in_ink(shape, where):
+        return shape.distance((where - place) / turn(ANGLE)) < 0
+
+    outside = places + 2 * turn(ANGLE) * points["normal"]
+    covered = visible & ~matched & in_ink(figure, outside)
+    assert seen["hidden"] == pytest.approx(np.average(covered[visible], weights=lengths[visible]), abs=0.02)
+    stray = np.abs(edgels["place"][:, None] - places).min(1) > 2
+    share = 1.12 / (lengths @ visible * member.radius)  # of the outline, for one edge point
+    assert seen["flaws"] == pytest.approx(share * np.sum(stray & in_ink(LEVER, edgels["place"])), abs=0.02)
+    if scene != "hidden":  # where the stray edges leave the hull
+        assert seen["additions"] == pytest.approx(share * np.sum(stray & ~in_ink(LEVER, edgels["place"])), abs=0.02)
+    samples = places_of(pose, member.samples)
+    inside = (member.samples["depth"] > 0.03) & (samples.real > 0.75)
+    assert seen["missing"] == pytest.approx(np.mean(~in_ink(figure, samples[inside])), abs=0.04)
+
+
+def test_verify_gives_a_pose_on_nothing_no_merit():
+    pose = true_pose(250 + 100j)
+    assert measured(edges_of(LEVER.at(PLACE, ANGLE)), pose)["unmatched"] == pytest.approx(1)
+    assert (pose["merit"], pose["coverage"]) == (0, pytest.approx(0, abs=1e-6))
+
+
+def test_claim():
+    """Two levers that cross, one apart, and a second pose on two of them."""
+    drawn = [(PLACE, ANGLE), (PLACE + 8j, ANGLE + 80), (255 + 100j, 200.0)]
+    edges, points = (
+        edges_of(*(LEVER.at(*each) for each in drawn), disc(30).at(190 + 30j)),
+        lever_index().members[0].levels[0],
+    )
+    hits = np.concatenate([true_pose(*drawn[n]) for n in (0, 0, 1, 2, 2)])
+    hits["centre"][[1, 4]] += 0.5
+    taken, expected = np.zeros(len(finest(edges)), bool), []
+    for hit in hits:
+        nearest, _, _, gaps = correspondences(hit, points, finest(edges))
+        expected.append(taken[nearest[gaps < 1.5]].mean() < thresholds.SHARED)
+        taken[nearest[gaps < 1.5]] |= expected[-1]
+    claimed = np.zeros(len(edges.edgels), bool)
+    assert suppression.claim(lever_index().tables, edges, hits, claimed).tolist() == expected == [1, 0, 1, 1, 0]
+    assert np.mean(claimed[: len(taken)][taken]) > 0.98
+    assert np.abs(finest(edges)["place"][claimed[: len(taken)], None] - finest(edges)["place"][taken]).min(1).max() < 3
+
+
+# The score
+
+
+@cache
+def shipped():
+    return json.loads(score.WEIGHTS.read_text("utf-8"))
+
+
+def test_the_shipped_weights_name_the_features_that_are_measured():
+    assert [name for name, entry in shipped().items() if "weights" in entry] == list(verify.FEATURES)
+    units = len(shipped()["biases"])
+    assert {len(shipped()[name]["weights"]) for name in verify.FEATURES} == {len(shipped()["outputs"])} == {units}
+    assert min(shipped()[name]["scale"] for name in verify.FEATURES) > 0
+    assert shipped()["command"] == "python -m training"
+    assert all(0 < figures["right_accepted"] <= figures["right"] for figures in shipped()["held_out"].values())
+
+
+def random_features(count):
+    scales = [shipped()[name]["scale"] for name in verify.FEATURES]
+    return np.random.default_rng(0).exponential(1, (count, len(scales))) * scales
+
+
+def network(table):
+    totals = np.array(shipped()["biases"])
+    for name, column in zip(verify.FEATURES, table.T, strict=True):
+        totals = totals + np.outer(np.log1p(column / shipped()[name]["scale"]), shipped()[name]["weights"])
+    return totals / np.hypot(1, totals) @ shipped()["outputs"]
+
+
+def test_log_odds():
+    table = random_features(200)
+    np.testing.assert_allclose(score.log_odds(table, *score._weights()), network(table), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["unmatched", "unseen", "error", "drift", "flaws", "additions", "missing", "stretch"])
+def test_the_network_never_rewards_a_fault(name):
+    table = random_features(200)
+    worse = table + 0.1 * (np.array(verify.FEATURES) == name)
+    assert (network(worse) <= network(table) + 1e-9).all()
