@@ -117,6 +117,35 @@ def test_a_picture_with_nothing_to_teach_is_refused_by_name(tmp_path, picture, c
         sr.ShapeMemory().fit([tmp_path / "poor.png"], ["poor"])
 
 
+@pytest.mark.parametrize(
+    "picture",
+    [
+        np.random.default_rng(0).normal(128, 6, (120, 120)),
+        np.random.default_rng(0).normal(128, 6, (120, 120, 3)),
+        np.tile(np.linspace(60, 200, 120), (120, 1)),
+        np.linspace(60, 200, 120) + np.random.default_rng(0).normal(0, 3, (120, 120)),
+    ],
+    ids=["noise", "colour noise", "shading", "shading and noise"],
+)
+def test_a_picture_with_no_usable_edges_is_refused_by_name(tmp_path, picture):
+    Image.fromarray(picture.round().astype(np.uint8)).save(tmp_path / "wall.png")
+    with pytest.raises(sr.PictureError, match=r"wall\.png.*no edges"):
+        sr.ShapeMemory().fit([PARTS["key"], tmp_path / "wall.png"], ["key", "wall"])
+
+
+@pytest.mark.parametrize("medium", [lambda sheet: sheet, lambda sheet: sheet < 128], ids=["grey", "mask"])
+def test_one_symbol_on_a_huge_empty_sheet_is_found_and_can_be_taught(medium):
+    small, sheet = posed(SYMBOLS["valve"], 40, 40, 90, 0.4, (80, 80)), paper(4000)
+    sheet[3100:3180, 700:780] = small
+    [match] = symbols_memory().find(medium(sheet))
+    assert (match.label, match.pose.x, match.pose.y) == (
+        "valve",
+        pytest.approx(740, abs=0.4),
+        pytest.approx(3140, abs=0.4),
+    )
+    assert labels(taught({"valve": medium(sheet[2000:, :1500])}).find(small)) == ["valve"]
+
+
 def test_a_stray_speck_is_not_taught():
     clean = np.pad(PARTS["key"], 30, constant_values=255)
     dusty = cv2.circle(clean.copy(), (8, 8), 2, 0, -1)

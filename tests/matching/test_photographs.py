@@ -1,0 +1,107 @@
+"""Pieces of colour photographs, and parts on busy grounds."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from drawing import PARTS, labels, parts_memory, taught
+from figures import crisp, disc, filmed, paint
+
+import shaperecall as sr
+from shaperecall import synthetic
+
+SIZE, SIDE = (260, 320), 110
+CORNERS = np.array([[[0, 0], [SIDE - 1, 0], [SIDE - 1, SIDE - 1], [0, SIDE - 1]]], float)
+
+
+@cache
+def photograph(seed):
+    return synthetic.colour_scene(PARTS, SIZE, count=4, scale_range=(0.4, 0.55), rng=seed)[0]
+
+
+@cache
+def memory_of_crop(seed, **settings):
+    return taught({"crop": photograph(seed)[75 : 75 + SIDE, 105 : 105 + SIDE]}, **settings)
+
+
+def moved(seed, rng, **slant):
+    """The photograph from another place, and the true map from the crop to it."""
+    x, y, angle, scale = rng.uniform((140, 115, 0, 0.8), (180, 145, 360, 1.3))
+    truth = sr.Pose(x, y, angle, scale, origin=(SIDE / 2, SIDE / 2), **slant).homography
+    whole = truth @ [[1, 0, -105], [0, 1, -75], [0, 0, 1]]
+    picture = cv2.warpPerspective(np.float32(photograph(seed)), whole, SIZE[::-1], borderValue=(128,) * 3)
+    return picture, truth
+
+
+def error(match, truth):
+    """At the worst corner, in pixels."""
+    seen, true = (cv2.perspectiveTransform(CORNERS, each) for each in (match.pose.homography, truth))
+    return np.linalg.norm(seen - true, axis=2).max()
+
+
+def relit(picture, rng):
+    slope = np.linspace(0.55, 1.05, SIZE[1])[:, None]
+    return 255 * (picture / 255) ** rng.uniform(0.7, 1.4) * slope * rng.uniform(0.85, 1.1, 3) + 12
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_crop_is_found_where_it_was_cut(seed):
+    [match] = memory_of_crop(seed).find(photograph(seed))
+    assert memory_of_crop(seed).examples_[0].kind == "patch"
+    assert match.score > 0.9
+    assert error(match, np.array([[1, 0, 105], [0, 1, 75], [0, 0, 1.0]])) < 0.2
+
+
+@pytest.mark.parametrize("change", ["moved", "relit", "grey", "hidden"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_crop_is_found_again(seed, change):
+    rng = np.random.default_rng(seed)
+    picture, truth = moved(seed, rng)
+    if change == "relit":
+        picture = relit(picture, rng)
+    if change == "grey":
+        picture = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    if change == "hidden":  # a quarter of it, by a disc on one corner
+        corner, beside = cv2.perspectiveTransform(CORNERS, truth)[0, :2] @ [1, 1j]
+        paint(picture, [disc(1.13 * abs(beside - corner)).at(corner)], (190, 140, 110))
+    [match] = memory_of_crop(seed).find(filmed(picture, rng, blur=0.5))
+    assert error(match, truth) < 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crop_is_found_at_a_slant(seed):
+    rng = np.random.default_rng(seed)
+    picture, truth = moved(seed, rng, stretch=0.08, stretch_axis=60 * seed, tilt=(6e-4, -5e-4))
+    [match] = memory_of_crop(seed, perspective=True).find(filmed(picture, rng, blur=0.5))
+    assert error(match, truth) < 1
+
+
+def test_each_crop_is_found_in_its_own_photograph_and_no_other():
+    memory = taught({seed: memory_of_crop(seed).examples_[0].picture for seed in range(3)})
+    assert [labels(memory.find(photograph(seed))) for seed in range(5)] == [[0], [1], [2], [], []]
+
+
+def test_a_crop_is_not_its_negative():
+    assert memory_of_crop(0).find(255 - photograph(0)) == []
+
+
+def test_a_box_on_a_photograph_is_the_frame_of_the_pose():
+    memory = sr.ShapeMemory().fit([photograph(1)], ["crop"], boxes=[(105, 75, 105 + SIDE, 75 + SIDE)])
+    picture, truth = moved(1, np.random.default_rng(0))
+    [match] = memory.find(crisp(picture))
+    assert error(match, truth) < 0.5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_painted_parts_with_glare_are_found_on_a_busy_ground(seed):
+    picture, truths = synthetic.colour_scene(PARTS, (330, 420), count=4, scale_range=(0.6, 0.9), rng=seed)
+    found = {match.label: match.pose for match in parts_memory().find(picture)}
+    assert sorted(found) == labels(truths)
+    for truth in truths:
+        assert (found[truth.label].x, found[truth.label].y) == pytest.approx((truth.pose.x, truth.pose.y), abs=0.7)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_busy_ground_alone_has_no_hits(seed):
+    assert parts_memory().find(synthetic.colour_scene(PARTS, (330, 420), count=0, rng=seed)[0]) == []
