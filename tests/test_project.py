@@ -93,6 +93,14 @@ def test_no_modules_import_each_other_in_a_cycle():
     assert order.index("matching.search") < order.index("matching.query")
 
 
+def test_each_kernel_of_the_matcher_has_a_test_of_its_name():
+    files = [file for package in ("edges", "templates", "matching") for file in (SOURCE / package).glob("*.py")]
+    kernels = re.findall(r"^@kernel\ndef _?(\w+)", "".join(file.read_text("utf-8") for file in files), re.MULTILINE)
+    oracles = "".join(file.read_text("utf-8") for file in ROOT.glob("tests/matching/test_*_kernels.py"))
+    assert "look_up" in kernels
+    assert [name for name in kernels if not re.search(rf"def test_(\w+_)?{name}[_(]", oracles)] == []
+
+
 @pytest.mark.parametrize("name", ["ShapeMemory", "ElasticMemory", "ArcNetwork", "RegionCreep"])
 def test_a_model_of_format_1_gives_its_answers(name):
     expected = json.loads((FIXTURES / "answers.json").read_text())

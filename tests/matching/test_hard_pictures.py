@@ -172,6 +172,12 @@ def test_a_part_across_the_border_is_found_with_its_coverage():
     assert match.box[0] < 0
 
 
+def test_a_part_that_is_larger_than_the_picture_is_found():
+    [match] = parts_memory().find(PARTS["bracket"][35:135, 25:115])
+    assert (match.label, match.coverage < 0.9) == ("bracket", True)
+    np.testing.assert_allclose(match.pose.matrix, [[1, 0, -25], [0, 1, -35]], atol=0.2)
+
+
 def test_the_taught_picture_is_found_where_it_was():
     for label, picture in PARTS.items():
         [match] = parts_memory().find(picture)

@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from shaperecall.edges.pyramid import build_pyramid
 from shaperecall.matching import anchors, fragments, refine, score, suppression, thresholds, tree, verify
 from shaperecall.matching.hypotheses import HYPOTHESIS
 from shaperecall.matching.index import TemplateIndex
+from shaperecall.matching.steps import AFFINE
 
 # Fragments
 
@@ -226,17 +228,21 @@ def apart(pose, other):
     return np.abs(places_of(pose, points) - places_of(other, points)).max()
 
 
+def no_claims(edges):
+    return np.zeros(len(edges.edgels), np.float32)
+
+
 def screened(edges, proposals):
     return refine.screen(lever_index().tables, edges, thresholds.BRISK, 0.0, np.zeros((3, 1024), np.int64), proposals)
 
 
 def descended(edges, poses, stretch=0.2):
-    freedom, seen = refine.Freedom(stretch, refine.AFFINE), np.zeros((3, 1024), np.int64)
-    return refine.descend(lever_index().tables, edges, freedom, 0.0, seen, poses)
+    freedom, seen = refine.Freedom(stretch, AFFINE), np.zeros((3, 1024), np.int64)
+    return refine.descend(lever_index().tables, edges, freedom, 0.0, seen, no_claims(edges), poses)
 
 
 def polished(edges, poses, stretch=0.2):
-    return refine.polish(lever_index().tables, edges, refine.Freedom(stretch, refine.AFFINE), poses)
+    return refine.polish(lever_index().tables, edges, refine.Freedom(stretch, AFFINE), poses)
 
 
 def test_screen():
@@ -279,7 +285,7 @@ def test_sweep():
     """Small levers: each is proposed, and by a full search most points of every proposal have an edge nearby."""
     truths = [(50.4 + 40.2j * n + 60 * n, 75.0 * n) for n in range(1, 4)]
     edges = edges_of(*(LEVER.at(place, angle, 0.25) for place, angle in truths), disc(24).at(40 + 150j))
-    index, unclaimed = lever_index(), np.zeros(len(edges.edgels), bool)
+    index, unclaimed = lever_index(), no_claims(edges)
     trials = np.array([(0, index.members[0].radius / 4, -1, anchor) for anchor in range(4)], anchors.TRIAL)
     found = anchors.sweep(index.tables, trials, edges, 0, unclaimed)
     for place, angle in truths:
@@ -288,7 +294,7 @@ def test_sweep():
         distances = np.abs(places_of(pose, index.members[0].probes[4])[:, None] - finest(edges)["place"]).min(1)
         assert distances.min() < 1e-3
         assert np.mean(distances < 3) > 0.5
-    assert len(anchors.sweep(index.tables, trials, edges, 0, ~unclaimed)) == 0
+    assert len(anchors.sweep(index.tables, trials, edges, 0, unclaimed + 1)) == 0
 
 
 def measured(edges, pose):
@@ -350,15 +356,18 @@ def test_claim():
     )
     hits = np.concatenate([true_pose(*drawn[n]) for n in (0, 0, 1, 2, 2)])
     hits["centre"][[1, 4]] += 0.5
+    hits["merit"] = 500, 400, 300, 200, 100
     taken, expected = np.zeros(len(finest(edges)), bool), []
     for hit in hits:
         nearest, _, _, gaps = correspondences(hit, points, finest(edges))
         expected.append(taken[nearest[gaps < 1.5]].mean() < thresholds.SHARED)
         taken[nearest[gaps < 1.5]] |= expected[-1]
-    claimed = np.zeros(len(edges.edgels), bool)
-    assert suppression.claim(lever_index().tables, edges, hits, claimed).tolist() == expected == [1, 0, 1, 1, 0]
-    assert np.mean(claimed[: len(taken)][taken]) > 0.98
-    assert np.abs(finest(edges)["place"][claimed[: len(taken)], None] - finest(edges)["place"][taken]).min(1).max() < 3
+    claims = no_claims(edges)
+    assert suppression.claim(lever_index().tables, edges, hits, claims).tolist() == expected == [1, 0, 1, 1, 0]
+    assert set(claims) == {0, 500, 300, 200}
+    claimed = claims[: len(taken)] > 0
+    assert np.mean(claimed[taken]) > 0.98
+    assert np.abs(finest(edges)["place"][claimed, None] - finest(edges)["place"][taken]).min(1).max() < 3
 
 
 # The score
@@ -393,6 +402,28 @@ def network(table):
 def test_log_odds():
     table = random_features(200)
     np.testing.assert_allclose(score.log_odds(table, *score._weights()), network(table), atol=1e-6)
+
+
+@pytest.mark.parametrize(("exact", "is_cut"), [(True, False), (True, True), (False, True)])
+def test_score(exact, is_cut):
+    """The three rules are formulas, so here Python's interpreter works them out, and NumPy joins them."""
+    table, templates = random_features(300) * np.linspace(0, 1, 300)[:, None], lever_index().tables.templates.copy()
+    seen, hypotheses = table.view(verify.MEASURES)[:, 0], np.zeros(len(table), HYPOTHESIS)
+    for share in ("unseen", "unmatched", "lopsided", "chance"):
+        seen[share] = seen[share].clip(0, 0.95)
+    seen["hidden"] = np.minimum(seen["hidden"], seen["unmatched"])
+    templates["exact"], templates["cut"], hypotheses["merit"] = exact, is_cut, np.arange(len(table))
+    score.score(templates, hypotheses, table)
+    rows = [SimpleNamespace(**dict(zip(verify.FEATURES, row, strict=True))) for row in table]
+    by_silhouette = np.array([score._silhouette.py_func(*each) for each in zip(rows, network(table), strict=True)])
+    by_chance, by_tones = (np.array([*map(rule.py_func, rows)]) for rule in (score._beyond_chance, score._alike))
+    expected = np.maximum(by_silhouette if exact else by_tones, by_chance * is_cut) * (np.arange(len(table)) > 0)
+    np.testing.assert_allclose(hypotheses["score"], expected, atol=1e-6)
+    assert 0 == expected.min() < 0.9 < expected.max() <= 1
+    doubts = thresholds.RESCALED * seen["rescaled"].clip(0, thresholds.MOST_RESCALED)
+    doubts += thresholds.STRETCHED * seen["stretch"] + thresholds.SWOLLEN * seen["offset"]
+    merits = np.arange(len(table)) * (thresholds.UNBELIEVED + expected) / (1 + doubts)
+    np.testing.assert_allclose(hypotheses["merit"], merits, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["unmatched", "unseen", "error", "drift", "flaws", "additions", "missing", "stretch"])

@@ -117,6 +117,7 @@ def test_where_the_frame_begins_changes_no_hit(memory, label):
     rng = np.random.default_rng(SOLID.index(label))
     picture = filmed(cut_in_a_corner(label, rng)[:200, :200], rng)
     expected = same_hits(memory.find(picture))
+    assert label in PLAIN or len(expected) == 1
     for x, y in rng.integers(1, 8, (2, 2)).tolist():
         assert summary(memory.find(picture, region=(x, y, 200 - y, 200 - x))) == expected
         assert summary(memory.find(picture[y:, x:]), -complex(x, y)) == expected
