@@ -6,8 +6,6 @@ from typing import Any, Literal, TypeAlias
 
 from shaperecall.batch.columns import COLUMNS, Row
 
-__all__ = ["COLUMNS", "Answer", "Page", "Row", "Status", "Task", "rows"]
-
 Task: TypeAlias = Literal["recognize", "repair", "find", "inspect"]
 Status: TypeAlias = Literal["found", "none", "pass", "fail", "error"]
 

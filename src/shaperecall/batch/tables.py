@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Literal, TextIO, TypeAlias
 
-from shaperecall.batch.answers import COLUMNS, Answer
+from shaperecall.batch.answers import Answer
+from shaperecall.batch.columns import COLUMNS
 from shaperecall.batch.outputs import claim, writing
 from shaperecall.pictures.read import FilePath
 from shaperecall.text import printable
