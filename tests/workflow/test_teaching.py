@@ -97,9 +97,10 @@ def test_ranges_that_leave_out_the_taught_pose_are_no_cause_for_refusal(photo):
     assert learned.copies == 0
 
 
-def test_labels_that_cannot_be_told_apart_are_named(cli, taught, photo):
+@pytest.mark.parametrize("angle", [0, 90])
+def test_labels_that_cannot_be_told_apart_are_named(cli, taught, photo, angle):
     assert "told apart" not in cli("learn", taught, "-o", "m").err
-    photo("twin.png", "key", angle=0)
+    photo("twin.png", "key", angle=angle)
     assert "key and twin cannot be told apart" in cli("learn", "twin.png", "-o", "m", "--add").err
     assert "holds 3 labels" in cli("forget", "m", "twin").out
     assert "twin" not in sr.load("m").classes_

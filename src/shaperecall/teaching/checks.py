@@ -55,7 +55,7 @@ def check(memory: ShapeMemory, pictures: Labelled) -> list[Learned]:
     ----------
     memory : ShapeMemory
     pictures : Labelled
-        Those just given to `teach`. Each sheet with a box on it is searched once.
+        Those just given to `teach`. Each sheet with a box on it is searched once, and so is each taught picture.
 
     Returns
     -------
@@ -67,8 +67,7 @@ def check(memory: ShapeMemory, pictures: Labelled) -> list[Learned]:
     PictureError
         If a picture or box is not found where it was taught. The memory should then not be saved.
     """
-    first = len(memory.examples_) - len(pictures.images)
-    examples, names = memory.examples_[first:], _names(copy.copy(memory).set_params(calibration=None), first)
+    examples, names = memory.examples_[-len(pictures.images) :], _names(memory)
     twins = defaultdict(set)
     for example, name in names.items():
         if name not in (None, example.label):
@@ -151,14 +150,13 @@ def _name(memory: ShapeMemory, picture: Picture) -> Any:
     return None if match is None else match.label
 
 
-def _names(memory: ShapeMemory, first: int) -> dict[Example, Any]:
-    """The name that each example gets from ``first`` on, and each earlier one that is like them.
+def _names(memory: ShapeMemory) -> dict[Example, Any]:
+    """The name that each taught picture gets. Earlier ones are tried too, as a new twin may take their copies.
 
-    Of two equals, one always wins, and that may be the new one. A move of half a pixel keeps a picture from winning
-    only because its pixels are the taught ones.
+    A move of half a pixel keeps a picture from winning only because its pixels are the taught ones.
     """
-    examples = memory.examples_[first:]
-    rivals = (match for example in examples for match in memory.rank(example.picture)) if first else ()
-    earlier = {match.example for match in rivals if match.example < first and match.score >= memory.min_score}
-    examples += [memory.examples_[index] for index in sorted(earlier)]
-    return {each: _name(memory, cv2.blur(each.picture, (2, 2), borderType=cv2.BORDER_REPLICATE)) for each in examples}
+    memory = copy.copy(memory).set_params(calibration=None)
+    return {
+        example: _name(memory, cv2.blur(example.picture, (2, 2), borderType=cv2.BORDER_REPLICATE))
+        for example in memory.examples_
+    }
