@@ -34,9 +34,9 @@ class Glyph(NamedTuple):
 def _glyphs(rng: Generator) -> list[Glyph]:
     oval = shapes.circle(1).real + 1j * rng.uniform(0.55, 0.8) * shapes.circle(1).imag
     solid = Glyph([oval], 1) if rng.random() < 0.5 else Glyph(shapes.symbol(rng)[:2], 1)
-    tags = [Glyph([], text=word(rng, rng.integers(2, 5)).upper()) for _ in range(2)]
+    tags = [Glyph([], text=word(rng, rng.integers(2, 5)).upper()) for _ in range(3)]
     box = Glyph([shapes.rectangle(1.8, rng.choice([0.6, 0.9, 0.9]))])
-    return [box, solid, *tags, *(Glyph(shapes.symbol(rng)) for _ in range(TAUGHT - 4))]
+    return [box, solid, *tags, *(Glyph(shapes.symbol(rng)) for _ in range(TAUGHT - 5))]
 
 
 def _look_alike(glyph: Glyph, rng: Generator) -> Glyph | None:
@@ -86,6 +86,12 @@ class _Sheet:
         for offset in ([rng.uniform(low, high)], [rng.uniform(low, high)], [high], [low, high], np.arange(low, high + 1, max(14, high / 1.5)))[rng.integers(5)]:
             self.line(*(inked.mean() + way * (1j * offset + reach * np.array([-1, 1]))))
 
+    def wall(self, inked: Curve, depth: float, rng: Generator) -> None:
+        """Solid walls against one or both ends of a symbol."""
+        top, bottom = int(inked.imag.min() - depth), int(inked.imag.max() + depth)
+        for left in (inked.real.min() + 2 - 2 * depth, inked.real.max() - 1)[rng.integers(2) :]:
+            self.ink[max(top, 0) : bottom, max(int(left), 0) : int(left + 2 * depth)] = 255
+
     def grid(self, top: float, right: float, cell: complex) -> None:
         """Ruled cells, from a height down to near the foot of the sheet."""
         columns, rows = np.arange(8, right, cell.real), np.arange(top, len(self.ink) - 6, cell.imag)
@@ -116,7 +122,7 @@ def drawings(rng: Generator) -> Course:
     glyphs |= {TAUGHT + n: other for n in range(TAUGHT) if (other := _look_alike(glyphs[n], rng))}
     loose, lessons = rng.random() < 0.3, []  # drawn anew each time, or scanned
     for _ in range(2):
-        sheet, truths = _Sheet(4 * pitch + 60 + 3 * radius, 4 * pitch, width * rng.uniform(0.6, 1.1)), []
+        sheet, truths = _Sheet(4 * pitch + 40 + 3 * radius, 4 * pitch, width * rng.uniform(0.6, 1.1)), []
         for (row, column), label in zip(np.ndindex(4, 4), rng.permutation(list(glyphs)), strict=False):
             glyph, varies = glyphs[label], loose and not glyphs[label].text
             angle = 0 if glyph.text else rng.choice([0, 90, 180, 270, rng.uniform(0, 360)])
@@ -128,13 +134,19 @@ def drawings(rng: Generator) -> Course:
             inked = sheet.put(piece, complex(column + 0.5, row + 0.5) * pitch)
             truths.append(Truth(label, Pose(inked.mean().real, inked.mean().imag, angle, 1 if glyph.text else scale / enlarged), 0))
             sheet.wire(inked, 0.45 * pitch, 4 * bool(glyph.text), rng)
-            if label < TAUGHT and rng.random() < (0.15 if glyph.text else 0.75 if glyph.filled else 0.35):
+            if label < TAUGHT and rng.random() < (0.15 if glyph.text or not label else 0.75 if glyph.filled else 0.35):
                 sheet.cross(inked, 0.62 * pitch, rng)
+            if label < TAUGHT and not glyph.text and angle % 90 == 0 and rng.random() < 0.2:
+                sheet.wall(inked, 0.2 * radius + 3, rng)
             if rng.random() < 0.5:
-                sheet.put(shapes.lettered(word(rng, 4), rng.choice([10, 14])), inked.mean().real + 1j * (inked.imag.max() + rng.integers(3, 10)))
-        box = np.ptp(glyphs[0].strokes[0].real) + 1j * np.ptp(glyphs[0].strokes[0].imag)
-        sheet.grid(4 * pitch + 4, 2 * pitch, radius * complex(box.real / rng.choice([2, 2, 3]), box.imag))
-        sheet.ink[4 * pitch :, 2 * pitch + 8 :] = prose(sheet.ink[4 * pitch :, 2 * pitch + 8 :].shape, pitch // 6, rng)
+                sheet.put(shapes.lettered(word(rng, 4), rng.choice([10, 14])), inked.mean().real + 1j * (inked.imag.max() + rng.integers(7 if glyph.text else 3, 13)))
+        box = radius * complex(np.ptp(glyphs[0].strokes[0].real), np.ptp(glyphs[0].strokes[0].imag))
+        sheet.grid(4 * pitch + 4, 2.4 * pitch, complex(box.real / 2, box.imag))
+        panel = complex(8 + box.real / 2 * rng.integers(2, 4), 4 * pitch + 4 + 1.5 * box.imag)  # it takes two cells
+        middle, half = np.rint([2 * panel.imag, 2 * panel.real]).astype(int), int(box.imag) - sheet.pen // 2 - 1
+        sheet.lines[middle[0] - half : middle[0] + half + 1, middle[1] - sheet.pen : middle[1] + sheet.pen + 1] = 0
+        truths.append(Truth(0, Pose(panel.real - 0.25, panel.imag - 0.25, 0, 1 / enlarged), 0))
+        sheet.ink[4 * pitch :, int(2.4 * pitch) + 8 :] = prose(sheet.ink[4 * pitch :, int(2.4 * pitch) + 8 :].shape, pitch // 8, rng)
         picture = sheet.done()
         lessons.append((picture if rng.random() < 0.7 else synthetic.photograph(1 - picture / 255, blur=0.5, noise=2, rng=rng), truths))
     return Course(taught, lessons, boxes)

@@ -31,6 +31,16 @@ def _shrunk(solid: Canvas, side: int) -> Canvas:
     return cv2.resize(solid, (side, side), interpolation=cv2.INTER_AREA)
 
 
+def _doubled(solid: Canvas, rng: Generator) -> Canvas:
+    """A shape with its own mirror image, or itself turned, as a cross is to a tee and a bone to a hammer."""
+    wide = np.pad(solid, len(solid) // 4)
+    for _ in range(8):
+        other = np.roll(wide[:: rng.choice([1, -1]), ::-1], rng.integers(-len(solid) // 4, len(solid) // 4), axis=1)
+        if 1.25 < np.count_nonzero(wide | other) / np.count_nonzero(wide) < 1.9:
+            return np.maximum(wide, other)
+    return shapes.bent(solid, 0.1, rng)
+
+
 def _library(rng: Generator, count: int, strangers: int = 6) -> tuple[dict[int, NDArray[Any]], dict[int, Canvas]]:
     """Taught solids, as masks or photographs, and what is shown: those, some strangers, and some look-alikes."""
     solids = [_shrunk(shapes.solid(rng), rng.integers(120, 200)) for _ in range(count + strangers)]
@@ -41,6 +51,7 @@ def _library(rng: Generator, count: int, strangers: int = 6) -> tuple[dict[int, 
     }
     for n in range(count // 6):
         shown[len(shown)] = shapes.bent(solids[n], rng.uniform(0.05, 0.1), rng)
+        shown[len(shown)] = _doubled(solids[count - 1 - n], rng)
     return taught, {n: np.pad(each, 2) for n, each in shown.items()}
 
 
@@ -86,7 +97,7 @@ def singles(rng: Generator) -> Course:
         pose = synthetic.random_pose(
             shape, (side, side), scale_range=(0.55 * filling, 1.05 * filling), polarity="light", rng=rng
         )
-        pose = replace(pose, stretch=rng.uniform(0, 0.12) * (n % 11 == 0), stretch_axis=rng.uniform(0, 180))
+        pose = replace(pose, stretch=rng.uniform(0, 0.12) * (n % 15 == 0), stretch_axis=rng.uniform(0, 180))
         cover = synthetic.place(shape, pose, (side, side), polarity="light")
         as_mask = rng.random() < 0.8
         cover = (cover > 0.5).astype(np.float32) if as_mask else cover

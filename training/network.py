@@ -18,7 +18,7 @@ HARM = (
     *(
         "flaws",
         "additions",
-        "crossings", "erased", "outline", "faded", "bowed", "glides", "askew",
+        "crossings", "erased", "outline", "faded", "bowed", "regular", "glides", "askew",
         "crowd",
         "missing",
         "filled",

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import helper, inlined, kernel
 from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import Pyramid
-from shaperecall.geometry.plane import cross, length, scaled, unit
+from shaperecall.geometry.plane import cross, dot, length, scaled, unit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, level_for
 
 # A template is tried where its radius is up to this many of a level's pixels, and over half as many.
@@ -77,7 +77,7 @@ def _patterns(
         trial = trials[t]
         probes = tables.probes[level_for(tables.templates[trial.template], trial.radius, level.step)]
         anchor = probes[trial.anchor]
-        for k in range(trial.anchor, len(probes), 8):  # its neighbours along the outline; a straight one is steadier
+        for k in range(trial.anchor, len(probes), 16):  # its neighbours along the outline; a straight one is steadier
             if probes[k].bend * probes[k].span + 4 / probes[k].strength < 0.7 * (
                 anchor.bend * anchor.span + 4 / anchor.strength
             ):
@@ -101,6 +101,14 @@ def _patterns(
     return offsets, bits, places, normals
 
 
+@inlined
+def _is_ruled(edgels: Records, n: int) -> bool:
+    """Whether a point lies on a line that is longer than any template that is swept."""
+    before, after = edgels[max(n - int(LARGEST), 0)], edgels[min(n + int(LARGEST), len(edgels) - 1)]
+    chord = after.place - before.place
+    return bool(before.chain == after.chain and dot(before.normal, after.normal) > 0.99 and cross(edgels[n].normal, chord) > 0.995 * length(chord) > 0 and LARGEST < n < len(edgels) - LARGEST)
+
+
 @kernel
 def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, claimed: NDArray[np.float32]) -> Records:
     """The poses at which most points of a trial find an edge of one level, with its anchor on an unclaimed point."""
@@ -110,7 +118,7 @@ def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, claimed
     offsets, bits, places, normals = _patterns(tables, trials, level)
     hypotheses, total, passed = np.zeros(1024, HYPOTHESIS), 0, np.empty(len(trials) + 1, np.int64)
     for n in range(1, len(edgels) - 1, 2):
-        if claimed[level.first + n]:
+        if claimed[level.first + n] or _is_ruled(edgels, n):
             continue
         if total + len(trials) > len(hypotheses):
             more = np.zeros(2 * len(hypotheses) + len(trials), HYPOTHESIS)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import inlined
 from shaperecall.edges.detect import Record, Records
 from shaperecall.geometry.plane import dot, length, scaled
+from shaperecall.matching.thresholds import BEYOND_RANGE
 
 # A template's point z lies at centre + (turn z + shear conj(z)) / (1 + tilt . z), and then ``offset`` further out.
 HYPOTHESIS = np.dtype(
@@ -40,6 +41,7 @@ TEMPLATE = np.dtype(
         ("tone", np.int8),  # the polarity that was taught, or 0
         ("thin", np.float32),
         ("outline", np.float64),  # its length, in radii
+        ("smallest", np.float64),  # the least radius that can be told, whatever the range
         ("prior", np.float64),
     ]
 )
@@ -95,24 +97,24 @@ def stretch_of(hypothesis: Record) -> float:
 
 @inlined
 def allowed(template: Record, turn: complex, slack: float) -> bool:
-    """Whether a size and angle are within the template's ranges, give or take this share and these radians."""
+    """Whether a size and angle are worth following for the template's ranges, give or take this share and these radians."""
     radius = length(turn)
-    if not template.least * (1 - slack) <= radius <= template.most * (1 + slack):
+    if not max(template.least * (1 - slack - BEYOND_RANGE), template.smallest * (1 - slack)) <= radius <= template.most * (1 + slack + BEYOND_RANGE):
         return False
     if template.leeway >= math.pi or template.symmetry == 0:
         return True
     period = math.tau / template.symmetry
     off = (-math.atan2(turn.imag, turn.real) - template.heading + period / 2) % period - period / 2
-    return bool(abs(off) <= template.leeway + slack)
+    return bool(abs(off) <= template.leeway + slack + BEYOND_RANGE)
 
 
 @inlined
-def is_new(hypothesis: Record, template: Record, grain: float, seen: NDArray[np.int64]) -> bool:
-    """Whether a pose, rounded to ``grain`` radii and modulo its symmetry, is not yet in a hash table; it then is."""
+def is_new(hypothesis: Record, symmetry: int, grain: float, seen: NDArray[np.int64]) -> bool:
+    """Whether a pose, rounded to ``grain`` radii and modulo a symmetry, is not yet in a hash table; it then is."""
     size = math.floor(math.log(length(hypothesis.turn)) / grain)
     cell, angle = grain * math.exp(size * grain), 0.0
-    if template.symmetry:
-        angle = math.atan2(hypothesis.turn.imag, hypothesis.turn.real) % (math.tau / template.symmetry)
+    if symmetry:
+        angle = math.atan2(hypothesis.turn.imag, hypothesis.turn.real) % (math.tau / symmetry)
     key = (
         (hypothesis.template * 64 + hypothesis.level) * 6 + 3 * (hypothesis.shear != 0) + hypothesis.polarity
     ) * 1_000_003 + size

@@ -14,7 +14,7 @@ from shaperecall.edges.pyramid import join
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.anchors import LARGEST, TRIAL
 from shaperecall.matching.fragments import FRAGMENT, RUNG, cut_fragments
-from shaperecall.matching.hypotheses import TEMPLATE, Tables
+from shaperecall.matching.hypotheses import HYPOTHESIS, TEMPLATE, Tables
 from shaperecall.matching.tree import build_tree
 from shaperecall.templates.example import Example
 from shaperecall.templates.template import POINT, SAMPLE, Template
@@ -62,8 +62,7 @@ def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
             example.leads is not None and not example.boxed,
             example.boxed,
             example.tone if member.exact else 0,
-            member.thin,
-            member.outline,
+            member.thin, member.outline, least,
         )
         rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
         first += len(member.levels)
@@ -102,6 +101,12 @@ class TemplateIndex:
         parts = [_fragments(member) for member in self.members]
         owners = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
         self.tree = build_tree(join(parts, FRAGMENT), owners)
+        self.in_place: dict[tuple[int, ...], Records] = {}  # by the size of their pictures, the templates as taught
+        for size in {example.ink.shape for example in examples}:
+            numbers = [n for n, number in enumerate(order) if examples[number].ink.shape == size]
+            poses = self.in_place[size] = np.zeros(len(numbers), HYPOTHESIS)
+            poses["template"], poses["polarity"] = numbers, [examples[order[n]].tone or 1 for n in numbers]
+            poses["centre"], poses["turn"] = np.transpose([(self.members[n].origin, self.members[n].radius) for n in numbers])
         self.confusables: dict[int, Records] = {}
         self.twins: dict[int, tuple[Tables, Records]] = {}
         self._bounded: dict[Bounds, Plan] = {}
@@ -118,13 +123,16 @@ class TemplateIndex:
         for number, (member, row) in enumerate(zip(self.members, templates, strict=True)):
             example = self.examples[self.sources[number][0]]
             if member.exact and member.radius > limit.SWEPT_RADIUS and not example.boxed:
-                continue
-            low, high = limit.SWEPT_SCALES_BOXED if example.boxed and member.exact else limit.SWEPT_SCALES
-            if bounds.scale_range and bounds.scale_range[1] / bounds.scale_range[0] <= 4:
+                if member.thin < 0.5:
+                    continue
+                low, high = np.divide(limit.SWEPT_STROKES, member.radius)
+            elif bounds.scale_range and bounds.scale_range[1] / bounds.scale_range[0] <= 4:
                 low, high = bounds.scale_range
+            else:
+                low, high = limit.SWEPT_SCALES_BOXED if example.boxed and member.exact else limit.SWEPT_SCALES
             steps = np.arange(round(math.log(low, limit.SCALE_STEP)), round(math.log(high, limit.SCALE_STEP)) + 1)
             polarities = [sign for sign, wanted in ((1, row["light"]), (-1, row["dark"])) if wanted]
-            if example.boxed and example.tone in polarities:
+            if (example.boxed or member.radius > limit.SWEPT_RADIUS) and example.tone in polarities:
                 polarities = [example.tone]
             for radius in member.radius * limit.SCALE_STEP**steps:
                 if row["least"] / limit.SCALE_STEP <= radius <= row["most"] * limit.SCALE_STEP:
@@ -138,13 +146,14 @@ class TemplateIndex:
 
 def _needs(templates: Records) -> tuple[int, NDArray[np.int64]]:
     """Only silhouettes and small patches need a picture's finest edges, and only dark ones its chains backwards."""
-    finest = 0 if templates["exact"].any() else max(int(math.log2(templates["least"].min() / limit.COARSE_RADIUS)), 0)
+    finest = 0 if templates["exact"].any() else max(int(math.log2(np.maximum(templates["smallest"], templates["least"] * (1 - limit.BEYOND_RANGE)).min() / limit.COARSE_RADIUS)), 0)
     return finest, np.array([1, -1] if templates["dark"].any() else [1])
 
 
 def _within(templates: Records, bounds: Bounds) -> Records:
     table = templates.copy()
     if bounds.scale_range is not None:
+        table["smallest"] = np.minimum(table["smallest"], np.maximum(table["radius"] * bounds.scale_range[0], limit.LEAST_RADIUS))
         table["least"] = np.maximum(
             table["radius"] * bounds.scale_range[0], np.minimum(table["least"], limit.LEAST_RADIUS)
         )

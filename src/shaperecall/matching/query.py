@@ -86,7 +86,10 @@ class Query:
         accepted = found[found["score"] >= self.min_score]
         if len(accepted) and accepted["merit"][0] > 0.6 * found["merit"][0]:
             found = accepted
-        return self._finished(decide(self.search, found[:1]))[0] if len(found) else None
+        match = self._finished(decide(self.search, found[:1]))[0] if len(found) else None
+        if match is None and len(found):  # it was excluded or out of range; something elsewhere may not be
+            return next((each for each in self._finished(self._unshared(found, self.min_score, self.min_score)[1:]) if each), None)
+        return match
 
     def _finished(self, hits: Records) -> list[Match | None]:
         """Exact poses in the user's terms; None for an exclusion, and for a pose that is out of bounds."""

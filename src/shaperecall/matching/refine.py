@@ -58,10 +58,10 @@ def _screen(
         reach = max(share * radius, (1 + 12 * share) * pixel + 2 * pyramid.jitter)
         needed = _needed(needed, template, radius, crowd * min(reach, 4 * pixel), least) * (1.0 if stage else limit.ROUGH)
         quick_step(hypothesis, probes, int(count), pyramid, reach, hold, needed, room)
-        if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, template, limit.GRAIN, seen[0])):
+        if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, limit.GRAIN, seen[0])):
             return False
     hypothesis.merit = hypothesis.support * template.outline * length(hypothesis.turn)
-    return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, template, limit.GRAIN / 2, seen[1])
+    return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, template.symmetry, limit.GRAIN / 2, seen[1])
 
 
 @kernel
@@ -134,7 +134,7 @@ def _stretch(
 def _retreat(work: Records, template: Record, coarser: float, seen: NDArray[np.int64]) -> bool:
     """Go back a level, if a textured pose fitted well there: a smooth picture has no finer edges to match."""
     work[0] = work[2]
-    return bool(not template.exact and coarser > limit.NEARLY and is_new(work[0], template, limit.GRAIN / 4, seen[2]))
+    return bool(not template.exact and coarser > limit.NEARLY and is_new(work[0], template.symmetry, limit.GRAIN / 4, seen[2]))
 
 
 @inlined
@@ -180,11 +180,11 @@ def _descend(
             break
         work[2] = hypothesis
         hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
-        if not is_new(hypothesis, template, limit.GRAIN / 2, seen[1]):
+        if not is_new(hypothesis, template.symmetry, limit.GRAIN / 2, seen[1]):
             return False
     _settle(tables, pyramid, freedom, hypothesis, own, reach, needed, room)
     within = allowed(template, hypothesis.turn, 0.03) and stretch_of(hypothesis) < freedom.stretch + 0.01
-    return within and hypothesis.support >= needed and is_new(hypothesis, template, limit.GRAIN / 4, seen[2])
+    return within and hypothesis.support >= needed and is_new(hypothesis, template.symmetry, limit.GRAIN / 4, seen[2])
 
 
 @kernel

@@ -123,7 +123,8 @@ def _by_size(search: Search, hit: Records) -> Records:
     Their other differences are those of the light in which they were taught.
     """
     poses = confusables(search.index, int(hit["template"][0]))
-    every = join([hit, _laid(poses[poses["score"] >= limit.PASSES], hit, search, search.tables)], HYPOTHESIS)
+    others = (poses["score"] >= limit.PASSES) & (poses["template"] != hit["template"][0])
+    every = join([hit, _laid(poses[others], hit, search, search.tables)], HYPOTHESIS)
     rescaled = np.abs(np.log(np.abs(every["turn"]) / search.tables.templates["radius"][every["template"]]))
     if rescaled.min() > rescaled[0] - limit.SIZES_DIFFER:
         return hit

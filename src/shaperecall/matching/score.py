@@ -56,12 +56,15 @@ def log_odds(
 
 @inlined
 def _silhouette(seen: Record, odds: float) -> float:
-    flawed = seen.unmatched + seen.unseen + seen.lopsided + seen.additions + seen.crossings + seen.flaws + seen.crowd
+    flawed = max(seen.unmatched, seen.lopsided) + seen.unseen + seen.additions + seen.crossings + seen.flaws
+    flawed += seen.spill * seen.regular * (1 - seen.thin)
     whole = 1 - (flawed + max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch) / limit.WHOLE_FLAWS / 2
     whole *= min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0)
     # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
-    shown = (1 - seen.unmatched + 0.3 * seen.hidden) * (1 - 0.8 * seen.unseen)
-    return float(max(whole, min((0.55 + 0.45 * shown) / (1 + math.exp(-odds / 1.5 - 0.2)), 1.1 * shown)))
+    shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
+    belief = math.tanh(odds / 3)
+    damaged = 0.5 + 0.5 * min(belief, belief * min(shown, 1.0))
+    return float(max(whole, min(damaged, shown, 1 / (1 + (seen.flaws / limit.PATTERNED) ** 4))))
 
 
 @inlined
@@ -81,7 +84,8 @@ def _alike(seen: Record) -> float:
     )
     by_tones = 1 - (seen.unlike + 0.3 * max(seen.unmatched - 0.25, 0.0) + doubt) / limit.UNLIKE / 2
     by_outline = 1 - (seen.outline + max(seen.error - 0.3, 0.0) + 0.1 + doubt) / limit.UNLIKE / 2
-    return float(max(by_tones, by_outline, 0.0))
+    alike = max(by_tones, by_outline * (seen.turning > 5 and seen.size > 12), 0.0)  # an outline is closed, and not tiny
+    return float(min(alike, 0.5 + (alike - 0.5) * (1 - 1.7 * seen.error)))  # the very thing ranks above its likes
 
 
 @kernel

@@ -143,9 +143,18 @@ class Search:
                 if self._levels[level][2] - self._levels[level][1] > 12 and len(proposals := self._from_fragments(level, row)):
                     yield proposals, row.stages
             if row is limit.SCHEDULE[0] or row is limit.RIVALRY[0]:
+                yield from self._in_place()
                 for level, trials in sorted(self._trials.items(), reverse=True):
                     if level < len(self._levels):
                         yield sweep(self.tables, trials, self.pyramid, level, self._claims), limit.BRISK
+
+    def _in_place(self) -> Proposals:
+        """Templates where they were taught, if the picture has their size: a fixed camera, or the taught picture itself."""
+        far = self.pyramid.far
+        if (poses := self.index.in_place.get((int(far.imag) + 1, int(far.real) + 1))) is not None:
+            poses = poses[np.where(poses["polarity"] > 0, *(self.tables.templates[way][poses["template"]] for way in ("light", "dark")))]
+            poses["level"] = np.argmax(self.pyramid.levels["width"] > 0)
+            yield poses, limit.RIVAL_STAGES
 
     def _from_fragments(self, level: int, row: limit.Pass) -> Records:
         step, first, last = self._levels[level]

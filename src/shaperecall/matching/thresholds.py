@@ -21,11 +21,16 @@ SHORTEST, LONGEST = 22.0, 260.0
 SWEPT_RADIUS = 34.0
 # The scales at which it is swept, unless scale_range says. Symbols of one drawing have one size.
 SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.8, 1.25)
+# Pixels: a symbol of strokes is also swept between these radii, where wires cut all its fragments.
+SWEPT_STROKES = 9.0, 17.0
 # The ratio of one swept scale to the next, and the anchors at each.
-SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 4, 8
+SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 4, 16
 
 # Refining
 
+# Poses are followed this far beyond the ranges, as a share of the size and in radians, so that a copy that is just out
+# of range explains its edges, and a part of it is not taken for one that is in range.
+BEYOND_RANGE = 0.3
 # Radii: poses that are closer than this are one, and are tried once.
 GRAIN = 0.1
 # The cosine between two normals that may correspond.
@@ -64,7 +69,7 @@ JUDGED_RADIUS, JUDGED_RADIUS_TEXTURED = 256.0, 64.0
 # Pixels: it is polished on the finest level at which its radius is no more than this, and claims edges up to this.
 POLISHED_RADIUS, CLAIMED_RADIUS = 320.0, 320.0
 # A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its noise.
-ENLARGED, CLEAR = 2.2, 1.3
+ENLARGED, CLEAR = 4.0, 1.3
 # More points than this add nothing to a pose.
 MOST_POINTS = 4096
 
@@ -78,6 +83,8 @@ TEXTURED_STRAY = 1.2
 EXPLAINED, DRIFT = 1.6, 3.0
 # Beside the strength of the matched edges: a match is too faint to be one, and an unexplained edge counts in full.
 FAINT, STRONG = 0.15, 0.7
+# An outline is symmetric while the moments that break its symmetry are about this share of its size.
+REGULAR = 0.05
 # The coverage below which a pose is nothing.
 LEAST_COVERAGE = 0.22
 
@@ -86,9 +93,11 @@ LEAST_COVERAGE = 0.22
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
 # radius of this many match distances.
 WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
+# A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
+PATTERNED = 0.92
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
 # are less unlike than this.
-SURPRISE, UNLIKE = 18.0, 0.33
+SURPRISE, UNLIKE = 13.0, 0.33
 
 # Rivals and suppression
 

@@ -1,5 +1,6 @@
 """Measure a posed template against what lies at its place, and nothing else."""
 
+import cmath
 import math
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import helper, inlined, kernel
 from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import SPACING, Pyramid, abreast, buckets_about, in_sight, tone_at
-from shaperecall.geometry.plane import dot, length, scaled
+from shaperecall.geometry.plane import dot, length, scaled, unit
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import Tables, level_for, placed, posed, stretch_of, unplaced
 from shaperecall.matching.refine import crowding
@@ -37,6 +38,7 @@ FEATURES = (
     "blunted",  # the share of the outline's turning that is not matched
     "ruled",  # the share of the matches that lie on straight lines which run on beyond the shape
     "spill",  # how far the matched chains go on unexplained
+    "regular",  # how symmetric the longest of those chains is: damage is lopsided, and another shape often is not
     "flaws",  # unexplained edges within the ink
     "additions",  # unexplained edges on the ground within the hull
     "crossings",  # those of either sort that run straight on out of the hull
@@ -82,6 +84,13 @@ def match_distance(template: Record, pyramid: Pyramid, pixel: float, radius: flo
 
 
 @inlined
+def _beyond_border(pyramid: Pyramid, place: complex) -> float:
+    """How far a place lies outside the picture; negative within it."""
+    near, far = pyramid.near - place, place - pyramid.far
+    return max(near.real, near.imag, far.real, far.imag)
+
+
+@inlined
 def _correspondences(
     hypothesis: Record, points: Records, stride: int, pyramid: Pyramid, match: float, out: Records
 ) -> tuple[int, float]:
@@ -92,7 +101,8 @@ def _correspondences(
         point, pair = points[k], out[count]
         pair.place, pair.normal = posed(hypothesis, point, 1 / radius)
         pair.point, pair.weight = k, point.weight * point.span * stride
-        total += pair.weight
+        off_border = abs(_beyond_border(pyramid, pair.place)) > 2 * level.step
+        total += pair.weight * (off_border or in_sight(pyramid, level, pair.place))  # a tight crop lacks nothing
         if in_sight(pyramid, level, pair.place):
             reach = limit.DRIFT * match
             pair.edgel, distance, pair.polarity = correspond(
@@ -148,7 +158,7 @@ def _outline(
     """How much of the outline is matched, and how. Gives its visible length in radii, and the matches' strength."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     facing = matched_facing = 0j
-    total = matched = bending = run = strength = was = outer = bow = 1e-9
+    total = matched = bending = run = strength = was = outer = bow = excused = 1e-9
     memory = max(0.12 * radius, 4 * level.step)
     for pair in pairs:
         point, weight = points[pair.point], pair.weight
@@ -159,11 +169,12 @@ def _outline(
             hidden = min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5
             out.drift += weight * (1 <= pair.miss < math.inf)
             out.hidden += weight * hidden
+            excused, matched_facing = excused + 0.7 * weight * hidden, matched_facing + scaled(pair.normal * pair.normal, 0.7 * weight * hidden)
             stroke = pair.place - scaled(
                 pair.normal, min(point.thickness * radius / 2, 2 * level.step) + 0.3 * level.step
             )
             inkiest = (inside - ground) / (ink - ground)
-            for way in (-level.step, level.step):
+            for way in (-0.6 * level.step, 0.6 * level.step):
                 inkiest = max(
                     inkiest, (tone_at(pyramid, level, stroke + scaled(pair.normal, way)) - ground) / (ink - ground)
                 )
@@ -172,10 +183,11 @@ def _outline(
             outer + weight * (point.thickness > 0),
             out.outline + weight * (point.thickness > 0 and not hit),
         )
+        square = scaled(pair.normal * pair.normal, weight)
         turn = weight * min(point.bend, radius / (4 * level.step))
-        total, bending, facing = total + weight, bending + turn, facing + scaled(pair.normal * pair.normal, weight)
+        total, bending, facing = total + weight, bending + turn, facing + square
         if hit:
-            matched, matched_facing = matched + weight, matched_facing + scaled(pair.normal * pair.normal, weight)
+            matched, matched_facing = matched + weight, matched_facing + square
             out.error += weight * pair.miss**2
             out.reversed += weight * (pair.polarity != hypothesis.polarity)
             out.turning += turn
@@ -190,8 +202,8 @@ def _outline(
     across = max(total - length(facing), 0.01 * total)
     out.lopsided = min(
         max(
-            1 - (matched - dot(matched_facing, weakest)) / across,
-            0.8 - (matched - length(matched_facing)) / across,
+            1 - (matched + excused - dot(matched_facing, weakest)) / across,
+            0.8 - (matched + excused - length(matched_facing)) / across,
             0.0,
         ),
         1.0,
@@ -238,6 +250,38 @@ def _explain(
 
 
 @inlined
+def _regularity(edgels: Records, level: Record, n: int, most: int) -> float:
+    """From 0 to 1: how nearly point n's chain is its own mirror image, or is so when turned. 0 if it is open or long.
+
+    The complex moments of a turned figure of that kind vanish, and those of a mirrored one share an axis.
+    """
+    first = last = n
+    while first > max(level.first, n - most) and edgels[first - 1].chain == edgels[n].chain:
+        first -= 1
+    while last + 1 < min(level.last, n + most) and edgels[last + 1].chain == edgels[n].chain:
+        last += 1
+    if edgels[first].place != edgels[last].place:
+        return 0.0
+    centre, total = 0j, 1e-9
+    for k in range(first, last):
+        span = length(edgels[k + 1].place - edgels[k].place)
+        centre, total = centre + scaled(edgels[k].place + edgels[k + 1].place, span / 2), total + span
+    centre, second, third, skew, fourth, fifth, size = scaled(centre, 1 / total), 0j, 0j, 0j, 0j, 0j, 0.0
+    for k in range(first, last):
+        z, span = scaled(edgels[k].place + edgels[k + 1].place, 0.5) - centre, length(edgels[k + 1].place - edgels[k].place)
+        square, way = scaled(z * z, span / total), unit(z)
+        second, third, skew = second + square, third + square * way, skew + square * way.conjugate()
+        fourth, fifth, size = fourth + square * way * way, fifth + square * way * way * way, size + length(square)
+    least = math.inf
+    for order, moment in ((1, skew), (2, second), (3, third), (4, fourth), (5, fifth)):
+        for half_turns in range(order):
+            back = cmath.exp(-1j * (math.atan2(moment.imag, moment.real) + half_turns * math.pi) / order)
+            odd = abs((skew * back).imag) + abs((second * back**2).imag) + abs((third * back**3).imag)
+            least = min(least, odd + abs((fourth * back**4).imag) + abs((fifth * back**5).imag))
+    return math.exp(-least / (limit.REGULAR * size))
+
+
+@inlined
 def _surroundings(
     hypothesis: Record,
     field: NDArray[np.int8],
@@ -251,13 +295,13 @@ def _surroundings(
     level, radius, edgels = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.edgels
     start, stop, stride, count = buckets_about(level, hypothesis.centre, 1.15 * radius)
     rim, far = (1.5 * level.step + abs(hypothesis.offset)) / radius * FIELD_STEPS, int(radius / level.step)
-    explained = ruled = chain = until = through = 0
+    explained = ruled = chain = until = through = longest = spilling = 0
     for bucket in range(start, stop, stride):
         for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
             edgel = edgels[n]
             if stamps[n] == stamp:
                 explained += 1
-                if explained % (1 + far // 2) == 0:
+                if explained % (1 + far) == 0:
                     ruled, out.ruled = ruled + 1, out.ruled + _runs_out(pyramid, hypothesis, field, edgel) / 2
                 for way in (-1, 1):
                     other = n + way
@@ -269,6 +313,8 @@ def _surroundings(
                     ):
                         other += way
                     out.spill += max(abs(other - n) - 3, 0)
+                    if abs(other - n) > longest:
+                        longest, spilling = abs(other - n), n
                     if abs(other - n) > 6 and level.first <= n - 6 * way < level.last:
                         out.glides += dot(edgels[n - 6 * way].normal, edgels[n + 3 * way].normal) > 0.85
                 continue
@@ -288,6 +334,7 @@ def _surroundings(
             else:
                 out.flaws += weight / 2
     out.ruled /= max(ruled, 1)
+    out.regular = _regularity(edgels, level, spilling, 24 * far) if longest > max(6, far // 4) else 0.0
     out.crowd /= math.pi * (1.15 * radius / level.step) ** 2
 
 
@@ -356,7 +403,7 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         out.size, out.offset, out.stretch = radius / match, abs(hypothesis.offset) / match, stretch_of(hypothesis)
         out.rescaled, out.thin, out.blur = abs(math.log(radius / template.radius)), template.thin, pyramid.blur
         turn = scaled(hypothesis.turn, 1 / radius) ** (4 // math.gcd(4, template.symmetry) * template.symmetry)
-        out.askew = abs(math.atan2(turn.imag, turn.real)) / 4 * (template.thin > 0.5 or template.boxed)
+        out.askew = abs(math.atan2(turn.imag, turn.real)) / 4 * template.boxed
         out.inverted, out.boxed = hypothesis.polarity == -template.tone, template.boxed
         if hypothesis.coverage < limit.LEAST_COVERAGE:
             continue

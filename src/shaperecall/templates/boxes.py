@@ -45,7 +45,7 @@ def figure_in_box(pixels: NDArray[Any], box: Box, polarity: Polarity, *, whole: 
         crossing, entering = _lines(cover, inside, RUNS_ON * margin)
         stubs, removed = _joined(_free_stretches(cover, entering), ~inside), _free_stretches(cover, crossing)
         cover = _without_neighbours(np.where(removed, np.uint8(0), cover), inside, stubs)
-        hidden = _grown(removed) & _grown(cover > INKED)  # where a line hid the symbol's own edge
+        hidden = _grown(_grown(crossing) | removed) & _grown(cover > INKED)  # where a line hid the symbol's own edge
     ink = np.ascontiguousarray(cover[inner])
     if not (ink > INKED).any():
         raise PictureError("the box holds nothing but lines that run through it; draw it about one symbol")
@@ -79,6 +79,7 @@ def _cover(context: NDArray[np.uint8], inner: tuple[slice, slice], polarity: Pol
 def _lines(cover: NDArray[np.uint8], inside: Mask, far: float) -> tuple[Mask, Mask]:
     """The straight lines that cross the whole box, and those that enter it and lead to the symbol."""
     inked = np.pad(cover > INKED, 1)
+    faintly = np.pad(cover > INKED / 4, 1)  # a slanted hairline is shared between pixels
     rim = _grown(inside) & ~inside & (cover > INKED)
     turns = np.exp(2j * np.pi * np.arange(DIRECTIONS) / DIRECTIONS)
 
@@ -92,11 +93,11 @@ def _lines(cover: NDArray[np.uint8], inside: Mask, far: float) -> tuple[Mask, Ma
     steps = np.arange(max(cover.shape) * 3 // 2)
     for y, x in np.argwhere(rim & (thick[1:-1, 1:-1] == 0)):
         rays = complex(x, y) + np.outer(turns, steps[: math.ceil(far)])
-        outward = along(inked, rays).all(1) & ~along(within, rays).any(1) & along(within, x + 1j * y - 3 * turns)
+        outward = along(faintly, rays).all(1) & ~along(within, rays).any(1) & along(within, x + 1j * y - 3 * turns)
         if not outward.any():
             continue
         back = complex(x, y) - np.outer(turns[outward], steps)
-        reaches = np.argmin(along(inked, back), axis=1)
+        reaches = np.argmin(along(faintly, back), axis=1)
         way = int(np.argmax(reaches + along(tones, rays[outward]).sum(1) / 255))
         path = back[way, : reaches[way]]
         entered = np.flatnonzero(along(within, path))

@@ -24,6 +24,8 @@ DUST = 0.03
 OFF_OUTLINE, FLAT, NOTABLE = 0.08, 0.055, 0.15
 # A ground is plain if this share of the border is within this share of the contrast of one smooth tone.
 SURROUNDS, PLAIN = 0.8, 0.17
+# Noise alone leaves detail of 0.36 times its deviation between two smoothings; a picture needs this much.
+NOISY = 0.6
 # A shape that comes this near to every side, as a share of the picture, was cropped tightly and not cut.
 TIGHT = 0.06
 SQUARE = np.ones((3, 3), np.uint8)
@@ -57,6 +59,9 @@ def figure_of(pixels: NDArray[Any], polarity: Polarity) -> Figure:
     cover = cover_of(pixels, polarity)
     if cleaned.two_tone or is_silhouette(as_bytes(pixels), tones(pixels, polarity), cover):
         return _silhouette(pixels, cover, is_mask, polarity)
+    detail = np.subtract(*(blurred(as_bytes(pixels).astype(np.float32), each) for each in (1.5, 3.0)))[6:-6, 6:-6]
+    if detail.size and np.quantile(np.abs(detail), 0.995) < NOISY * cleaned.noise:
+        raise PictureError("it has no edges that stand out from its noise, and no shape to teach")
     region = _region_on_plain_ground(as_bytes(pixels), cleaned.noise)
     if region is None:
         return Figure("patch", np.full(cover.shape, 255, np.uint8), 1, border_of(cover.shape))

@@ -5,8 +5,8 @@ import math
 
 from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Records
-from shaperecall.edges.pyramid import Pyramid, abreast, in_sight
-from shaperecall.geometry.plane import scaled
+from shaperecall.edges.pyramid import Pyramid, abreast, in_sight, nearest
+from shaperecall.geometry.plane import length, scaled
 
 # The highest order that is told from a disc's.
 HIGHEST = 200
@@ -26,6 +26,10 @@ def _holds(pyramid: Pyramid, points: Records, centre: complex, radius: float, an
         n, distance = -1, 0.0
         if in_sight(pyramid, level, place):
             n, distance = abreast(pyramid, level, place, turn * point.normal, reach, 0.5)
+            for quarter in range(4 if n < 0 else 0):  # at a corner, the nearest edge may face any way
+                other = nearest(pyramid, level, place, 1j**quarter)
+                if other >= 0 and length(pyramid.edgels[other].place - place) < FLAW:
+                    n, distance = other, FLAW
         strayed, missed = strayed + (abs(distance) if n >= 0 else 0.0), missed + (n < 0) * point.weight
         if missed > deep:
             return False

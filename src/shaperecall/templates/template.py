@@ -22,6 +22,8 @@ SMALLEST, COARSEST = 10, 5.0
 PROBES = 64
 # An edge of a photograph is left out if it is weaker than this share of the strong ones.
 WEAK = 0.2
+# Ink that is nowhere deeper than about this share of the radius, and two pixels, is strokes.
+STROKE = 0.08
 # The most that leads, and the edges within a part, may weigh beside the rest.
 LEADS, INNER = 0.15, 0.5
 # The map of depths inside the ink has this side, and reaches this many radii. It counts this many steps to a radius.
@@ -63,7 +65,7 @@ class Template:
         Depth inside the ink, negative outside it.
     samples : array of SAMPLE
     thin : float
-        The share of the outline that belongs to strokes.
+        1 if it is all strokes, and 0 if it has a solid body.
     symmetry : int
     """
 
@@ -100,7 +102,7 @@ class Template:
         self.samples = _samples(pyramids[0], level, self.field, centre, self.radius, figure.kind == "part")
         points = self.levels[0]
         self.outline = float(points["weight"] @ points["span"])
-        self.thin = float(np.mean(points["thickness"] < max(0.1, 4 / self.radius))) if self.exact else 0.0
+        self.thin = float(np.clip(1.5 - (depth.max() - 2) / (STROKE * self.radius), 0, 1)) * self.exact
         is_masked = ignore is not None and ignore.any()  # where it lies matters
         self.symmetry = 1 if is_masked else symmetry_of(pyramids[0], points, self.probes[0], centre, self.radius)
 
