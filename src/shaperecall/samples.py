@@ -29,6 +29,16 @@ def parts(size: int = 160) -> dict[str, NDArray[np.uint8]]:
 
     The washer is round; the gear, nut, fan and link repeat in 12, 6, 3 and 2 turns. The bracket, clip, fan, hook, key
     and wrench differ from their mirror images.
+
+    Parameters
+    ----------
+    size : int
+        The side of each picture in pixels, from 8 to 8,192. A part spans about nine tenths of it.
+
+    Returns
+    -------
+    dict from str to uint8 array of shape (size, size)
+        The bolt, bracket, clip, fan, gear, hook, key, link, nut, washer, wingnut and wrench, as 0 on 255.
     """
     return _drawn(
         (_bolt, _bracket, _clip, _fan, _gear, _hook, _key, _link, _nut, _washer, _wingnut, _wrench), size=size
@@ -36,7 +46,18 @@ def parts(size: int = 160) -> dict[str, NDArray[np.uint8]]:
 
 
 def symbols(size: int = 160) -> dict[str, NDArray[np.uint8]]:
-    """Eight thin-line symbols of circuit and piping drawings by name, each ``size`` x ``size``, dark on light."""
+    """Eight thin-line symbols of circuit and piping drawings by name, each ``size`` x ``size``, dark on light.
+
+    Parameters
+    ----------
+    size : int
+        The side of each picture in pixels, from 8 to 8,192. Strokes are a fiftieth of it wide.
+
+    Returns
+    -------
+    dict from str to uint8 array of shape (size, size)
+        The diode, gate, ground, inductor, lamp, resistor, transistor and valve, as 0 on 255.
+    """
     return _drawn((_diode, _gate, _ground, _inductor, _lamp, _resistor, _transistor, _valve), size=size)
 
 

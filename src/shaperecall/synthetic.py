@@ -1,8 +1,7 @@
 """Make posed, damaged and crowded pictures whose answers are known.
 
 Shapes go in as any picture. What comes out is *coverage*: float32 from 0 (ground) to 1 (ink), which every estimator
-reads as it is, and which `photograph` turns into a grey picture. Sizes are (height, width). ``rng`` is a seed or a
-NumPy generator.
+reads as it is, and which `photograph` turns into a grey picture. `colour_scene` makes a colour photograph at once.
 
 Examples
 --------
@@ -44,7 +43,17 @@ _INK_LEVEL, _GROUND_LEVEL = 40, 215  # leave room for noise on both sides
 
 @dataclass(frozen=True)
 class Truth:
-    """One shape that was put in a picture. None of its ink is further than ``radius`` from the pose's x and y."""
+    """One shape that was put in a picture.
+
+    Attributes
+    ----------
+    label
+        Its key in the mapping of shapes.
+    pose : Pose
+        Where it lies.
+    radius : float
+        None of its ink is further than this many pixels from the pose's x and y.
+    """
 
     label: Any
     pose: Pose
@@ -107,7 +116,23 @@ def _scale(scale_range: tuple[float, float], rng: Generator) -> float:
 
 
 def place(shape: Picture, pose: Pose, size: tuple[int, int], *, polarity: Polarity = "auto") -> Cover:
-    """The share of each pixel that a shape covers, with its centroid at the pose's x and y."""
+    """Draw a shape at a pose, as the share of each pixel that it covers.
+
+    Parameters
+    ----------
+    shape : picture
+    pose : Pose
+        The shape's centroid goes to its x and y. Its ``origin`` and ``tilt`` are not used.
+    size : (height, width)
+        Of the picture, in pixels.
+    polarity : {"auto", "dark", "light"}
+        The tone of the shape in its own picture.
+
+    Returns
+    -------
+    cover : float32 array of shape (height, width)
+        From 0 for ground to 1 for ink.
+    """
     if not (np.isfinite([pose.x, pose.y, pose.angle, pose.scale]).all() and pose.scale > 0):
         raise ShapeRecallError(f"expected a finite pose with a scale above 0, but got {pose}")
     cover = _blank(size)
@@ -127,7 +152,23 @@ def random_pose(
 ) -> Pose:
     """A pose at any angle that keeps the shape inside the picture, if it fits.
 
-    By default the shape spans 55% to 90% of the shorter side. With ``mirror``, half of the poses are mirrored.
+    Parameters
+    ----------
+    shape : picture
+    size : (height, width)
+        Of the picture, in pixels.
+    scale_range : (float, float), optional
+        Its size, relative to its own picture. By default it spans 55% to 90% of the shorter side.
+    mirror : bool
+        Whether half of the poses are mirrored.
+    polarity : {"auto", "dark", "light"}
+        The tone of the shape in its own picture.
+    rng : int or Generator, optional
+        A seed, or the generator to draw from.
+
+    Returns
+    -------
+    Pose
     """
     stencil, rng = _Stencil(shape, polarity), default_rng(rng)
     filling = min(size) / (2 * stencil.radius)
@@ -148,11 +189,20 @@ def damage(cover: NDArray[Any], kind: str, strength: float, *, rng: Seed = None)
 
     Parameters
     ----------
+    cover : array of shape (height, width)
+        A mask, or coverage from 0 to 1. It is not changed.
     kind : str
         A key of `DAMAGE`: flipped, speckle, blotches, scan_lines, sparse, cut, bites, clutter, scratches, swollen,
         thinned or ragged.
     strength : float
         From 0 to 1: mostly the share of the pixels, or of the shape's area, that changes. 0.1 is mild, 0.4 severe.
+    rng : int or Generator, optional
+        A seed, or the generator to draw from.
+
+    Returns
+    -------
+    cover : float32 array of shape (height, width)
+        From 0 for ground to 1 for ink.
     """
     if kind not in DAMAGE:
         raise ShapeRecallError(f"expected one of the kinds of damage {', '.join(DAMAGE)}, but got {kind!r}")
@@ -171,12 +221,20 @@ def photograph(
 
     Parameters
     ----------
+    cover : array of shape (height, width)
+        A mask, or coverage from 0 to 1. It is not changed.
     blur : float
         Of the lens: a standard deviation in pixels.
     noise : float
         Of the sensor: a standard deviation in grey levels.
     shading : float
         The share of the light that is lost from one corner of the picture to the opposite one.
+    rng : int or Generator, optional
+        A seed, or the generator to draw from.
+
+    Returns
+    -------
+    uint8 array of shape (height, width)
     """
     sharp, rng = _as_cover(cover), default_rng(rng)
     blurred = cv2.GaussianBlur(sharp, (0, 0), blur) if blur > 0 else sharp
@@ -213,8 +271,27 @@ def scene(
 ) -> tuple[Cover, list[Truth]]:
     """Parts tipped onto a tray, where they touch, overlap and cross the border; and where each one lies.
 
-    ``shapes`` maps labels to pictures. Each part keeps the share ``visible`` of its outline in view, so 1 keeps them
-    whole and apart. It is an error if ``count`` of them do not fit.
+    Parameters
+    ----------
+    shapes : mapping from label to picture
+    size : (height, width)
+        Of the picture, in pixels.
+    count : int
+        How many parts, with each shape as often as any other. It is an error if they do not fit.
+    scale_range : (float, float)
+        Their sizes, relative to their pictures.
+    visible : float
+        The share of its outline that each part keeps in view. 1 keeps them whole and apart.
+    mirror : bool
+        Whether half of them are mirrored.
+    rng : int or Generator, optional
+        A seed, or the generator to draw from.
+
+    Returns
+    -------
+    cover : float32 array of shape (height, width)
+        From 0 for ground to 1 for ink.
+    truths : list of Truth
     """
     rng = default_rng(rng)
     cover = _blank(size)
@@ -269,6 +346,7 @@ def colour_scene(
     noise : float
         Of the sensor: a standard deviation in grey levels.
     rng : int or Generator, optional
+        A seed, or the generator to draw from.
 
     Returns
     -------
@@ -306,7 +384,23 @@ def sheet(
 ) -> tuple[Cover, list[Truth]]:
     """A drawing: rows of symbols at any angle, joined by wires and crossed by others; and where each symbol lies.
 
-    ``symbols`` maps labels to pictures. It is an error if ``count`` of them do not fit.
+    Parameters
+    ----------
+    symbols : mapping from label to picture
+    size : (height, width)
+        Of the picture, in pixels.
+    count : int
+        How many symbols, with each as often as any other. It is an error if they do not fit.
+    scale_range : (float, float)
+        Their sizes, relative to their pictures.
+    rng : int or Generator, optional
+        A seed, or the generator to draw from.
+
+    Returns
+    -------
+    cover : float32 array of shape (height, width)
+        From 0 for ground to 1 for ink.
+    truths : list of Truth
     """
     rng = default_rng(rng)
     cover, dealt = _blank(size), _dealt(symbols, count, rng)
