@@ -14,7 +14,7 @@ from shaperecall.report.sheet import sheet
 from shaperecall.report.summaries import Summary, Table
 from shaperecall.results import Match, Repair
 
-# What befalls each part: in words, and as steps of `synthetic.damage`. The first six are drawn.
+# What befalls each part: in words, and as steps of `synthetic.damage`. The first four are drawn.
 _FATES = {
     "gear": ("a third cut off", [("cut", 0.33)]),
     "key": ("20% of pixels flipped", [("flipped", 0.2)]),
@@ -29,9 +29,10 @@ _FATES = {
     "nut": ("cut and noisy", [("cut", 0.2), ("flipped", 0.1)]),
     "washer": ("bitten", [("bites", 0.2)]),
 }
-_DRAWN = 6
+_DRAWN = 4
 _SIDE = 176
 _SCALES = 0.85, 1.0
+_SCENE, _SCENE_SCALES = (400, 544), (0.6, 0.85)  # two scenes are as wide as six parts
 
 
 @dataclass(frozen=True)
@@ -45,33 +46,43 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class Scene:
+    """A picture of many parts, where they truly lie, and what was found."""
+
+    where: str
+    picture: NDArray[np.uint8]
+    truths: list[synthetic.Truth]
+    hits: list[Match]
+
+    def __str__(self) -> str:
+        found = sum(any(_is(hit, truth) for hit in self.hits) for truth in self.truths)
+        return f"found {found} of {len(self.truths)} {self.where}, with {len(self.hits) - found} false hits"
+
+
+@dataclass(frozen=True)
 class Demonstration:
     """What `run` did and saw."""
 
     memory: ShapeMemory
     trials: list[Trial]
-    scene: NDArray[np.uint8]
-    truths: list[synthetic.Truth]
-    hits: list[Match]
+    scenes: list[Scene]
 
     def summary(self) -> Summary:
         """What was recognised and found, against the known answers."""
         rows = [[trial.label, trial.damage, *_said(trial.repair)] for trial in self.trials]
         right = sum(trial.repair is not None and trial.repair.label == trial.label for trial in self.trials)
-        found = sum(any(_is(hit, truth) for hit in self.hits) for truth in self.truths)
         return Summary(
             f"Taught {len(self.trials)} parts from one picture each. Recognised {right} of {len(self.trials)} through "
-            f"damage, and found {found} of {len(self.truths)} on a tray, with {len(self.hits) - found} false hits.",
+            f"damage; {'; '.join(map(str, self.scenes))}.",
             [Table("Damaged parts", ["part", "damage", "recognised as", "score", "angle", "scale"], rows)],
         )
 
     def picture(self) -> Image.Image:
-        """Damaged, recognised and repaired parts side by side, and the tray beneath."""
+        """The scenes with their hits, and beneath them damaged, recognised and repaired parts side by side."""
         cells = [cell for trial in self.trials[:_DRAWN] for cell in self._cells(trial)]
         parts = sheet(cells, columns=6, cell=_SIDE)
-        drawn = overlay(self.scene, self.hits, self.memory)
-        tray = sheet([(drawn, "found on a tray: label, score, angle and scale")], cell=self.scene.shape[:2])
-        return Image.fromarray(np.vstack([np.asarray(parts), np.asarray(tray)]))
+        drawn = [(overlay(scene.picture, scene.hits, self.memory), str(scene)) for scene in self.scenes]
+        return Image.fromarray(np.vstack([np.asarray(sheet(drawn, columns=2, cell=_SCENE)), np.asarray(parts)]))
 
     def _cells(self, trial: Trial) -> list[tuple[Image.Image | NDArray[np.uint8], str]]:
         seen = overlay(trial.picture, trial.repair and trial.repair.match, self.memory, captions=False)
@@ -81,7 +92,17 @@ class Demonstration:
 
 
 def run(*, seed: int = 0) -> Demonstration:
-    """Teach, damage, recognise, repair and find. The same seed gives the same pictures."""
+    """Teach, damage, recognise, repair and find.
+
+    Parameters
+    ----------
+    seed : int
+        The same seed gives the same pictures.
+
+    Returns
+    -------
+    Demonstration
+    """
     parts, rng = samples.parts(), np.random.default_rng(seed)
     memory = ShapeMemory().fit(list(parts.values()), list(parts))
     trials = []
@@ -92,9 +113,14 @@ def run(*, seed: int = 0) -> Demonstration:
             cover = synthetic.damage(cover, kind, strength, rng=rng)
         picture = _evenly_lit(cover)
         trials.append(Trial(label, words, picture, memory.repair(picture)))
-    cover, truths = synthetic.scene(parts, (300, 1096), count=12, scale_range=(0.7, 1.0), visible=0.8, rng=rng)
-    scene = synthetic.photograph(cover, rng=rng)
-    return Demonstration(memory, trials, scene, truths, memory.find(scene))
+    cover, on_tray = synthetic.scene(parts, _SCENE, count=12, scale_range=_SCENE_SCALES, visible=0.8, rng=rng)
+    tray = synthetic.photograph(cover, rng=rng)
+    colours, in_colour = synthetic.colour_scene(parts, _SCENE, count=8, scale_range=_SCENE_SCALES, rng=rng)
+    scenes = [
+        Scene("in a colour scene", colours, in_colour, memory.find(colours)),
+        Scene("on a tray", tray, on_tray, memory.find(tray)),
+    ]
+    return Demonstration(memory, trials, scenes)
 
 
 def _evenly_lit(cover: NDArray[np.bool_] | NDArray[np.float32]) -> NDArray[np.uint8]:

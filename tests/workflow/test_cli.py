@@ -225,6 +225,7 @@ def test_demo(cli):
     said = {cells[0]: cells[2] for line in ran.out.splitlines() if len(cells := re.split("  +", line.strip())) > 2}
     assert all(said[label] == label for label in samples.parts())
     assert "found 12 of 12 on a tray, with 0 false hits" in ran.out
+    assert "found 8 of 8 in a colour scene, with 0 false hits" in ran.out
     assert Image.open("demo.png").width > 1000
 
 
