@@ -69,6 +69,12 @@ def test_a_symbol_of_one_pixel_strokes_is_found():
     assert labels(taught({"house": house(140, 20)}).find(np.rot90(house(400, 130)))) == ["house"]
 
 
+@pytest.mark.parametrize("label", ["lamp", "valve"])
+def test_slanted_strokes_in_a_clean_mask_are_not_taken_for_speckle(label):
+    mask = cover(SYMBOLS[label], 85, 85, 40, 0.8, (170, 170)) > 0.5
+    np.testing.assert_array_equal(taught({label: mask}).examples_[0].ink > 127, mask)
+
+
 def hatched(picture, gap):
     for start in range(-300, 300, gap):
         cv2.line(picture, (start, 0), (start + 300, 300), 0, 1)

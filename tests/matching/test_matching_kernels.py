@@ -319,6 +319,7 @@ def test_verify(scene):
     _, _, distances, gaps = correspondences(pose, points, edgels)
     lengths, visible = points["span"] * points["weight"], places.real > 0.75
     matched = visible & (gaps < 1.5) & (np.abs(distances) < member.radius / seen["size"])
+    lengths *= visible | (places.real < -2)  # an edge along the very border is neither seen nor missed
     assert seen["unseen"] == pytest.approx(np.average(~visible, weights=lengths), abs=1e-3)
     assert seen["unmatched"] == pytest.approx(np.average(~matched[visible], weights=lengths[visible]), abs=0.015)
     assert pose["coverage"] == pytest.approx(np.average(matched, weights=lengths), abs=0.015)
