@@ -78,7 +78,7 @@ def _damaged(cover: NDArray[np.float32], rng: Generator) -> NDArray[np.float32]:
         [("sparse", 0.65), ("flipped", 0.03)],
         [(rng.choice(["scan_lines", "ragged", "swollen", "thinned", "blotches", "speckle"]), 0.18)],
     ]
-    if rng.random() < 0.12:
+    if rng.random() < 0.16:
         return _slashed(cover, rng)
     for kind, most in steps[rng.integers(len(steps))]:
         cover = synthetic.damage(cover, kind, most * rng.uniform(0.6, 1), rng=rng)

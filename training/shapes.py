@@ -72,6 +72,13 @@ def _lathed(canvas: Canvas, rng: Generator) -> None:
     _fill(canvas, 0.9 * np.r_[along + 1j * half, (along - 1j * half)[::-1]])
 
 
+def _tool(canvas: Canvas, rng: Generator) -> None:
+    """A head on a thin shaft: hammers, spoons and keys."""
+    _fill(canvas, rectangle(1.7, rng.uniform(0.05, 0.16)))
+    head = circle(1, 0, rng.choice([3, 4, 5, 64])) * np.exp(1j * rng.choice([0, np.pi / 4]))
+    _fill(canvas, 0.7 + rng.uniform(0.08, 0.3) * head.real + 1j * (rng.uniform(0.1, 0.4) * head.imag + rng.choice([0, 0.08])))
+
+
 def _polygon(canvas: Canvas, rng: Generator) -> None:
     sides = rng.integers(3, 12)
     _fill(
@@ -111,7 +118,7 @@ def _machined(canvas: Canvas, rng: Generator) -> None:
         )
 
 
-_FAMILIES = (_blob, _blob, _creature, _creature, _creature, _rosette, _lathed, _lathed, _polygon, _machined, _plain)
+_FAMILIES = (_blob, _blob, _creature, _creature, _creature, _rosette, _lathed, _lathed, _tool, _polygon, _machined, _plain)
 
 
 def solid(rng: Generator, *, plain: bool = False) -> Canvas:

@@ -12,6 +12,7 @@ from shaperecall.geometry.calibration import Calibration
 from shaperecall.geometry.regions import Region, Window, are_numbers
 from shaperecall.inspection.memory import InspectingMemory
 from shaperecall.inspection.scene import Scene
+from shaperecall.matching.consensus import consensus
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.query import Query
 from shaperecall.pictures.read import Picture, picture_list
@@ -341,7 +342,7 @@ class ShapeMemory(InspectingMemory):
         """The index is built when first needed, so that teaching in many small steps stays cheap."""
         index = self._index
         if index is None or index.mirror != self.mirror:
-            index = self._index = TemplateIndex([*self.examples_, *self.exclusions_], bool(self.mirror))
+            index = self._index = TemplateIndex([*self.examples_, *self.exclusions_], bool(self.mirror), consensus(self.examples_))
         return index
 
     def _query(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import helper, inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import Pyramid
+from shaperecall.edges.pyramid import BUCKET, Pyramid
 from shaperecall.geometry.plane import cross, dot, length, scaled, unit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, level_for
 
@@ -41,25 +41,39 @@ def _heading(normal: complex) -> float:
 
 
 @helper
-def _directions(edgels: Records, level: Record) -> NDArray[np.uint32]:
-    """For each pixel, a bit for each direction that an edge has within a pixel, and a higher one for within two."""
-    stride = level.width + 2 * _MARGIN
-    directions = np.zeros(stride * (level.height + 2 * _MARGIN), np.uint32)
-    for edgel in edgels:
+def _members(pyramid: Pyramid, level: Record, first: int, last: int) -> NDArray[np.int32]:
+    """The edge points in some rows of a level's buckets."""
+    columns, rows = level.width // BUCKET + 1, level.height // BUCKET + 1
+    start, stop = level.first_bucket + max(first, 0) * columns, level.first_bucket + min(last, rows) * columns
+    return pyramid.members[pyramid.buckets[start] : pyramid.buckets[stop]]
+
+
+@inlined
+def _pixel(place: complex, level: Record, top: int) -> int:
+    """Where a place lies in a map of directions that begins at this row."""
+    return int((int(place.imag / level.step + 0.5) - top) * (level.width + 2 * _MARGIN) + int(place.real / level.step + 0.5) + _MARGIN)
+
+
+@helper
+def _directions(pyramid: Pyramid, level: Record, first: int, last: int) -> tuple[NDArray[np.uint32], int]:
+    """For each pixel about some rows of buckets, a bit for each direction that an edge has within a pixel, and a
+    higher one for within two; and the row of pixels at which that map begins.
+    """
+    stride, around = level.width + 2 * _MARGIN, _MARGIN // BUCKET + 1
+    top = (first - around) * BUCKET - 3
+    directions = np.zeros(stride * ((last - first + 2 * around) * BUCKET + 7), np.uint32)
+    for n in _members(pyramid, level, first - around, last + around):
+        edgel = pyramid.edgels[n]
         middle = int(_heading(edgel.normal) * BINS + 0.5)
         bits = 7 << (middle + BINS - 1) % BINS
         bits = (bits | bits >> BINS) & 0xFFFF
-        at = (
-            (int(edgel.place.imag / level.step + 0.5) + _MARGIN) * stride
-            + int(edgel.place.real / level.step + 0.5)
-            + _MARGIN
-        )
+        at = _pixel(edgel.place, level, top)
         way = 1 if abs(edgel.normal.real) > abs(edgel.normal.imag) else stride
         for k in range(-2, 3):
             directions[np.uint64(at + k * way)] |= bits << BINS | bits * (abs(k) < 2)
         for k in (-1, 1):
             directions[np.uint64(at + k * (stride + 1 - way))] |= bits << BINS | bits
-    return directions
+    return directions, top
 
 
 @helper
@@ -106,30 +120,38 @@ def _is_ruled(edgels: Records, n: int) -> bool:
     """Whether a point lies on a line that is longer than any template that is swept."""
     before, after = edgels[max(n - int(LARGEST), 0)], edgels[min(n + int(LARGEST), len(edgels) - 1)]
     chord = after.place - before.place
-    return bool(before.chain == after.chain and dot(before.normal, after.normal) > 0.99 and cross(edgels[n].normal, chord) > 0.995 * length(chord) > 0 and LARGEST < n < len(edgels) - LARGEST)
+    return bool(
+        before.chain == after.chain
+        and dot(before.normal, after.normal) > 0.99
+        and cross(edgels[n].normal, chord) > 0.995 * length(chord) > 0
+        and LARGEST < n < len(edgels) - LARGEST
+    )
 
 
 @kernel
-def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, claimed: NDArray[np.float32]) -> Records:
-    """The poses at which most points of a trial find an edge of one level, with its anchor on an unclaimed point."""
-    level = pyramid.levels[index]
-    edgels, stride = pyramid.edgels[level.first : level.last], level.width + 2 * _MARGIN
-    directions = _directions(edgels, level)
+def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, first: int, last: int, claimed: NDArray[np.float32]) -> Records:
+    """The poses at which most points of a trial find an edge, with its anchor on an unclaimed point.
+
+    The anchors lie in the rows of buckets from ``first`` to before ``last``, on one level.
+    """
+    level, edgels = pyramid.levels[index], pyramid.edgels
+    directions, top = _directions(pyramid, level, first, min(last, level.height // BUCKET + 1))
     offsets, bits, places, normals = _patterns(tables, trials, level)
-    hypotheses, total, passed = np.zeros(1024, HYPOTHESIS), 0, np.empty(len(trials) + 1, np.int64)
-    for n in range(1, len(edgels) - 1, 2):
-        if claimed[level.first + n] or _is_ruled(edgels, n):
+    hypotheses, total, passed = np.zeros(256, HYPOTHESIS), 0, np.empty(len(trials) + 1, np.int64)
+    for n in _members(pyramid, level, first, last):
+        place, normal = edgels[n].place, complex(edgels[n].normal)
+        is_skipped = int((place.imag if abs(normal.real) > abs(normal.imag) else place.real) / level.step + 0.5) & 1
+        if is_skipped or not 0 < n < len(edgels) - 1 or claimed[n] or _is_ruled(edgels, n):
             continue
         if total + len(trials) > len(hypotheses):
             more = np.zeros(2 * len(hypotheses) + len(trials), HYPOTHESIS)
             more[:total] = hypotheses[:total]
             hypotheses = more
-        place, normal = edgels[n].place, complex(edgels[n].normal)
         for other in (n - 1, n + 1):
             normal += scaled(edgels[other].normal, edgels[other].chain == edgels[n].chain)
         normal = unit(normal)
         turn = int(_heading(normal) * TURNS + 0.5) % TURNS
-        at = (int(place.imag / level.step + 0.5) + _MARGIN) * stride + int(place.real / level.step + 0.5) + _MARGIN
+        at = _pixel(place, level, top)
         count = _cascade(directions, at, offsets[turn], bits[turn], passed)
         for t in passed[:count]:
             found = hypotheses[total]

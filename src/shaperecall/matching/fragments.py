@@ -15,6 +15,8 @@ from shaperecall.edges.detect import Record, Records
 from shaperecall.geometry.plane import Points, length
 
 POINTS, TERMS = 16, 6
+# A closed chain of this many steps makes a fragment, by going round a little more than once.
+FEWEST_POINTS = 12
 # Each rung of fragments is this much longer than the last.
 RUNG = 1.5
 # With this give to either neighbour, every rung is smoothed by the same share (0.8) of its spacing.
@@ -49,13 +51,12 @@ def cut_fragments(chains: Chains, shortest: float, longest: float, stride: int, 
 
 @kernel
 def _cut(points: Points, ends: NDArray[np.int64], spacing: float, widest: float, stride: int, bent: float) -> Records:
-    fewest = POINTS * 3 // 4
-    points, ends = respace(points, ends, spacing / RUNG, 0.25, fewest)
+    points, ends = respace(points, ends, spacing / RUNG, 0.25, FEWEST_POINTS)
     # All rungs together have under three times the points of this one. They are filled in from the back.
     coded = np.empty(3 * len(points) // stride + 16 * len(ends), FRAGMENT)
     free, stretch = len(coded), np.empty((4, POINTS), np.float32)
     while len(points) and spacing <= widest:
-        points, ends = respace(points, ends, spacing, GIVE, fewest)
+        points, ends = respace(points, ends, spacing, GIVE, FEWEST_POINTS)
         free = _code_rung(points, ends, stride, bent, stretch, coded, free)
         spacing *= RUNG
     return coded[free:]

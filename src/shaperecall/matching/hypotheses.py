@@ -99,7 +99,11 @@ def stretch_of(hypothesis: Record) -> float:
 def allowed(template: Record, turn: complex, slack: float) -> bool:
     """Whether a size and angle are worth following for the template's ranges, give or take this share and these radians."""
     radius = length(turn)
-    if not max(template.least * (1 - slack - BEYOND_RANGE), template.smallest * (1 - slack)) <= radius <= template.most * (1 + slack + BEYOND_RANGE):
+    if (
+        not max(template.least * (1 - slack - BEYOND_RANGE), template.smallest * (1 - slack))
+        <= radius
+        <= template.most * (1 + slack + BEYOND_RANGE)
+    ):
         return False
     if template.leeway >= math.pi or template.symmetry == 0:
         return True

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,7 +52,9 @@ def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
     members = [example.mirror_image if mirrored else example.template for example, mirrored in sources]
     rows, first = [], 0
     for (example, mirrored), member in zip(sources, members, strict=True):
-        least = limit.LEAST_RADIUS if member.exact else max(limit.LEAST_RADIUS_TEXTURED, limit.LEAST_SCALE * member.radius)
+        least = (
+            limit.LEAST_RADIUS if member.exact else max(limit.LEAST_RADIUS_TEXTURED, limit.LEAST_SCALE * member.radius)
+        )
         least = min(least, 0.75 * member.radius)
         poses = least, math.inf, 0.0, math.pi, member.symmetry
         looks = (
@@ -62,7 +64,9 @@ def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
             example.leads is not None and not example.boxed,
             example.boxed,
             example.tone if member.exact else 0,
-            member.thin, member.outline, least,
+            member.thin,
+            member.outline,
+            least,
         )
         rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
         first += len(member.levels)
@@ -85,11 +89,15 @@ class TemplateIndex:
 
     Attributes
     ----------
+    numbers : list of int
+        For each of ``examples``, the taught one that it is, or that it was ``derived`` from.
     sources : list of (int, bool)
         For each template, the number of its example and whether it is mirrored.
     """
 
-    def __init__(self, examples: Sequence[Example], mirror: bool) -> None:
+    def __init__(self, examples: Sequence[Example], mirror: bool, derived: Mapping[int, Example] | None = None) -> None:
+        self.numbers = [*range(len(examples)), *(derived or {})]
+        examples = [*examples, *(derived or {}).values()]
         order = sorted(
             range(len(examples)), key=lambda n: (zlib.crc32(examples[n].picture.tobytes()), repr(examples[n].label))
         )
@@ -97,6 +105,7 @@ class TemplateIndex:
         self.sources = [(n, mirrored) for mirrored in (False, True)[: 1 + mirror] for n in order]
         self.members = [examples[n].mirror_image if mirrored else examples[n].template for n, mirrored in self.sources]
         self.tables = tables_of([(examples[n], mirrored) for n, mirrored in self.sources])
+        self.all_exact = all(member.exact for member in self.members)
         self.crowding = int(math.log(max(len(self.members) / UNCROWDED, 1), 4))
         parts = [_fragments(member) for member in self.members]
         owners = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
@@ -106,7 +115,9 @@ class TemplateIndex:
             numbers = [n for n, number in enumerate(order) if examples[number].ink.shape == size]
             poses = self.in_place[size] = np.zeros(len(numbers), HYPOTHESIS)
             poses["template"], poses["polarity"] = numbers, [examples[order[n]].tone or 1 for n in numbers]
-            poses["centre"], poses["turn"] = np.transpose([(self.members[n].origin, self.members[n].radius) for n in numbers])
+            poses["centre"], poses["turn"] = np.transpose(
+                [(self.members[n].origin, self.members[n].radius) for n in numbers]
+            )
         self.confusables: dict[int, Records] = {}
         self.twins: dict[int, tuple[Tables, Records]] = {}
         self._bounded: dict[Bounds, Plan] = {}
@@ -115,7 +126,9 @@ class TemplateIndex:
         """What a search within some bounds has to do."""
         if (known := self._bounded.get(bounds)) is None:
             tables = self.tables._replace(templates=_within(self.tables.templates, bounds))
-            known = self._bounded[bounds] = Plan(tables, self._trials(tables.templates, bounds), *_needs(tables.templates))
+            known = self._bounded[bounds] = Plan(
+                tables, self._trials(tables.templates, bounds), *_needs(tables.templates)
+            )
         return known
 
     def _trials(self, templates: Records, bounds: Bounds) -> dict[int, Records]:
@@ -146,14 +159,28 @@ class TemplateIndex:
 
 def _needs(templates: Records) -> tuple[int, NDArray[np.int64]]:
     """Only silhouettes and small patches need a picture's finest edges, and only dark ones its chains backwards."""
-    finest = 0 if templates["exact"].any() else max(int(math.log2(np.maximum(templates["smallest"], templates["least"] * (1 - limit.BEYOND_RANGE)).min() / limit.COARSE_RADIUS)), 0)
+    finest = (
+        0
+        if templates["exact"].any()
+        else max(
+            int(
+                math.log2(
+                    np.maximum(templates["smallest"], templates["least"] * (1 - limit.BEYOND_RANGE)).min()
+                    / limit.COARSE_RADIUS
+                )
+            ),
+            0,
+        )
+    )
     return finest, np.array([1, -1] if templates["dark"].any() else [1])
 
 
 def _within(templates: Records, bounds: Bounds) -> Records:
     table = templates.copy()
     if bounds.scale_range is not None:
-        table["smallest"] = np.minimum(table["smallest"], np.maximum(table["radius"] * bounds.scale_range[0], limit.LEAST_RADIUS))
+        table["smallest"] = np.minimum(
+            table["smallest"], np.maximum(table["radius"] * bounds.scale_range[0], limit.LEAST_RADIUS)
+        )
         table["least"] = np.maximum(
             table["radius"] * bounds.scale_range[0], np.minimum(table["least"], limit.LEAST_RADIUS)
         )

@@ -10,15 +10,17 @@ from numpy.typing import NDArray
 
 from shaperecall.edges.detect import Records
 from shaperecall.edges.noise import clean
-from shaperecall.edges.pyramid import build_pyramid, join
+from shaperecall.edges.pyramid import Pyramid, build_pyramid, join
 from shaperecall.geometry.pose import Pose
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.refine import polish
-from shaperecall.matching.rivals import decide, is_other_handed
+from shaperecall.matching.rivals import decide, is_other_handed, rivals_of
+from shaperecall.matching.score import score
 from shaperecall.matching.search import Search, by_merit
 from shaperecall.matching.suppression import claim
+from shaperecall.matching.verify import verify
 from shaperecall.results import Match
 from shaperecall.templates.boxes import Box
 
@@ -40,7 +42,10 @@ class Query:
             bounds = replace(bounds, polarity="light")
         self._picture, self._sight = clean(np.ascontiguousarray(pixels[top:y1, left:x1])), complex(x0 - left, y0 - top)
         self.index, self.corner, self.min_score = index, complex(left, top), min_score
-        self.search = Search(index, bounds, build_pyramid(self._picture, self._sight, finest=index.bounded(bounds).finest))
+        finest = index.bounded(bounds).finest
+        self.search = Search(index, bounds, build_pyramid(self._picture, self._sight, finest=finest))
+        if not finest:  # its pixels are not needed again
+            self._picture = self._picture._replace(planes=self._picture.planes[:, :0, :0].copy())
 
     def best(self) -> Match | None:
         """The match with the most merit, accepted or not."""
@@ -49,13 +54,14 @@ class Query:
     def ranked(self) -> list[Match]:
         """The best match of each label. A rival scores no more than its share of the winner's merit allows."""
         winner = self.best()
-        found = by_merit(join([self.search.candidates, self.search.guesses()], HYPOTHESIS))
+        found = self.search.candidates
+        found = by_merit(join([found, rivals_of(self.search, found[:1]), self.search.guesses()], HYPOTHESIS))
         found = found[np.sort(np.unique(found["template"], return_index=True)[1])]
         best = {winner.label: winner} if winner else {}
         for hypothesis in found:
             match, share = self._match(hypothesis), min(hypothesis["merit"] / found["merit"][0], 0.99)
-            score = min(match.score, float(share) * winner.score if winner else 0.0)
-            best.setdefault(match.label, replace(match, score=score, accepted=False))
+            capped = min(match.score, float(share) * winner.score if winner else 0.0)
+            best.setdefault(match.label, replace(match, score=capped, accepted=False))
         return sorted((match for match in best.values() if match.label is not None), key=lambda match: -match.score)
 
     def found(self, near_misses: bool = False) -> list[Match]:
@@ -71,7 +77,7 @@ class Query:
         if near_misses:
             hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
         else:
-            hits = hits[hits["score"] >= least]
+            hits = hits[hits["score"] >= least * np.where(search.tables.templates["exact"][hits["template"]], 1, limit.REJUDGED[0])]
         matches = [match for match in self._finished(hits) if match and (match.accepted or near_misses)]
         return sorted(matches, key=lambda match: (not match.accepted, -match.score))
 
@@ -88,7 +94,10 @@ class Query:
             found = accepted
         match = self._finished(decide(self.search, found[:1]))[0] if len(found) else None
         if match is None and len(found):  # it was excluded or out of range; something elsewhere may not be
-            return next((each for each in self._finished(self._unshared(found, self.min_score, self.min_score)[1:]) if each), None)
+            return next(
+                (each for each in self._finished(self._unshared(found, self.min_score, self.min_score)[1:]) if each),
+                None,
+            )
         return match
 
     def _finished(self, hits: Records) -> list[Match | None]:
@@ -109,19 +118,38 @@ class Query:
         """Exact poses. If the search did without the finest levels, they are made now, about the hits alone."""
         search, (_, height, width) = self.search, self._picture.planes.shape
         if search.pyramid.levels["width"][0] or not len(hits):
-            return polish(search.tables, search.pyramid, search.freedom, hits)
+            return self._rejudged(search.pyramid, hits)
         radii, centres, pitch = 1.2 * np.abs(hits["turn"]), hits["centre"], 1 << int(hits["level"].max())
-        left, top = (int(np.clip((along - radii).min(), 0, side - 1)) // pitch * pitch for along, side in ((centres.real, width), (centres.imag, height)))
+        left, top = (
+            int(np.clip((along - radii).min(), 0, side - 1)) // pitch * pitch
+            for along, side in ((centres.real, width), (centres.imag, height))
+        )
         right, bottom = int((centres.real + radii).max()) + 8 * pitch, int((centres.imag + radii).max()) + 8 * pitch
-        window = self._picture._replace(planes=self._picture.planes[:, top : max(bottom, top + 1), left : max(right, left + 1)].copy())
+        window = self._picture._replace(
+            planes=self._picture.planes[:, top : max(bottom, top + 1), left : max(right, left + 1)].copy()
+        )
         finest = max(math.ceil(math.log2(radii.min() / 1.2 / limit.POLISHED_RADIUS)), 0)
         sight = complex(max(self._sight.real - left, 0), max(self._sight.imag - top, 0))
         pyramid = build_pyramid(window, sight, finest=min(finest, int(hits["level"].min())), levels=pitch.bit_length())
         moved = hits.copy()
-        moved["centre"], moved["level"] = centres - complex(left, top), np.minimum(hits["level"], len(pyramid.levels) - 1)
-        moved = polish(search.tables, pyramid, search.freedom, moved)
+        moved["centre"], moved["level"] = (
+            centres - complex(left, top),
+            np.minimum(hits["level"], len(pyramid.levels) - 1),
+        )
+        moved = self._rejudged(pyramid, moved)
         moved["centre"], moved["level"] = moved["centre"] + complex(left, top), hits["level"]
         return moved
+
+    def _rejudged(self, pyramid: Pyramid, hits: Records) -> Records:
+        """Exact poses. The very thing that was taught matches in its fine detail too, which may raise a doubtful score."""
+        tables, (low, high) = self.search.tables, np.multiply(limit.REJUDGED, self.min_score)
+        hits = polish(tables, pyramid, self.search.freedom, hits)
+        if not self.index.all_exact:
+            doubtful = ~tables.templates["exact"][hits["template"]] & (hits["score"] >= low) & (hits["score"] < high)
+            again = hits[doubtful]
+            score(tables.templates, again, verify(tables, pyramid, again))
+            hits["score"][doubtful] = np.maximum(hits["score"][doubtful], again["score"])
+        return hits
 
     def _bound(self, hit: Any) -> bool:
         """Turn a hit to the one of its symmetric angles that is reported, and say whether it is within the ranges."""
@@ -143,7 +171,7 @@ class Query:
         return True
 
     def _match(self, hypothesis: Any) -> Match:
-        centre, turn, shear, tilt, offset, template, _, polarity, _, _, _, score, coverage, clutter, error = (
+        centre, turn, shear, tilt, offset, template, _, polarity, _, _, _, believed, coverage, clutter, error = (
             hypothesis.item()
         )
         (number, mirrored), member = self.index.sources[template], self.index.members[template]
@@ -156,4 +184,4 @@ class Query:
         xs, ys = hull.real.tolist(), hull.imag.tolist()
         box = pose.x + min(xs), pose.y + min(ys), pose.x + max(xs), pose.y + max(ys)
         measures = coverage, clutter, error, offset
-        return Match(example.label, number, score, pose, box, *measures, example.symmetry, score >= self.min_score)
+        return Match(example.label, self.index.numbers[number], believed, pose, box, *measures, example.symmetry, believed >= self.min_score)

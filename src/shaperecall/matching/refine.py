@@ -40,13 +40,22 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
     if not template.exact:
         return float(1 - (1 - max(share, least / outline)) / (1 + chances / 2))
     as_taught = abs(radius - template.radius) < limit.AS_TAUGHT * template.radius
-    telling = min(limit.TELLING * (1 + limit.TELLING_IN_CLUTTER * chances) / outline, limit.WHOLE if as_taught else limit.WHOLE_RESCALED)
+    telling = min(
+        limit.TELLING * (1 + limit.TELLING_IN_CLUTTER * chances) / outline,
+        limit.WHOLE if as_taught else limit.WHOLE_RESCALED,
+    )
     return float(1 - (1 - max(share, telling, least / outline)) / (1 + chances))
 
 
 @inlined
 def _screen(
-    tables: Tables, pyramid: Pyramid, stages: NDArray[np.float64], least: float, seen: NDArray[np.int64], hypothesis: Record, room: Workspace
+    tables: Tables,
+    pyramid: Pyramid,
+    stages: NDArray[np.float64],
+    least: float,
+    seen: NDArray[np.int64],
+    hypothesis: Record,
+    room: Workspace,
 ) -> bool:
     template, pixel = tables.templates[hypothesis.template], pyramid.levels[hypothesis.level].step
     radius = length(hypothesis.turn)
@@ -56,7 +65,9 @@ def _screen(
     for stage in range(len(stages)):
         count, share, hold, needed = stages[stage, 0], stages[stage, 1], stages[stage, 2], stages[stage, 3]
         reach = max(share * radius, (1 + 12 * share) * pixel + 2 * pyramid.jitter)
-        needed = _needed(needed, template, radius, crowd * min(reach, 4 * pixel), least) * (1.0 if stage else limit.ROUGH)
+        needed = _needed(needed, template, radius, crowd * min(reach, 4 * pixel), least) * (
+            1.0 if stage else limit.ROUGH
+        )
         quick_step(hypothesis, probes, int(count), pyramid, reach, hold, needed, room)
         if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, limit.GRAIN, seen[0])):
             return False
@@ -65,7 +76,14 @@ def _screen(
 
 
 @kernel
-def screen(tables: Tables, pyramid: Pyramid, stages: NDArray[np.float64], least: float, seen: NDArray[np.int64], proposals: Records) -> Records:
+def screen(
+    tables: Tables,
+    pyramid: Pyramid,
+    stages: NDArray[np.float64],
+    least: float,
+    seen: NDArray[np.int64],
+    proposals: Records,
+) -> Records:
     """The proposals that last through some stages of rigid steps and were not seen before, at their better poses.
 
     Their merit is the length that supports them.
@@ -87,7 +105,14 @@ def _can_descend(hypothesis: Record, template: Record, pyramid: Pyramid, largest
 
 @inlined
 def _settle(
-    tables: Tables, pyramid: Pyramid, freedom: Freedom, hypothesis: Record, own: int, reach: float, needed: float, room: Workspace
+    tables: Tables,
+    pyramid: Pyramid,
+    freedom: Freedom,
+    hypothesis: Record,
+    own: int,
+    reach: float,
+    needed: float,
+    room: Workspace,
 ) -> None:
     """One step on all the probes of a template's level, with as many unknowns as the pose has."""
     if hypothesis.shear == 0:
@@ -134,11 +159,15 @@ def _stretch(
 def _retreat(work: Records, template: Record, coarser: float, seen: NDArray[np.int64]) -> bool:
     """Go back a level, if a textured pose fitted well there: a smooth picture has no finer edges to match."""
     work[0] = work[2]
-    return bool(not template.exact and coarser > limit.NEARLY and is_new(work[0], template.symmetry, limit.GRAIN / 4, seen[2]))
+    return bool(
+        not template.exact and coarser > limit.NEARLY and is_new(work[0], template.symmetry, limit.GRAIN / 4, seen[2])
+    )
 
 
 @inlined
-def _is_beaten(hypothesis: Record, template: Record, probes: Records, pyramid: Pyramid, reach: float, claims: NDArray[np.float32]) -> bool:
+def _is_beaten(
+    hypothesis: Record, template: Record, probes: Records, pyramid: Pyramid, reach: float, claims: NDArray[np.float32]
+) -> bool:
     """Whether so many of a pose's edges are claimed, by hits of more merit than it can have, that it would be suppressed."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     utmost, taken, found = template.outline * radius * min(hypothesis.support + limit.UNSETTLED, 1.0), 0, 0
@@ -152,7 +181,14 @@ def _is_beaten(hypothesis: Record, template: Record, probes: Records, pyramid: P
 
 @bare
 def _descend(
-    tables: Tables, pyramid: Pyramid, freedom: Freedom, least: float, seen: NDArray[np.int64], work: Records, stretched: Records, room: Workspace
+    tables: Tables,
+    pyramid: Pyramid,
+    freedom: Freedom,
+    least: float,
+    seen: NDArray[np.int64],
+    work: Records,
+    stretched: Records,
+    room: Workspace,
 ) -> bool:
     """Follow the first of some hypotheses; the next two are room for trials. A stretched rival of it may be stored."""
     hypothesis = work[0]
@@ -160,7 +196,10 @@ def _descend(
     largest = limit.JUDGED_RADIUS if template.exact else limit.JUDGED_RADIUS_TEXTURED
     while True:
         pixel, radius = pyramid.levels[hypothesis.level].step, length(hypothesis.turn)
-        own, reach = level_for(template, radius, pixel), limit.REACH * pixel + 2 * pyramid.jitter + limit.STRAY_SHARE * radius
+        own, reach = (
+            level_for(template, radius, pixel),
+            limit.REACH * pixel + 2 * pyramid.jitter + limit.STRAY_SHARE * radius,
+        )
         needed = _needed(limit.LEAST_SUPPORT, template, radius, crowding(pyramid, hypothesis) * reach, 0.8 * least)
         _settle(tables, pyramid, freedom, hypothesis, own, 1.7 * reach, needed, room)
         if coarser > limit.WELL and hypothesis.support < limit.WELL - 0.1 and hypothesis.shear == 0:
@@ -189,7 +228,13 @@ def _descend(
 
 @kernel
 def descend(
-    tables: Tables, pyramid: Pyramid, freedom: Freedom, least: float, seen: NDArray[np.int64], claims: NDArray[np.float32], screened: Records
+    tables: Tables,
+    pyramid: Pyramid,
+    freedom: Freedom,
+    least: float,
+    seen: NDArray[np.int64],
+    claims: NDArray[np.float32],
+    screened: Records,
 ) -> Records:
     """Follow poses down the pyramid to the level at which they are judged; stretched too, where that helps clearly.
 
@@ -224,7 +269,16 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
             hit.level -= 1
             pixel = pyramid.levels[hit.level].step
             for widen in (1.8, 1.2):
-                _settle(tables, pyramid, freedom, hit, level_for(template, radius, pixel), widen * limit.REACH * pixel, 0.0, room)
+                _settle(
+                    tables,
+                    pyramid,
+                    freedom,
+                    hit,
+                    level_for(template, radius, pixel),
+                    widen * limit.REACH * pixel,
+                    0.0,
+                    room,
+                )
             if hit.support < limit.LEAST_SUPPORT:  # its fine detail is not the taught one's
                 exact[index] = before
                 break
@@ -234,14 +288,13 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
         points = points if len(points) <= limit.MOST_POINTS else points[:: len(points) // limit.MOST_POINTS + 1].copy()
         exact[index + 1] = hit
         hit.shear = hit.tilt = 0
-        for widen in (3.0 if loose.shear else 1.0, 1.0):
+        for widen in (3.0 if loose.shear else 1.0, 1.0 if template.exact else 0.7):
             step(hit, points, pyramid, widen * reach, RIGID, 0.01, 0.0, room)
         if freedom.stretch and (loose.shear != 0 or hit.error > limit.SNUG * pixel + pyramid.jitter):
-            for _ in range(3 if freedom.unknowns == AFFINE else 5):
-                step(loose, points, pyramid, reach, freedom.unknowns, 0.01, 0.0, room)
+            for left in range(3 if freedom.unknowns == AFFINE else 6, 0, -1):
+                step(loose, points, pyramid, reach * (0.7 if left == 1 and not template.exact else 1.0), freedom.unknowns, 0.01, 0.0, room)
             moved = length(loose.shear) + length(loose.tilt) * radius
             better = loose.support - hit.support > limit.STRETCH_GAIN_EXACT * (1 - hit.support)
             if better and moved > limit.SNUG * pixel and stretch_of(loose) <= freedom.stretch + 0.01:
                 exact[index] = loose
-        hit.level = hits[index].level
     return exact[: len(hits)]

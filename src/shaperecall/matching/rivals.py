@@ -106,14 +106,20 @@ def _laid(poses: Records, hit: Records, search: Search, tables: Tables) -> Recor
     return laid
 
 
+def rivals_of(search: Search, hit: Records) -> Records:
+    """The look-alikes of one hit or none, laid on it, refined and judged."""
+    if not len(hit) or not len(poses := confusables(search.index, int(hit["template"][0]))):
+        return hit[:0]
+    return search.settled(_laid(poses, hit, search, search.tables), limit.RIVAL_STAGES)
+
+
 def decide(search: Search, hit: Records) -> Records:
     """A hit, or the look-alike that explains its place better."""
     index, tried = search.index, set()
     while (number := int(hit["template"][0])) not in tried:
         tried.add(number)
-        if len(poses := confusables(index, number)):
-            rivals = search.settled(_laid(poses, hit, search, search.tables), limit.RIVAL_STAGES)
-            hit = rivals[:1] if len(rivals) and rivals["merit"][0] > hit["merit"][0] else hit
+        rivals = rivals_of(search, hit)
+        hit = rivals[:1] if len(rivals) and rivals["merit"][0] > hit["merit"][0] else hit
     return hit if index.members[number].exact or hit["coverage"][0] > limit.SAME_THING else _by_size(search, hit)
 
 

@@ -64,16 +64,18 @@ def _silhouette(seen: Record, odds: float) -> float:
     shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
     belief = math.tanh(odds / 3)
     damaged = 0.5 + 0.5 * min(belief, belief * min(shown, 1.0))
-    return float(max(whole, min(damaged, shown, 1 / (1 + (seen.flaws / limit.PATTERNED) ** 4))))
+    doubt = max(seen.flaws * (1 - seen.two_tone) / limit.PATTERNED, seen.crossings * seen.ruled / limit.RULED)
+    return float(max(whole, min(damaged, shown, 1 / (1 + doubt**4))))
 
 
 @inlined
 def _beyond_chance(seen: Record) -> float:
     coverage, chance = (1 - seen.unmatched) * (1 - seen.unseen), max(seen.chance, 0.02)
-    close = min(max(coverage - seen.drift - max(seen.error - 0.3, 0.0), chance), 0.99)
+    close = min(max(coverage - seen.drift - max(seen.error - 0.2, 0.0), chance), 0.99)
     # Minus the logarithm of the chance of so many matches, of which one in a few pixels is independent.
     divergence = close * math.log(close / chance) + (1 - close) * math.log((1 - close) / (1 - chance))
     surprise = divergence * seen.length / max(coverage, 0.1) * seen.size * (1 - seen.lopsided) / 4
+    surprise *= max(1.15 - seen.unlike, 0.15) / (1 + seen.offset)  # its tones must not contradict it
     return float(min(surprise / (surprise + limit.SURPRISE), (1 + coverage) / 2, 1.1 * coverage))
 
 
@@ -101,4 +103,5 @@ def _score(templates: Records, hypotheses: Records, table: NDArray[np.float64], 
         hypothesis.score = believed * (hypothesis.merit > 0)
         rescaled = limit.RESCALED * min(seen.rescaled, limit.MOST_RESCALED)
         unlikely = rescaled + limit.STRETCHED * seen.stretch + limit.SWOLLEN * seen.offset
+        unlikely += template.exact * max(seen.flaws - limit.FLAWED, 0.0)
         hypothesis.merit *= template.prior / (1 + unlikely) * (limit.UNBELIEVED + hypothesis.score)

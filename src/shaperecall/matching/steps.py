@@ -128,7 +128,7 @@ def _linearise(
         )
         squares, strength = squares + share * distance**2, strength + share * edgel.strength
         if finest:
-            root *= math.sqrt(weight) / (1 + (calm * point.bend) ** 2)
+            root *= weight / (1 + (calm * point.bend) ** 2 * (1.0 if point.thickness else 0.2))
         z, normal = point.place, scaled(normal, root)
         rows[0, found], rows[1, found], rows[2, found], rows[3, found] = (
             normal.real,
@@ -204,7 +204,14 @@ def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: 
 
 @bare
 def quick_step(
-    hypothesis: Record, probes: NDArray[np.float32], count: int, pyramid: Pyramid, reach: float, hold: float, needed: float, room: Workspace
+    hypothesis: Record,
+    probes: NDArray[np.float32],
+    count: int,
+    pyramid: Pyramid,
+    reach: float,
+    hold: float,
+    needed: float,
+    room: Workspace,
 ) -> None:
     """A rigid `step` on the first few of a level's probes, whose rows are x, y, the normal's x and y, and the width.
 
@@ -213,10 +220,20 @@ def quick_step(
     """
     f, level, radius = np.float32, pyramid.levels[hypothesis.level], length(hypothesis.turn)
     cells, edgels, system = room.cells, room.edgels, room.system
-    x0, y0, cos, sin = f(hypothesis.centre.real), f(hypothesis.centre.imag), f(hypothesis.turn.real / radius), f(hypothesis.turn.imag / radius)
+    x0, y0, cos, sin = (
+        f(hypothesis.centre.real),
+        f(hypothesis.centre.imag),
+        f(hypothesis.turn.real / radius),
+        f(hypothesis.turn.imag / radius),
+    )
     size, offset, sign, per_reach = f(radius), f(hypothesis.offset), f(hypothesis.polarity), f(1 / reach)
     margin, scale, columns = 0.75 * level.step, f(1 / (CELL * level.step)), np.int32(level.width // CELL + 1)
-    left, top, right, bottom = f(pyramid.near.real + margin), f(pyramid.near.imag + margin), f(pyramid.far.real - margin), f(pyramid.far.imag - margin)
+    left, top, right, bottom = (
+        f(pyramid.near.real + margin),
+        f(pyramid.near.imag + margin),
+        f(pyramid.far.real - margin),
+        f(pyramid.far.imag - margin),
+    )
     solid = f((reach + 2 * level.step) / radius if not pyramid.two_tone else 9.0)
     boldly, aside, first = f(radius / (2.5 * pyramid.blur + 1e-6)), f(3 * level.step), np.int32(level.first_cell)
     zero, one = f(0), f(1)
@@ -228,14 +245,21 @@ def quick_step(
         x, y = x0 + size * zx + offset * a, y0 + size * zy + offset * b
         weight = min(max(width * boldly - f(0.3), f(0.2)), one) if pyramid.blur else one
         weight = weight if (x > left) & (x < right) & (y > top) & (y < bottom) else zero
-        cell = np.int32(first + np.int32(max(min(y, bottom), zero) * scale) * columns + np.int32(max(min(x, right), zero) * scale))
+        cell = np.int32(
+            first + np.int32(max(min(y, bottom), zero) * scale) * columns + np.int32(max(min(x, right), zero) * scale)
+        )
         upright = abs(a) > abs(b)
         slot = np.int32(4 * cell + ((sign * a if upright else sign * b) < 0) + 2 * (not upright))
         entry, opposite = cells[np.uint64(slot)], cells[np.uint64(slot ^ 1)]
         flips = (np.int32(opposite >> NUMBER_BITS) > np.int32(entry >> NUMBER_BITS) + 4) & (width > solid)
         entry, polarity = opposite if flips else entry, -sign if flips else sign
         at = np.uint64(6 * np.int32(entry & (NEARER - 1)))
-        gx, gy, nx, ny = edgels[at] - x, edgels[at + np.uint64(1)] - y, polarity * edgels[at + np.uint64(2)], polarity * edgels[at + np.uint64(3)]
+        gx, gy, nx, ny = (
+            edgels[at] - x,
+            edgels[at + np.uint64(1)] - y,
+            polarity * edgels[at + np.uint64(2)],
+            polarity * edgels[at + np.uint64(3)],
+        )
         r = f(0.5) * (gx * (nx + a) + gy * (ny + b))
         abreast = (entry != 0) & (nx * a + ny * b > f(limit.PARALLEL)) & (abs(a * gy - b * gx) < aside + abs(r))
         root = max(one - r * r * per_reach * per_reach, zero)
@@ -248,7 +272,10 @@ def quick_step(
         bb, bc, bd, be, br = bb + wb * b, bc + wb * c, bd + wb * d, be + wb, br + wb * r
         cc, cd, ce, cr = cc + wc * c, cd + wc * d, ce + wc, cr + wc * r
         dd, de, dr, ee, er = dd + wd * d, de + wd, dr + wd * r, ee + e, er + e * r
-    hypothesis.support, hypothesis.strength = support / max(visible, count * limit.LEAST_VISIBLE), strength / (ee + 1e-9)
+    hypothesis.support, hypothesis.strength = (
+        support / max(visible, count * limit.LEAST_VISIBLE),
+        strength / (ee + 1e-9),
+    )
     if hypothesis.support < needed:
         return
     system[0, 0], system[0, 1], system[0, 2], system[0, 3], system[0, 4], system[0, -1] = aa, ab, ac, ad, ae, ar

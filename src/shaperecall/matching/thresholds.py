@@ -94,10 +94,12 @@ LEAST_COVERAGE = 0.22
 # radius of this many match distances.
 WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
-PATTERNED = 0.92
+PATTERNED = 0.85
+# One whose crossings times its ruled share are more than this is some cells of a grid.
+RULED = 0.05
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
 # are less unlike than this.
-SURPRISE, UNLIKE = 13.0, 0.33
+SURPRISE, UNLIKE = 10.5, 0.33
 
 # Rivals and suppression
 
@@ -109,6 +111,12 @@ UNBELIEVED = 0.04
 # Merit is divided by 1 and: this for each unit of log scale, up to this; this for each unit of stretch; and this for
 # each match distance of edge offset. Other things being equal, the taught size and shape win.
 RESCALED, MOST_RESCALED, STRETCHED, SWOLLEN = 0.1, 0.4, 0.8, 0.04
+# It is also divided by its unexplained edges within the ink, beyond this share of its outline.
+FLAWED = 0.5
+# Two boxes of a label show one thing if they have this share of outline in common, and differ in this share of ink.
+IN_COMMON, DIFFERENT = 0.45, 0.04
+# A textured hit with a score between these shares of the least is judged again at its exact pose, in all its detail.
+REJUDGED = 0.65, 1.5
 # A confusable template matches this share of its outline on the other's picture, and this share of the other's length.
 ALIKE, COMPARABLE = 0.6, 0.45
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
@@ -128,9 +136,9 @@ HANDED, HANDED_SHARE, OTHER_HAND = 12.0, 0.8, 0.45
 SHARED = 0.4
 # A hit with this score claims its edges at once, which spares later passes that part of the picture.
 SURE = 0.6
-# Where one shape is wanted, a sure hit whose merit is this share of all edges ends the search, and one of this score
-# spares it the further passes.
-MOST_OF, LIKELY = 0.2, 0.4
+# Where one shape is wanted, a sure hit whose merit is this share of all edges ends the search. One of this score and
+# half that share spares it the further passes.
+MOST_OF, LIKELY = 0.2, 0.45
 # With this share, it does not even wait for the rest of its batch of proposals.
 NEARLY_ALL = 0.45
 # A near miss has at least this share of the least score.
@@ -150,16 +158,23 @@ class Pass(NamedTuple):
     neighbours: int  # taught fragments tried for each
     reach: float  # how far their codes may differ
     stages: NDArray[np.float64]
+    swept: bool = False  # whether the dense proposers follow it
 
 
 BRISK = np.array([(16, 0.13, 9, 0.38), (32, 0.07, 3, 0.38), (48, 0.035, 0.2, 0.34)])
 PATIENT = np.array([(16, 0.16, 9, 0.3), (32, 0.09, 9, 0.28), (48, 0.06, 0.3, 0.3), (48, 0.035, 0.1, 0.28)])
 # Every picture gets these passes, each over what the last left unclaimed.
-SCHEDULE = (Pass(False, 5, 0.14, 2, 0.12, BRISK), Pass(True, 5, 0.14, 3, 0.14, BRISK))
+SCHEDULE = (Pass(False, 5, 0.14, 2, 0.12, BRISK, swept=True), Pass(True, 5, 0.14, 3, 0.14, BRISK))
 # Where one shape is asked for and none was found, a picture of up to this many edge points gets these as well.
-FURTHER = (Pass(False, 4, 0.12, 5, 0.2, BRISK), Pass(True, 2, 0.1, 10, 0.25, PATIENT), Pass(False, 2, 0.1, 13, 0.27, PATIENT))
+FURTHER = (
+    Pass(False, 4, 0.12, 5, 0.2, BRISK),
+    Pass(True, 2, 0.1, 10, 0.25, PATIENT),
+    Pass(False, 2, 0.1, 13, 0.27, PATIENT),
+)
 FURTHER_POINTS = 6000
+# Fragments, rows of buckets and poses are shared between threads in pieces of so many, which also bounds their memory.
+FRAGMENTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 8192, 24, 512
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The pass that finds a template's look-alikes on its own picture.
-RIVALRY = (Pass(False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (32, 0.07, 3, 0.55), (48, 0.035, 0.2, 0.5)])),)
+RIVALRY = (Pass(False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (32, 0.07, 3, 0.55), (48, 0.035, 0.2, 0.5)]), swept=True),)

@@ -146,7 +146,7 @@ def look_up(
                         continue
                     entry = entries[leaf, n]
                     template, turn = templates[entry.template], fragment.axis * entry.inverse * polarity
-                    wanted = (template.light if polarity > 0 else template.dark)
+                    wanted = template.light if polarity > 0 else template.dark
                     if not (wanted and smallest**2 <= dot(turn, turn) <= largest**2 and allowed(template, turn, 0.15)):
                         continue
                     distance = distances[n] + SLIGHT * length(entry.inverse)

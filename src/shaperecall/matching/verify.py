@@ -56,6 +56,7 @@ FEATURES = (
     "askew",  # the radians from the nearest right angle
     "inverted",  # 1 if the polarity is not the taught one
     "blur",  # the despeckling blur, in pixels
+    "two_tone",  # 1 if the picture has no other
 )
 MEASURES = np.dtype([(name, np.float64) for name in FEATURES])
 _COUNT = len(FEATURES)
@@ -166,10 +167,13 @@ def _outline(
         if not hit:
             weight *= min(1.0, max(gain * point.strength / level.faintest - 0.5, 0.2))  # it may be lost in the noise
             inside, outside = _tones(pair, point, pyramid, level, radius)
-            hidden = min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5
+            hidden = min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5 and point.thickness > 0
             out.drift += weight * (1 <= pair.miss < math.inf)
             out.hidden += weight * hidden
-            excused, matched_facing = excused + 0.7 * weight * hidden, matched_facing + scaled(pair.normal * pair.normal, 0.7 * weight * hidden)
+            excused, matched_facing = (
+                excused + 0.7 * weight * hidden,
+                matched_facing + scaled(pair.normal * pair.normal, 0.7 * weight * hidden),
+            )
             stroke = pair.place - scaled(
                 pair.normal, min(point.thickness * radius / 2, 2 * level.step) + 0.3 * level.step
             )
@@ -250,8 +254,10 @@ def _explain(
 
 
 @inlined
-def _regularity(edgels: Records, level: Record, n: int, most: int) -> float:
-    """From 0 to 1: how nearly point n's chain is its own mirror image, or is so when turned. 0 if it is open or long.
+def _regularity(hypothesis: Record, edgels: Records, level: Record, n: int, most: int) -> float:
+    """From 0 to 1: how nearly point n's chain is its own mirror image, or is so when turned. 
+
+    It is 0 unless the chain is closed about the pose.
 
     The complex moments of a turned figure of that kind vanish, and those of a mirrored one share an axis.
     """
@@ -267,8 +273,13 @@ def _regularity(edgels: Records, level: Record, n: int, most: int) -> float:
         span = length(edgels[k + 1].place - edgels[k].place)
         centre, total = centre + scaled(edgels[k].place + edgels[k + 1].place, span / 2), total + span
     centre, second, third, skew, fourth, fifth, size = scaled(centre, 1 / total), 0j, 0j, 0j, 0j, 0j, 0.0
+    if length(centre - hypothesis.centre) > length(hypothesis.turn):
+        return 0.0
     for k in range(first, last):
-        z, span = scaled(edgels[k].place + edgels[k + 1].place, 0.5) - centre, length(edgels[k + 1].place - edgels[k].place)
+        z, span = (
+            scaled(edgels[k].place + edgels[k + 1].place, 0.5) - centre,
+            length(edgels[k + 1].place - edgels[k].place),
+        )
         square, way = scaled(z * z, span / total), unit(z)
         second, third, skew = second + square, third + square * way, skew + square * way.conjugate()
         fourth, fifth, size = fourth + square * way * way, fifth + square * way * way * way, size + length(square)
@@ -301,7 +312,7 @@ def _surroundings(
             edgel = edgels[n]
             if stamps[n] == stamp:
                 explained += 1
-                if explained % (1 + far) == 0:
+                if explained % (1 + far // 2) == 0:
                     ruled, out.ruled = ruled + 1, out.ruled + _runs_out(pyramid, hypothesis, field, edgel) / 2
                 for way in (-1, 1):
                     other = n + way
@@ -334,7 +345,7 @@ def _surroundings(
             else:
                 out.flaws += weight / 2
     out.ruled /= max(ruled, 1)
-    out.regular = _regularity(edgels, level, spilling, 24 * far) if longest > max(6, far // 4) else 0.0
+    out.regular = _regularity(hypothesis, edgels, level, spilling, 24 * far) if longest > max(6, far // 4) else 0.0
     out.crowd /= math.pi * (1.15 * radius / level.step) ** 2
 
 
@@ -404,6 +415,7 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         out.rescaled, out.thin, out.blur = abs(math.log(radius / template.radius)), template.thin, pyramid.blur
         turn = scaled(hypothesis.turn, 1 / radius) ** (4 // math.gcd(4, template.symmetry) * template.symmetry)
         out.askew = abs(math.atan2(turn.imag, turn.real)) / 4 * template.boxed
+        out.two_tone = pyramid.two_tone
         out.inverted, out.boxed = hypothesis.polarity == -template.tone, template.boxed
         if hypothesis.coverage < limit.LEAST_COVERAGE:
             continue
