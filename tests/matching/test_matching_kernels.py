@@ -281,20 +281,26 @@ def test_a_stretch_is_that_of_least_squares():
     assert not descended(edges, screened(edges, true_pose()), stretch=0.0)["shear"].any()
 
 
+def swept(edges, trials, claims, rows=(0, 99)):
+    return anchors.sweep(lever_index().tables, trials, edges, 0, *rows, claims)
+
+
 def test_sweep():
     """Small levers: each is proposed, and by a full search most points of every proposal have an edge nearby."""
     truths = [(50.4 + 40.2j * n + 60 * n, 75.0 * n) for n in range(1, 4)]
     edges = edges_of(*(LEVER.at(place, angle, 0.25) for place, angle in truths), disc(24).at(40 + 150j))
     index, unclaimed = lever_index(), no_claims(edges)
     trials = np.array([(0, index.members[0].radius / 4, -1, anchor) for anchor in range(4)], anchors.TRIAL)
-    found = anchors.sweep(index.tables, trials, edges, 0, unclaimed)
+    found = swept(edges, trials, unclaimed)
+    bands = np.concatenate([swept(edges, trials, unclaimed, rows) for rows in ((0, 5), (5, 8), (8, 99))])
+    np.testing.assert_array_equal(np.sort(bands["centre"]), np.sort(found["centre"]))
     for place, angle in truths:
         assert min(apart(pose, true_pose(place, angle, 0.25)) for pose in found) < 1.5
     for pose in found:
         distances = np.abs(places_of(pose, index.members[0].probes[4])[:, None] - finest(edges)["place"]).min(1)
         assert distances.min() < 1e-3
         assert np.mean(distances < 3) > 0.5
-    assert len(anchors.sweep(index.tables, trials, edges, 0, unclaimed + 1)) == 0
+    assert len(swept(edges, trials, unclaimed + 1)) == 0
 
 
 def measured(edges, pose):

@@ -2,6 +2,7 @@ import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -119,6 +120,17 @@ def test_order_pieces_threads_and_storage_change_nothing(tmp_path):
     memories = [pieces, sr.load(tmp_path / "parts.shapes"), pickle.loads(pickle.dumps(pieces)), *[parts_memory()] * 3]
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(answer, memories)) == [answer(parts_memory())] * 6
+
+
+def test_a_large_picture_has_one_answer_on_any_number_of_threads(request):
+    request.addfinalizer(partial(cv2.setNumThreads, cv2.getNumThreads()))
+    tile = np.hstack([posed(PARTS[label], 32, 32, scale=0.33, size=(64, 64)) for label in ("key", "nut")])
+    memory, answers = taught({"key": tile[:, :64], "nut": tile[:, 64:]}), []
+    for threads in (1, 3):
+        cv2.setNumThreads(threads)
+        answers.append(memory.find(np.tile(tile, (20, 5))))
+    assert labels(answers[0]) == ["key"] * 100 + ["nut"] * 100
+    assert answers[0] == answers[1]
 
 
 def named(label):
