@@ -158,8 +158,10 @@ def packed(rng: Generator) -> Course:
         if cv2.countNonZero(solid) > 0.85 * width * height:  # blocks that touch have no edges
             width, height = width + 3, height + 3
         scale = rng.choice([1, rng.uniform(0.8, 1.3)])
+        nested = rng.random() < 0.3 and cv2.countNonZero(solid) < 0.8 * width * height  # as balls lie
         for column, row in np.ndindex(min(6, int(220 / width / scale)), min(6, int(150 / height / scale))):
-            pose = Pose(scale * width * (column + 0.8) + rng.uniform(0, 0.4), scale * height * (row + 0.8), 0, scale)
+            x, y = column + 0.8 + nested * (row % 2) / 2, (row * 0.866 if nested and width == height else row) + 0.8
+            pose = Pose(scale * width * x + rng.uniform(0, 0.4), scale * height * y, 0, scale)
             part = synthetic.place(np.pad(solid, 2), pose, cover.shape, polarity="light")
             if rng.random() < 0.2:
                 at = np.int32(np.add((pose.x, pose.y), rng.normal(0, side / 20, 2))).tolist()

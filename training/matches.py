@@ -55,7 +55,7 @@ def labelled(course: Course) -> NDArray[np.float64]:
             right[exact[:1]] = True
             unsure |= (labels == truth.label) & (apart < 0.25 * radius)
         # What is in fact a whole copy is no wrong answer, even if it was drawn as something else.
-        measures = table.view(MEASURES)[:, 0]
+        is_shown, measures = unsure.copy(), table.view(MEASURES)[:, 0]
         is_whole = measures["unmatched"] + measures["unseen"] - measures["hidden"] * (measures["hidden"] < 0.15) < 0.07
         unsure |= (
             is_whole
@@ -63,6 +63,7 @@ def labelled(course: Course) -> NDArray[np.float64]:
             & (measures["error"] < 0.35)
             & (measures["size"] > 14) & (measures["stretch"] < 0.1)
         )
+        unsure &= is_shown | (measures["spill"] * measures["regular"] < 0.1)
         rows.append(np.column_stack([table[right], np.zeros(right.sum()), np.ones(right.sum())]))
         for layer in range(LAYERS):
             wrong = np.flatnonzero(~right & ~unsure)

@@ -15,6 +15,8 @@ from shaperecall.pictures.filters import blurred
 BLOCKS, BLOCK = 12, 10
 # A picture is of two tones if all but this share of its pixels are near its extremes.
 GREYS = 0.15
+# A pixel is lone if it differs from all eight neighbours by this many grey levels.
+LONE = 96
 # Fewer lone pixels than the first share are dust. Up to the second they are deleted, which spares hairlines.
 DUST, SPARSE = 0.002, 0.035
 # Heavier speckle is smoothed until the cut lies this many deviations from both tones, by at most this many pixels.
@@ -107,9 +109,10 @@ def _statistics(plane: NDArray[np.uint8]) -> tuple[float, float, float, float, f
                 sides = np.int64(a[x + 1]) + np.int64(c[x + 1]) + np.int64(b[x]) + np.int64(b[x + 2])
                 corners = np.int64(a[x]) + np.int64(a[x + 2]) + np.int64(c[x]) + np.int64(c[x + 2])
                 total += abs(4 * here - 2 * sides + corners)
-                lone += 15 * max(abs(4 * here - sides), abs(4 * here - corners), 400) < 8 * abs(
-                    8 * here - sides - corners
-                )
+                nearest = 255
+                for k in range(3):
+                    nearest = min(nearest, abs(here - a[x + k]), abs(here - c[x + k]), abs(here - b[x + k]) + 255 * (k == 1))
+                lone += nearest > LONE
                 counts[here] += 1
         noises[block] = total * math.sqrt(math.pi / 2) / (6 * BLOCK * BLOCK)
     present = np.flatnonzero(counts)

@@ -26,7 +26,8 @@ NEAR = 8.0
 CASCADE = ((6, 4), (12, 8), (24, 15))
 _POINTS, _MARGIN = CASCADE[-1][0], 2 * int(LARGEST) + 4
 
-TRIAL = np.dtype([("template", np.int64), ("radius", np.float64), ("polarity", np.int64), ("anchor", np.int64)])
+# A trial with slack may miss one point more in the second step, and two in the third.
+TRIAL = np.dtype([("template", np.int64), ("radius", np.float64), ("polarity", np.int64), ("anchor", np.int64), ("slack", np.int64)])
 
 
 @inlined
@@ -152,7 +153,7 @@ def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, first: 
         normal = unit(normal)
         turn = int(_heading(normal) * TURNS + 0.5) % TURNS
         at = _pixel(place, level, top)
-        count = _cascade(directions, at, offsets[turn], bits[turn], passed)
+        count = _cascade(directions, at, offsets[turn], bits[turn], trials, passed)
         for t in passed[:count]:
             found = hypotheses[total]
             found.turn = scaled(normal * normals[t].conjugate(), trials[t].radius)
@@ -184,6 +185,7 @@ def _cascade(
     at: int,
     offsets: NDArray[np.int32],
     bits: NDArray[np.uint32],
+    trials: Records,
     passed: NDArray[np.int64],
 ) -> int:
     """Store the trials that pass at a pixel, and give their count."""
@@ -197,7 +199,7 @@ def _cascade(
     for k in range(count):
         t = passed[k] >> 8
         hits = (passed[k] & 255) + _hits(directions, at, offsets, bits, t, few, some)
-        if hits >= of_some and hits + _hits(directions, at, offsets, bits, t, some, every) >= of_every:
+        if hits >= of_some - trials[t].slack and hits + _hits(directions, at, offsets, bits, t, some, every) >= of_every - 2 * trials[t].slack:
             passed[kept] = t
             kept += 1
     return kept

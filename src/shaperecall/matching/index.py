@@ -132,7 +132,7 @@ class TemplateIndex:
         return known
 
     def _trials(self, templates: Records, bounds: Bounds) -> dict[int, Records]:
-        trials: dict[int, list[tuple[int, float, int, int]]] = {}
+        trials: dict[int, list[tuple[int, float, int, int, bool]]] = {}
         for number, (member, row) in enumerate(zip(self.members, templates, strict=True)):
             example = self.examples[self.sources[number][0]]
             if member.exact and member.radius > limit.SWEPT_RADIUS and not example.boxed:
@@ -151,9 +151,8 @@ class TemplateIndex:
                 if row["least"] / limit.SCALE_STEP <= radius <= row["most"] * limit.SCALE_STEP:
                     on_level = trials.setdefault(max(math.ceil(math.log2(radius / LARGEST)), 0), [])
                     anchors = range(
-                        (limit.ANCHORS if member.exact else limit.ANCHORS_TEXTURED) if member.symmetry else 2
-                    )
-                    on_level += [(number, radius, polarity, anchor) for polarity in polarities for anchor in anchors]
+                        (limit.ANCHORS if member.exact else limit.ANCHORS_TEXTURED) if member.symmetry else 3)
+                    on_level += [(number, radius, polarity, anchor, not member.exact or not member.symmetry) for polarity in polarities for anchor in anchors]
         return {level: np.array(rows, TRIAL) for level, rows in trials.items()}
 
 

@@ -69,7 +69,7 @@ class Query:
         search, least = self.search, self.min_score
         found = search.for_all()
         # A look-alike of a hit that comes close may yet pass.
-        hits = self._unshared(found, least, 0.6 * least)
+        hits = self._unshared(found, least, (0.6 if self.index.all_exact else limit.REJUDGED) * least)
         if len(hits):
             hits = self._unshared(
                 by_merit(join([decide(search, hits[n : n + 1]) for n in range(len(hits))], HYPOTHESIS)), least, 0
@@ -77,7 +77,7 @@ class Query:
         if near_misses:
             hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
         else:
-            hits = hits[hits["score"] >= least * np.where(search.tables.templates["exact"][hits["template"]], 1, limit.REJUDGED[0])]
+            hits = hits[hits["score"] >= least * np.where(search.tables.templates["exact"][hits["template"]], 1, limit.REJUDGED)]
         matches = [match for match in self._finished(hits) if match and (match.accepted or near_misses)]
         return sorted(matches, key=lambda match: (not match.accepted, -match.score))
 
@@ -142,13 +142,14 @@ class Query:
 
     def _rejudged(self, pyramid: Pyramid, hits: Records) -> Records:
         """Exact poses. The very thing that was taught matches in its fine detail too, which may raise a doubtful score."""
-        tables, (low, high) = self.search.tables, np.multiply(limit.REJUDGED, self.min_score)
+        tables = self.search.tables
         hits = polish(tables, pyramid, self.search.freedom, hits)
         if not self.index.all_exact:
-            doubtful = ~tables.templates["exact"][hits["template"]] & (hits["score"] >= low) & (hits["score"] < high)
-            again = hits[doubtful]
+            textured = ~tables.templates["exact"][hits["template"]]
+            again = hits[textured]
+            first = np.minimum(again["score"], 0.5 + limit.COARSELY * (again["score"] - 0.5))
             score(tables.templates, again, verify(tables, pyramid, again))
-            hits["score"][doubtful] = np.maximum(hits["score"][doubtful], again["score"])
+            hits["score"][textured] = np.maximum(first, again["score"])
         return hits
 
     def _bound(self, hit: Any) -> bool:

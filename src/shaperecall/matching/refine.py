@@ -38,13 +38,19 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
     """
     outline = template.outline * radius
     if not template.exact:
-        return float(1 - (1 - max(share, least / outline)) / (1 + chances / 2))
+        return float(1 - (1 - max(limit.TEXTURED_SUPPORT * share, least / outline)) / (1 + chances / 2))
     as_taught = abs(radius - template.radius) < limit.AS_TAUGHT * template.radius
     telling = min(
         limit.TELLING * (1 + limit.TELLING_IN_CLUTTER * chances) / outline,
         limit.WHOLE if as_taught else limit.WHOLE_RESCALED,
     )
     return float(1 - (1 - max(share, telling, least / outline)) / (1 + chances))
+
+
+@inlined
+def _few_turns(template: Record) -> int:
+    """A low symmetry that divides the template's. A round shape that fails at one angle then gets other chances."""
+    return 4 if template.symmetry % 4 == 0 else 2 - int(template.symmetry) % 2
 
 
 @inlined
@@ -72,7 +78,7 @@ def _screen(
         if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, limit.GRAIN, seen[0])):
             return False
     hypothesis.merit = hypothesis.support * template.outline * length(hypothesis.turn)
-    return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, template.symmetry, limit.GRAIN / 2, seen[1])
+    return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1])
 
 
 @kernel
@@ -219,7 +225,7 @@ def _descend(
             break
         work[2] = hypothesis
         hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
-        if not is_new(hypothesis, template.symmetry, limit.GRAIN / 2, seen[1]):
+        if not is_new(hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1]):
             return False
     _settle(tables, pyramid, freedom, hypothesis, own, reach, needed, room)
     within = allowed(template, hypothesis.turn, 0.03) and stretch_of(hypothesis) < freedom.stretch + 0.01

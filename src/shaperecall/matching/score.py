@@ -57,7 +57,7 @@ def log_odds(
 @inlined
 def _silhouette(seen: Record, odds: float) -> float:
     flawed = max(seen.unmatched, seen.lopsided) + seen.unseen + seen.additions + seen.crossings + seen.flaws
-    flawed += seen.spill * seen.regular * (1 - seen.thin)
+    flawed += max(seen.spill - 2 * (seen.flaws + seen.crossings), 0.0) * seen.regular * (1 - seen.thin)
     whole = 1 - (flawed + max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch) / limit.WHOLE_FLAWS / 2
     whole *= min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0)
     # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
@@ -75,7 +75,7 @@ def _beyond_chance(seen: Record) -> float:
     # Minus the logarithm of the chance of so many matches, of which one in a few pixels is independent.
     divergence = close * math.log(close / chance) + (1 - close) * math.log((1 - close) / (1 - chance))
     surprise = divergence * seen.length / max(coverage, 0.1) * seen.size * (1 - seen.lopsided) / 4
-    surprise *= max(1.15 - seen.unlike, 0.15) / (1 + seen.offset)  # its tones must not contradict it
+    surprise *= max(1.15 - seen.unlike, min(seen.size / 100, 0.6)) / (1 + seen.offset)  # its tones must not contradict it
     return float(min(surprise / (surprise + limit.SURPRISE), (1 + coverage) / 2, 1.1 * coverage))
 
 

@@ -45,6 +45,8 @@ CHANCE, CHANCE_EITHER_WAY = 0.25, 0.375
 REACH = 1.6
 # The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is tried.
 LEAST_SUPPORT, NEARLY = 0.3, 0.55
+# A textured pose needs only this share of any support, as chance seldom gives it as much.
+TEXTURED_SUPPORT = 0.8
 # A pose with this support on one level should have nearly as much on the next.
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
@@ -115,8 +117,9 @@ RESCALED, MOST_RESCALED, STRETCHED, SWOLLEN = 0.1, 0.4, 0.8, 0.04
 FLAWED = 0.5
 # Two boxes of a label show one thing if they have this share of outline in common, and differ in this share of ink.
 IN_COMMON, DIFFERENT = 0.45, 0.04
-# A textured hit with a score between these shares of the least is judged again at its exact pose, in all its detail.
-REJUDGED = 0.65, 1.5
+# A textured pose with this share of the least score is judged again in all its detail. Its first score then counts
+# for this share of what it has above a half.
+REJUDGED, COARSELY = 0.45, 0.5
 # A confusable template matches this share of its outline on the other's picture, and this share of the other's length.
 ALIKE, COMPARABLE = 0.6, 0.45
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.

@@ -159,7 +159,7 @@ def _outline(
     """How much of the outline is matched, and how. Gives its visible length in radii, and the matches' strength."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     facing = matched_facing = 0j
-    total = matched = bending = run = strength = was = outer = bow = excused = 1e-9
+    total = matched = bending = run = strength = was = outer = bow = excused = opening = 1e-9
     memory = max(0.12 * radius, 4 * level.step)
     for pair in pairs:
         point, weight = points[pair.point], pair.weight
@@ -200,8 +200,10 @@ def _outline(
             strength += weight * pyramid.edgels[pair.edgel].strength
         now = was + min(weight * radius / (3 * level.step), 1.0) * (hit - was)  # a pixel or two is no break
         out.breaks += abs(now - was)
+        opening = matched if now > 0.4 and total - matched < 3 * level.step / radius else opening  # a closed outline's last run goes on into its first
         was, run = now, run + weight * hit if now > 0.4 or hit else 0.0
         out.run = max(out.run, run)
+    out.run = min(max(out.run, run + opening), matched)
     weakest = scaled(facing, 1 / (length(facing) + 1e-9))
     across = max(total - length(facing), 0.01 * total)
     out.lopsided = min(
@@ -423,6 +425,7 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         _explain(pairs, spacing, pyramid, level, stamps, index + 1)
         _surroundings(hypothesis, tables.fields[hypothesis.template], pyramid, strength, stamps, index + 1, out)
         _area(hypothesis, tables.samples[hypothesis.template], pyramid, ink, ground, out)
+        out.unlike *= 1 - min(3 * out.reversed, 0.7) * template.exact  # its tones then say little
         share = SPACING * level.step / (outline * radius)
         out.spill, out.flaws = out.spill * share, out.flaws * share
         out.additions, out.crossings = out.additions * share, out.crossings * share

@@ -14,13 +14,15 @@ HIGHEST = 200
 STRAY, STRAY_SHARE = 0.3, 0.004
 # A real part's flaws are shallower than this many pixels and this share of the radius, but for this length in pixels.
 FLAW, FLAW_SHARE, DEEP = 1.8, 0.015, 6.0
+# No more than this share of the outline has flaws of half that depth.
+FLAWED = 0.05
 
 
 @inlined
 def _holds(pyramid: Pyramid, points: Records, centre: complex, radius: float, angle: float, deep: float) -> bool:
     """Whether a turn brings the points onto the edges, but for ``deep`` of them."""
     level, turn, reach = pyramid.levels[0], cmath.exp(1j * angle), min(FLAW + FLAW_SHARE * radius, 6.0)
-    strayed = missed = 0.0
+    strayed = missed = flawed = 0.0
     for point in points:
         place = centre + scaled(turn * point.place, radius)
         n, distance = -1, 0.0
@@ -31,7 +33,8 @@ def _holds(pyramid: Pyramid, points: Records, centre: complex, radius: float, an
                 if other >= 0 and length(pyramid.edgels[other].place - place) < FLAW:
                     n, distance = other, FLAW
         strayed, missed = strayed + (abs(distance) if n >= 0 else 0.0), missed + (n < 0) * point.weight
-        if missed > deep:
+        flawed += n >= 0 and abs(distance) > max(reach / 2, FLAW)
+        if missed > deep or flawed > FLAWED * len(points) + 2:
             return False
     return strayed / len(points) < STRAY + STRAY_SHARE * radius
 
