@@ -64,10 +64,9 @@ def test_statistics():
     rng = np.random.default_rng(0)
     plane = rng.choice(np.uint8([10, 120, 250]), (noise.BLOCK + 2,) * 2, p=[0.1, 0.05, 0.85])
     windows = sliding_window_view(plane.astype(int), (3, 3)).reshape(-1, 9)
-    middle, sides, corners = windows[:, 4], windows[:, 1::2], windows[:, [0, 2, 6, 8]]
+    middle, neighbours = windows[:, 4], np.delete(windows, 4, axis=1)
     deviation = np.sqrt(np.pi / 2) / 6 * np.abs(windows @ np.outer([1, -2, 1], [1, -2, 1]).ravel()).mean()
-    a, b = 4 * middle - sides.sum(1), 4 * middle - corners.sum(1)
-    lone = np.mean(8 * np.abs(a + b) > 15 * np.maximum(np.maximum(np.abs(a), np.abs(b)), 400))
+    lone = np.mean(np.abs(neighbours - middle[:, None]).min(1) > noise.LONE)
     assert lone > 0
     assert noise._statistics(plane) == pytest.approx((deviation, np.mean(middle == 120), lone, 10, 250))
 

@@ -290,7 +290,7 @@ def test_sweep():
     truths = [(50.4 + 40.2j * n + 60 * n, 75.0 * n) for n in range(1, 4)]
     edges = edges_of(*(LEVER.at(place, angle, 0.25) for place, angle in truths), disc(24).at(40 + 150j))
     index, unclaimed = lever_index(), no_claims(edges)
-    trials = np.array([(0, index.members[0].radius / 4, -1, anchor) for anchor in range(4)], anchors.TRIAL)
+    trials = np.array([(0, index.members[0].radius / 4, -1, anchor, 0) for anchor in range(4)], anchors.TRIAL)
     found = swept(edges, trials, unclaimed)
     bands = np.concatenate([swept(edges, trials, unclaimed, rows) for rows in ((0, 5), (5, 8), (8, 99))])
     np.testing.assert_array_equal(np.sort(bands["centre"]), np.sort(found["centre"]))

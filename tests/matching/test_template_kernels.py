@@ -82,10 +82,12 @@ def field_places():
 def test_field():
     rng, centre, radius = np.random.default_rng(0), 41.3 + 38.1j, 37.0
     footprint = rng.integers(0, 2, (template.FIELD_SIDE,) * 2, np.uint8)
-    depth, zones = np.float32(rng.normal(0, 15, (80, 75))), rng.integers(0, 4, (80, 75), np.uint8)
+    depth, zones = np.float32(rng.normal(0, 15, (80, 75))), np.uint8(rng.choice(4, (80, 75), p=[0.7, 0.2, 0.05, 0.05]))
     places = centre + radius * field_places()
     steps = np.trunc(np.clip(at(depth, places) * template.FIELD_STEPS / radius, -127, 127))
-    expected = np.where((footprint > 0) & (at(zones, places) != template._IGNORED), steps, template.NO_SAY)
+    beside = at(zones, places[..., None] + (places[0, 1] - places[0, 0]) * np.array([1, -1, 1j, -1j]))
+    expected = np.where((footprint > 0) & (beside < template._BEYOND).all(2), steps, template.NO_SAY)
+    assert np.mean(expected != template.NO_SAY) > 0.2
     np.testing.assert_array_equal(template._field(footprint, depth, zones, centre, radius), expected)
 
 
