@@ -69,3 +69,17 @@ def test_a_model_of_format_1_finds_inspects_and_learns():
         assert turn_between(part.match.pose.angle, 70) < 0.5
     known = old.classes_.tolist()
     assert old.partial_fit([crisp(portrait(LEVER))], ["lever"]).classes_.tolist() == sorted([*known, "lever"])
+
+
+def test_a_model_of_format_2_gives_its_answers():
+    """The model is `of_every_kind`, with a limit and a grip on its mask, and good copies of its part."""
+    folder = FIXTURES / "format-2"
+    memory, answers = sr.load(folder / "ShapeMemory.shapes"), json.loads((folder / "answers.json").read_text())
+    assert [example.kind for example in memory.examples_] == ["silhouette", "part", "patch", "silhouette"]
+    assert (memory.mirror, memory.max_stretch, memory.examples_[1].pixel_size) == (True, 0.07, 0.2)
+    assert (len(memory.exclusions_), memory.grips_, memory.variations_[1].count) == (1, {0: (30, 40)}, 3)
+    assert memory.limits_ == {"mask": {"width": (40, 48)}}
+    for name, hits in answers.items():
+        found = [[match.label, match.pose.x, match.pose.y, match.pose.angle] for match in memory.find(folder / name)]
+        assert found == [pytest.approx(hit, abs=0.5) for hit in hits]
+    assert memory.verdict(folder / "part.png").passed
