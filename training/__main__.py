@@ -17,7 +17,7 @@ ROUNDS, NETWORKS = 10, 4
 # How many courses of each kind make one round.
 CURRICULUM = ((singles, 8), (trays, 3), (clutter, 4), (packed, 12), (drawings, 24))
 # How many times as much a miss costs as a false hit. These lessons are full of things that come close.
-MISSES = {"singles": 2.0, "trays": 2.0, "clutter": 3.0}
+MISSES = {"singles": 2.0, "trays": 2.0, "clutter": 3.0, "drawings": 1.8}
 
 
 def rows_by_kind(seeds: range) -> dict[str, np.ndarray]:

@@ -43,7 +43,11 @@ def _look_alike(glyph: Glyph, rng: Generator) -> Glyph | None:
     """A glyph with a letter changed, hollow for solid, or a good part of its strokes added, dropped or changed."""
     if glyph.text:
         at = rng.integers(len(glyph.text))
-        return glyph._replace(text=glyph.text[:at] + rng.choice([c for c in "1234579AEHKTX" if c != glyph.text[at]]) + glyph.text[at + 1 :])
+        return glyph._replace(
+            text=glyph.text[:at]
+            + rng.choice([c for c in "1234579AEHKTX" if c != glyph.text[at]])
+            + glyph.text[at + 1 :]
+        )
     if glyph.filled:
         return glyph._replace(filled=0)
     dropped = [rng.integers(len(glyph.strokes))] if rng.random() < 0.6 else []
@@ -75,7 +79,11 @@ class _Sheet:
         """Up to two wires that end on a symbol."""
         for way in rng.choice([1, -1, 1j, -1j], rng.choice([0, 1, 2, 2]), replace=False):
             along = (inked - inked.mean()) / way
-            start = inked[np.argmax(along.real - 3 * np.abs(along.imag))] if not gap else inked.mean() + way * (along.real.max() + gap)
+            start = (
+                inked[np.argmax(along.real - 3 * np.abs(along.imag))]
+                if not gap
+                else inked.mean() + way * (along.real.max() + gap)
+            )
             self.line(start, start + way * reach)
 
     def cross(self, inked: Curve, reach: float, rng: Generator) -> None:
@@ -83,7 +91,13 @@ class _Sheet:
         way = rng.choice([1, 1, 1j, np.exp(1j * rng.uniform(0, 3))])
         across = ((inked - inked.mean()) / way).imag
         low, high = across.min(), across.max()
-        for offset in ([rng.uniform(low, high)], [rng.uniform(low, high)], [high], [low, high], np.arange(low, high + 1, max(14, high / 1.5)))[rng.integers(5)]:
+        for offset in (
+            [rng.uniform(low, high)],
+            [rng.uniform(low, high)],
+            [high],
+            [low, high],
+            np.arange(low, high + 1, max(14, high / 1.5)),
+        )[rng.integers(5)]:
             self.line(*(inked.mean() + way * (1j * offset + reach * np.array([-1, 1]))))
 
     def wall(self, inked: Curve, depth: float, rng: Generator) -> None:
@@ -107,11 +121,19 @@ class _Sheet:
 def drawings(rng: Generator) -> Course:
     """Glyphs that are taught from a legend of any size, or by rough boxes on a drawing."""
     radius, width = rng.choice([8, 10, 12, 15, 18, 24, 32, 50]), rng.choice([1, 1.3, 1.6, 2, 2.6])
-    width, boxed, glyphs = min(width * max(1, radius / 30), radius / 6), rng.random() < 0.5, dict(enumerate(_glyphs(rng)))
-    enlarged = 1 if boxed else rng.choice([1, 1, 2.5, 6 if radius < 20 else 0.4])
+    width, boxed, glyphs = (
+        min(width * max(1, radius / 30), radius / 6),
+        rng.random() < 0.5,
+        dict(enumerate(_glyphs(rng))),
+    )
+    enlarged = 1 if boxed else rng.choice([1, 2.5, 4, 6 if radius < 20 else 0.4])
     pitch, taught, boxes = int(3.2 * max(radius, 20) + 14), {}, {}
     for label, glyph in glyphs.items():
-        piece = glyph.drawn(radius, width) if glyph.text else glyph.drawn(radius * enlarged, width * enlarged ** rng.uniform(0.5, 1))
+        piece = (
+            glyph.drawn(radius, width)
+            if glyph.text
+            else glyph.drawn(radius * enlarged, width * enlarged ** rng.uniform(0.5, 1))
+        )
         legend = _Sheet(2 * len(piece) + 30, 2 * piece.shape[1] + 30, width)
         inked = legend.put(piece, complex(*legend.ink.shape[::-1]) / 2)
         if boxed:
@@ -130,23 +152,43 @@ def drawings(rng: Generator) -> Course:
             piece = glyph.drawn(radius * scale, width * pen, angle, complex(*rng.random(2)), stretch)
             piece = shapes.bent(piece, rng.uniform(0.2, 0.9) / (max(piece.shape) / 2), rng) if varies else piece
             if label < TAUGHT and radius > 30 and not glyph.text and rng.random() < 0.15:
-                cv2.circle(piece, rng.choice(np.argwhere(piece > 100))[::-1].tolist(), int(radius * rng.uniform(0.1, 0.35)), (0,), -1)
+                cv2.circle(
+                    piece,
+                    rng.choice(np.argwhere(piece > 100))[::-1].tolist(),
+                    int(radius * rng.uniform(0.1, 0.35)),
+                    (0,),
+                    -1,
+                )
             inked = sheet.put(piece, complex(column + 0.5, row + 0.5) * pitch)
-            truths.append(Truth(label, Pose(inked.mean().real, inked.mean().imag, angle, 1 if glyph.text else scale / enlarged), 0))
+            truths.append(
+                Truth(
+                    label, Pose(inked.mean().real, inked.mean().imag, angle, 1 if glyph.text else scale / enlarged), 0
+                )
+            )
             sheet.wire(inked, 0.45 * pitch, 4 * bool(glyph.text), rng)
             if label < TAUGHT and rng.random() < (0.15 if glyph.text or not label else 0.75 if glyph.filled else 0.35):
                 sheet.cross(inked, 0.62 * pitch, rng)
             if label < TAUGHT and not glyph.text and angle % 90 == 0 and rng.random() < 0.2:
                 sheet.wall(inked, 0.2 * radius + 3, rng)
             if rng.random() < 0.5:
-                sheet.put(shapes.lettered(word(rng, 4), rng.choice([10, 14])), inked.mean().real + 1j * (inked.imag.max() + rng.integers(7 if glyph.text else 3, 13)))
+                sheet.put(
+                    shapes.lettered(word(rng, 4), rng.choice([10, 14])),
+                    inked.mean().real + 1j * (inked.imag.max() + rng.integers(7 if glyph.text else 3, 13)),
+                )
         box = radius * complex(np.ptp(glyphs[0].strokes[0].real), np.ptp(glyphs[0].strokes[0].imag))
         sheet.grid(4 * pitch + 4, 2.4 * pitch, complex(box.real / 2, box.imag))
         panel = complex(8 + box.real / 2 * rng.integers(2, 4), 4 * pitch + 4 + 1.5 * box.imag)  # it takes two cells
         middle, half = np.rint([2 * panel.imag, 2 * panel.real]).astype(int), int(box.imag) - sheet.pen // 2 - 1
         sheet.lines[middle[0] - half : middle[0] + half + 1, middle[1] - sheet.pen : middle[1] + sheet.pen + 1] = 0
         truths.append(Truth(0, Pose(panel.real - 0.25, panel.imag - 0.25, 0, 1 / enlarged), 0))
-        sheet.ink[4 * pitch :, int(2.4 * pitch) + 8 :] = prose(sheet.ink[4 * pitch :, int(2.4 * pitch) + 8 :].shape, pitch // 8, rng)
+        sheet.ink[4 * pitch :, int(2.4 * pitch) + 8 :] = prose(
+            sheet.ink[4 * pitch :, int(2.4 * pitch) + 8 :].shape, pitch // 8, rng
+        )
         picture = sheet.done()
-        lessons.append((picture if rng.random() < 0.7 else synthetic.photograph(1 - picture / 255, blur=0.5, noise=2, rng=rng), truths))
+        lessons.append(
+            (
+                picture if rng.random() < 0.7 else synthetic.photograph(1 - picture / 255, blur=0.5, noise=2, rng=rng),
+                truths,
+            )
+        )
     return Course(taught, lessons, boxes)

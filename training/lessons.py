@@ -140,7 +140,9 @@ def clutter(rng: Generator) -> Course:
     for _ in range(3):  # things that are roughly the shapes, but are patterned, as coins, stones and eyes are
         alike = {-1 - n: shapes.bent(shown[n], rng.uniform(0.025, 0.06), rng) for n in taught}
         with suppress(ShapeRecallError):
-            cover = synthetic.scene(alike, (300, 400), count=6, scale_range=(0.3, 0.9), visible=1, rng=rng)[0][..., None]
+            cover = synthetic.scene(alike, (300, 400), count=6, scale_range=(0.3, 0.9), visible=1, rng=rng)[0][
+                ..., None
+            ]
             pattern, ground = busy_ground((300, 400), 1, rng), busy_ground((300, 400), 0.3, rng)
             lessons.append((expose(ground + cover * (pattern - ground), 2, rng), []))
     return Course(taught, lessons)
@@ -200,5 +202,3 @@ def prose(size: tuple[int, int], words: int, rng: Generator) -> Canvas:
         piece = shapes.lettered(word(rng, rng.integers(3, 9)), rng.choice([10, 14, 20, 26, 34]))
         paste(sheet, np.rot90(piece, int(rng.random() < 0.2)), rng.integers(-20, size[1]), rng.integers(-10, size[0]))
     return sheet
-
-

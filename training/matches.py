@@ -61,7 +61,8 @@ def labelled(course: Course) -> NDArray[np.float64]:
             is_whole
             & (measures["additions"] + measures["crossings"] + measures["flaws"] / 3 < 0.06)
             & (measures["error"] < 0.35)
-            & (measures["size"] > 14) & (measures["stretch"] < 0.1)
+            & (measures["size"] > 14)
+            & (measures["stretch"] < 0.1)
         )
         unsure &= is_shown | (measures["spill"] * measures["regular"] < 0.1)
         rows.append(np.column_stack([table[right], np.zeros(right.sum()), np.ones(right.sum())]))

@@ -18,7 +18,15 @@ HARM = (
     *(
         "flaws",
         "additions",
-        "crossings", "erased", "outline", "faded", "bowed", "regular", "glides", "askew",
+        "crossings",
+        "erased",
+        "outline",
+        "faded",
+        "bowed",
+        "regular",
+        "twofold",
+        "glides",
+        "askew",
         "crowd",
         "missing",
         "filled",
@@ -32,7 +40,9 @@ HARM = (
 UNITS, STEPS, BATCH, RATE, DECAY = 40, 14000, 512, 0.02, 8e-6
 
 
-def fit(inputs: NDArray[np.float64], right: NDArray[np.bool_], costs: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
+def fit(
+    inputs: NDArray[np.float64], right: NDArray[np.bool_], costs: NDArray[np.float64], seed: int
+) -> NDArray[np.float64]:
     """The weights, by Adam with projection. A column is one unit: its weight for each input, its bias, and its say."""
     rng = np.random.default_rng(seed)
     signs = np.array([(name in HELP) - (name in HARM) for name in FEATURES] + [0, 1])[:, None]

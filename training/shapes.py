@@ -76,7 +76,10 @@ def _tool(canvas: Canvas, rng: Generator) -> None:
     """A head on a thin shaft: hammers, spoons and keys."""
     _fill(canvas, rectangle(1.7, rng.uniform(0.05, 0.16)))
     head = circle(1, 0, rng.choice([3, 4, 5, 64])) * np.exp(1j * rng.choice([0, np.pi / 4]))
-    _fill(canvas, 0.7 + rng.uniform(0.08, 0.3) * head.real + 1j * (rng.uniform(0.1, 0.4) * head.imag + rng.choice([0, 0.08])))
+    _fill(
+        canvas,
+        0.7 + rng.uniform(0.08, 0.3) * head.real + 1j * (rng.uniform(0.1, 0.4) * head.imag + rng.choice([0, 0.08])),
+    )
 
 
 def _polygon(canvas: Canvas, rng: Generator) -> None:
@@ -118,7 +121,20 @@ def _machined(canvas: Canvas, rng: Generator) -> None:
         )
 
 
-_FAMILIES = (_blob, _blob, _creature, _creature, _creature, _rosette, _lathed, _lathed, _tool, _polygon, _machined, _plain)
+_FAMILIES = (
+    _blob,
+    _blob,
+    _creature,
+    _creature,
+    _creature,
+    _rosette,
+    _lathed,
+    _lathed,
+    _tool,
+    _polygon,
+    _machined,
+    _plain,
+)
 
 
 def solid(rng: Generator, *, plain: bool = False) -> Canvas:
@@ -164,7 +180,9 @@ def symbol(rng: Generator) -> list[Curve]:
     return [frames[rng.integers(len(frames))], *(stroke(rng) for _ in range(rng.choice([0, 0, 1, 2, 3, 5])))]
 
 
-def stroked(strokes: list[Curve], radius: float, width: float, turn: complex = 1, shift: complex = 0, filled: int = 0) -> Canvas:
+def stroked(
+    strokes: list[Curve], radius: float, width: float, turn: complex = 1, shift: complex = 0, filled: int = 0
+) -> Canvas:
     """A symbol, light on dark, in the middle of a square. Its first few strokes are ``filled`` in."""
     side = 2 * math.ceil(1.55 * radius + width + 3)
     fine = np.zeros((4 * side, 4 * side), np.uint8)

@@ -111,7 +111,9 @@ def _statistics(plane: NDArray[np.uint8]) -> tuple[float, float, float, float, f
                 total += abs(4 * here - 2 * sides + corners)
                 nearest = 255
                 for k in range(3):
-                    nearest = min(nearest, abs(here - a[x + k]), abs(here - c[x + k]), abs(here - b[x + k]) + 255 * (k == 1))
+                    nearest = min(
+                        nearest, abs(here - a[x + k]), abs(here - c[x + k]), abs(here - b[x + k]) + 255 * (k == 1)
+                    )
                 lone += nearest > LONE
                 counts[here] += 1
         noises[block] = total * math.sqrt(math.pi / 2) / (6 * BLOCK * BLOCK)

@@ -67,7 +67,9 @@ def join(parts: list[Records], dtype: np.dtype[np.void]) -> Records:
     return np.concatenate([np.empty(0, np.uint8), *(part.view(np.uint8) for part in parts)]).view(dtype)
 
 
-def build_pyramid(picture: Cleaned, corner: complex = 0j, *, finest: int = 0, levels: int = 32, indexed: int = 32) -> Pyramid:
+def build_pyramid(
+    picture: Cleaned, corner: complex = 0j, *, finest: int = 0, levels: int = 32, indexed: int = 32
+) -> Pyramid:
     """Detect the edges of at most so many levels, and index the first few. Sight begins at ``corner``.
 
     The levels below the ``finest`` are left empty.

@@ -18,16 +18,20 @@ from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, level_f
 
 # A template is tried where its radius is up to this many of a level's pixels, and over half as many.
 LARGEST = 18.0
+# A disc needs no angle, so it is also tried a level finer, up to this radius: where discs touch, little else shows.
+LARGEST_DISC = 26.0
 # Edge directions fall into this many bins, and the template is turned in this many steps.
 BINS, TURNS = 16, 64
 # Within this many pixels of the anchor a point may be a pixel off, and farther away two.
 NEAR = 8.0
 # After so many points, so many must have found an edge.
 CASCADE = ((6, 4), (12, 8), (24, 15))
-_POINTS, _MARGIN = CASCADE[-1][0], 2 * int(LARGEST) + 4
+_POINTS, _MARGIN = CASCADE[-1][0], 2 * int(LARGEST_DISC) + 4
 
 # A trial with slack may miss one point more in the second step, and two in the third.
-TRIAL = np.dtype([("template", np.int64), ("radius", np.float64), ("polarity", np.int64), ("anchor", np.int64), ("slack", np.int64)])
+TRIAL = np.dtype(
+    [("template", np.int64), ("radius", np.float64), ("polarity", np.int64), ("anchor", np.int64), ("slack", np.int64)]
+)
 
 
 @inlined
@@ -52,7 +56,11 @@ def _members(pyramid: Pyramid, level: Record, first: int, last: int) -> NDArray[
 @inlined
 def _pixel(place: complex, level: Record, top: int) -> int:
     """Where a place lies in a map of directions that begins at this row."""
-    return int((int(place.imag / level.step + 0.5) - top) * (level.width + 2 * _MARGIN) + int(place.real / level.step + 0.5) + _MARGIN)
+    return int(
+        (int(place.imag / level.step + 0.5) - top) * (level.width + 2 * _MARGIN)
+        + int(place.real / level.step + 0.5)
+        + _MARGIN
+    )
 
 
 @helper
@@ -130,7 +138,9 @@ def _is_ruled(edgels: Records, n: int) -> bool:
 
 
 @kernel
-def sweep(tables: Tables, trials: Records, pyramid: Pyramid, index: int, first: int, last: int, claimed: NDArray[np.float32]) -> Records:
+def sweep(
+    tables: Tables, trials: Records, pyramid: Pyramid, index: int, first: int, last: int, claimed: NDArray[np.float32]
+) -> Records:
     """The poses at which most points of a trial find an edge, with its anchor on an unclaimed point.
 
     The anchors lie in the rows of buckets from ``first`` to before ``last``, on one level.
@@ -199,7 +209,10 @@ def _cascade(
     for k in range(count):
         t = passed[k] >> 8
         hits = (passed[k] & 255) + _hits(directions, at, offsets, bits, t, few, some)
-        if hits >= of_some - trials[t].slack and hits + _hits(directions, at, offsets, bits, t, some, every) >= of_every - 2 * trials[t].slack:
+        if (
+            hits >= of_some - trials[t].slack
+            and hits + _hits(directions, at, offsets, bits, t, some, every) >= of_every - 2 * trials[t].slack
+        ):
             passed[kept] = t
             kept += 1
     return kept

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from shaperecall.edges.detect import Records
 from shaperecall.edges.pyramid import join
 from shaperecall.matching import thresholds as limit
-from shaperecall.matching.anchors import LARGEST, TRIAL
+from shaperecall.matching.anchors import LARGEST, LARGEST_DISC, TRIAL
 from shaperecall.matching.fragments import FRAGMENT, RUNG, cut_fragments
 from shaperecall.matching.hypotheses import HYPOTHESIS, TEMPLATE, Tables
 from shaperecall.matching.tree import build_tree
@@ -149,10 +149,12 @@ class TemplateIndex:
                 polarities = [example.tone]
             for radius in member.radius * limit.SCALE_STEP**steps:
                 if row["least"] / limit.SCALE_STEP <= radius <= row["most"] * limit.SCALE_STEP:
-                    on_level = trials.setdefault(max(math.ceil(math.log2(radius / LARGEST)), 0), [])
-                    anchors = range(
-                        (limit.ANCHORS if member.exact else limit.ANCHORS_TEXTURED) if member.symmetry else 3)
-                    on_level += [(number, radius, polarity, anchor, not member.exact or not member.symmetry) for polarity in polarities for anchor in anchors]
+                    anchors = (limit.ANCHORS if member.exact else limit.ANCHORS_TEXTURED) if member.symmetry else 3
+                    slack = not member.exact or not member.symmetry
+                    rows = [(number, radius, sign, anchor, slack) for sign in polarities for anchor in range(anchors)]
+                    radii = (LARGEST,) if member.symmetry else (LARGEST, LARGEST_DISC)
+                    for level in {max(math.ceil(math.log2(radius / largest)), 0) for largest in radii}:
+                        trials.setdefault(level, []).extend(rows)
         return {level: np.array(rows, TRIAL) for level, rows in trials.items()}
 
 

@@ -77,7 +77,9 @@ class Query:
         if near_misses:
             hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
         else:
-            hits = hits[hits["score"] >= least * np.where(search.tables.templates["exact"][hits["template"]], 1, limit.REJUDGED)]
+            hits = hits[
+                hits["score"] >= least * np.where(search.tables.templates["exact"][hits["template"]], 1, limit.REJUDGED)
+            ]
         matches = [match for match in self._finished(hits) if match and (match.accepted or near_misses)]
         return sorted(matches, key=lambda match: (not match.accepted, -match.score))
 
@@ -185,4 +187,13 @@ class Query:
         xs, ys = hull.real.tolist(), hull.imag.tolist()
         box = pose.x + min(xs), pose.y + min(ys), pose.x + max(xs), pose.y + max(ys)
         measures = coverage, clutter, error, offset
-        return Match(example.label, self.index.numbers[number], believed, pose, box, *measures, example.symmetry, believed >= self.min_score)
+        return Match(
+            example.label,
+            self.index.numbers[number],
+            believed,
+            pose,
+            box,
+            *measures,
+            example.symmetry,
+            believed >= self.min_score,
+        )

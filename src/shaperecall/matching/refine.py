@@ -78,7 +78,9 @@ def _screen(
         if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, limit.GRAIN, seen[0])):
             return False
     hypothesis.merit = hypothesis.support * template.outline * length(hypothesis.turn)
-    return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1])
+    return allowed(template, hypothesis.turn, 0.08) and is_new(
+        hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1]
+    )
 
 
 @kernel
@@ -216,6 +218,7 @@ def _descend(
         _settle(tables, pyramid, freedom, hypothesis, own, reach, 0.8 * needed, room)
         # Edges that are near but not on the outline may be those of a stretched copy.
         is_near = widely > max(limit.NEARLY, needed + 0.1, hypothesis.support + 0.06)
+        is_near |= limit.NEARLY + 0.1 < widely < limit.WELL and radius > limit.RIVAL_RADIUS / 2 * pixel and tries == 2
         if freedom.stretch and tries and hypothesis.shear == 0 and stretched[0].support == 0 and is_near:
             tries -= 1
             _stretch(work, tables.probes[own], pyramid, freedom, reach, widely, stretched, room)
@@ -298,7 +301,16 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
             step(hit, points, pyramid, widen * reach, RIGID, 0.01, 0.0, room)
         if freedom.stretch and (loose.shear != 0 or hit.error > limit.SNUG * pixel + pyramid.jitter):
             for left in range(3 if freedom.unknowns == AFFINE else 6, 0, -1):
-                step(loose, points, pyramid, reach * (0.7 if left == 1 and not template.exact else 1.0), freedom.unknowns, 0.01, 0.0, room)
+                step(
+                    loose,
+                    points,
+                    pyramid,
+                    reach * (0.7 if left == 1 and not template.exact else 1.0),
+                    freedom.unknowns,
+                    0.01,
+                    0.0,
+                    room,
+                )
             moved = length(loose.shear) + length(loose.tilt) * radius
             better = loose.support - hit.support > limit.STRETCH_GAIN_EXACT * (1 - hit.support)
             if better and moved > limit.SNUG * pixel and stretch_of(loose) <= freedom.stretch + 0.01:

@@ -62,9 +62,10 @@ def _silhouette(seen: Record, odds: float) -> float:
     whole *= min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0)
     # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
     shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
-    belief = math.tanh(odds / 3)
+    belief = math.tanh(odds / (2 if odds > 0 else 3))
     damaged = 0.5 + 0.5 * min(belief, belief * min(shown, 1.0))
     doubt = max(seen.flaws * (1 - seen.two_tone) / limit.PATTERNED, seen.crossings * seen.ruled / limit.RULED)
+    doubt = max(doubt, seen.additions * seen.thin / limit.ADDED, seen.twofold * (1 - seen.thin) / limit.TWOFOLD)
     return float(max(whole, min(damaged, shown, 1 / (1 + doubt**4))))
 
 
@@ -74,8 +75,10 @@ def _beyond_chance(seen: Record) -> float:
     close = min(max(coverage - seen.drift - max(seen.error - 0.2, 0.0), chance), 0.99)
     # Minus the logarithm of the chance of so many matches, of which one in a few pixels is independent.
     divergence = close * math.log(close / chance) + (1 - close) * math.log((1 - close) / (1 - chance))
-    surprise = divergence * seen.length / max(coverage, 0.1) * seen.size * (1 - seen.lopsided) / 4
-    surprise *= max(1.15 - seen.unlike, min(seen.size / 100, 0.6)) / (1 + seen.offset)  # its tones must not contradict it
+    surprise = divergence * seen.length / max(coverage, 0.1) * seen.size * (1 - seen.lopsided**1.5) / 4.5
+    surprise *= max(1.15 - seen.unlike, min(seen.size / 100, 0.6)) / (
+        1 + seen.offset
+    )  # its tones must not contradict it
     return float(min(surprise / (surprise + limit.SURPRISE), (1 + coverage) / 2, 1.1 * coverage))
 
 
@@ -84,6 +87,7 @@ def _alike(seen: Record) -> float:
     doubt = (
         0.5 * seen.unseen + 0.2 * seen.rescaled + 0.3 * max(seen.faded - 0.9, 0.0) + 0.3 * max(seen.stretch - 0.05, 0.0)
     )
+    doubt += 0.3 * max(seen.lopsided - 0.55, 0.0) + 0.05 * max(3.5 - seen.turning, 0.0)  # one straight edge is like any
     by_tones = 1 - (seen.unlike + 0.3 * max(seen.unmatched - 0.25, 0.0) + doubt) / limit.UNLIKE / 2
     by_outline = 1 - (seen.outline + max(seen.error - 0.3, 0.0) + 0.1 + doubt) / limit.UNLIKE / 2
     alike = max(by_tones, by_outline * (seen.turning > 5 and seen.size > 12), 0.0)  # an outline is closed, and not tiny

@@ -103,7 +103,11 @@ class Search:
                         return self.candidates
                 if self._best_score >= limit.SURE and self._least > limit.MOST_OF * outline:
                     return self.candidates
-            if self._best_score >= limit.LIKELY and 2 * self._least > limit.MOST_OF * outline and row is not limit.SCHEDULE[0]:
+            if (
+                self._best_score >= limit.LIKELY
+                and 2 * self._least > limit.MOST_OF * outline
+                and row is not limit.SCHEDULE[0]
+            ):
                 break
         return self.candidates
 
@@ -120,7 +124,10 @@ class Search:
     def judge(self, hypotheses: Records, tables: Tables | None = None) -> Records:
         """Fill in the measures, scores and merits of some poses."""
         tables = self.tables if tables is None else tables
-        share(lambda some: score(tables.templates, some, verify(tables, self.pyramid, some)), _pieces(hypotheses, limit.POSES_A_PIECE))
+        share(
+            lambda some: score(tables.templates, some, verify(tables, self.pyramid, some)),
+            _pieces(hypotheses, limit.POSES_A_PIECE),
+        )
         return hypotheses
 
     def _batches(self, screened: Records) -> Iterator[Records]:
@@ -155,7 +162,11 @@ class Search:
         def screened(piece: Piece) -> Records:
             proposals = piece()
             seen = self._seen if len(pieces) == 1 else np.zeros((2, 1 << len(proposals).bit_length()), np.int64)
-            return screen(self.tables, self.pyramid, stages, self._least, seen, proposals).copy() if len(proposals) else proposals
+            return (
+                screen(self.tables, self.pyramid, stages, self._least, seen, proposals).copy()
+                if len(proposals)
+                else proposals
+            )
 
         return join(share(screened, pieces), HYPOTHESIS)
 
@@ -163,7 +174,9 @@ class Search:
         """Templates where they were taught, if the picture has their size: a fixed camera, or the taught picture itself."""
         far, templates = self.pyramid.far, self.tables.templates
         poses = self.index.in_place.get((int(far.imag) + 1, int(far.real) + 1), _NONE)
-        poses = poses[np.where(poses["polarity"] > 0, *(templates[way][poses["template"]] for way in ("light", "dark")))]
+        poses = poses[
+            np.where(poses["polarity"] > 0, *(templates[way][poses["template"]] for way in ("light", "dark")))
+        ]
         poses["level"] = np.argmax(self.pyramid.levels["width"] > 0)
         return poses
 

@@ -50,7 +50,7 @@ TEXTURED_SUPPORT = 0.8
 # A pose with this support on one level should have nearly as much on the next.
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
-TELLING, WHOLE = 60.0, 0.5
+TELLING, WHOLE = 60.0, 0.46
 # That length grows by this many times itself for each edge that chance gives a probe. At a size that is further than
 # this share from the taught one, a short match needs this support.
 TELLING_IN_CLUTTER, AS_TAUGHT, WHOLE_RESCALED = 4.0, 0.45, 0.68
@@ -99,6 +99,8 @@ WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
 PATTERNED = 0.85
 # One whose crossings times its ruled share are more than this is some cells of a grid.
 RULED = 0.05
+# A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
+ADDED, TWOFOLD = 0.28, 0.6
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
 # are less unlike than this.
 SURPRISE, UNLIKE = 10.5, 0.33
@@ -119,7 +121,7 @@ FLAWED = 0.5
 IN_COMMON, DIFFERENT = 0.45, 0.04
 # A textured pose with this share of the least score is judged again in all its detail. Its first score then counts
 # for this share of what it has above a half.
-REJUDGED, COARSELY = 0.45, 0.5
+REJUDGED, COARSELY = 0.3, 0.5
 # A confusable template matches this share of its outline on the other's picture, and this share of the other's length.
 ALIKE, COMPARABLE = 0.6, 0.45
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
@@ -180,4 +182,8 @@ FRAGMENTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 8192, 24, 512
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The pass that finds a template's look-alikes on its own picture.
-RIVALRY = (Pass(False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (32, 0.07, 3, 0.55), (48, 0.035, 0.2, 0.5)]), swept=True),)
+RIVALRY = (
+    Pass(
+        False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (32, 0.07, 3, 0.55), (48, 0.035, 0.2, 0.5)]), swept=True
+    ),
+)

@@ -39,6 +39,7 @@ FEATURES = (
     "ruled",  # the share of the matches that lie on straight lines which run on beyond the shape
     "spill",  # how far the matched chains go on unexplained
     "regular",  # how symmetric the longest of those chains is: damage is lopsided, and another shape often is not
+    "twofold",  # the same under a half turn, if the template is not: damage makes nothing more symmetric
     "flaws",  # unexplained edges within the ink
     "additions",  # unexplained edges on the ground within the hull
     "crossings",  # those of either sort that run straight on out of the hull
@@ -167,7 +168,10 @@ def _outline(
         if not hit:
             weight *= min(1.0, max(gain * point.strength / level.faintest - 0.5, 0.2))  # it may be lost in the noise
             inside, outside = _tones(pair, point, pyramid, level, radius)
-            hidden = min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5 and point.thickness > 0
+            hidden = (
+                min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5
+                and point.thickness > 0
+            )
             out.drift += weight * (1 <= pair.miss < math.inf)
             out.hidden += weight * hidden
             excused, matched_facing = (
@@ -200,7 +204,9 @@ def _outline(
             strength += weight * pyramid.edgels[pair.edgel].strength
         now = was + min(weight * radius / (3 * level.step), 1.0) * (hit - was)  # a pixel or two is no break
         out.breaks += abs(now - was)
-        opening = matched if now > 0.4 and total - matched < 3 * level.step / radius else opening  # a closed outline's last run goes on into its first
+        opening = (
+            matched if now > 0.4 and total - matched < 3 * level.step / radius else opening
+        )  # a closed outline's last run goes on into its first
         was, run = now, run + weight * hit if now > 0.4 or hit else 0.0
         out.run = max(out.run, run)
     out.run = min(max(out.run, run + opening), matched)
@@ -256,12 +262,11 @@ def _explain(
 
 
 @inlined
-def _regularity(hypothesis: Record, edgels: Records, level: Record, n: int, most: int) -> float:
-    """From 0 to 1: how nearly point n's chain is its own mirror image, or is so when turned. 
+def _regularity(hypothesis: Record, edgels: Records, level: Record, n: int, most: int) -> tuple[float, float]:
+    """How nearly point n's chain is its own mirror image, and is the same after a half turn; each from 0 to 1.
 
-    It is 0 unless the chain is closed about the pose.
-
-    The complex moments of a turned figure of that kind vanish, and those of a mirrored one share an axis.
+    The complex moments of a mirrored figure share an axis, and the odd ones of the other vanish. Both answers are 0
+    unless the chain is closed about the pose.
     """
     first = last = n
     while first > max(level.first, n - most) and edgels[first - 1].chain == edgels[n].chain:
@@ -269,14 +274,14 @@ def _regularity(hypothesis: Record, edgels: Records, level: Record, n: int, most
     while last + 1 < min(level.last, n + most) and edgels[last + 1].chain == edgels[n].chain:
         last += 1
     if edgels[first].place != edgels[last].place:
-        return 0.0
+        return 0.0, 0.0
     centre, total = 0j, 1e-9
     for k in range(first, last):
         span = length(edgels[k + 1].place - edgels[k].place)
         centre, total = centre + scaled(edgels[k].place + edgels[k + 1].place, span / 2), total + span
     centre, second, third, skew, fourth, fifth, size = scaled(centre, 1 / total), 0j, 0j, 0j, 0j, 0j, 0.0
     if length(centre - hypothesis.centre) > length(hypothesis.turn):
-        return 0.0
+        return 0.0, 0.0
     for k in range(first, last):
         z, span = (
             scaled(edgels[k].place + edgels[k + 1].place, 0.5) - centre,
@@ -291,7 +296,8 @@ def _regularity(hypothesis: Record, edgels: Records, level: Record, n: int, most
             back = cmath.exp(-1j * (math.atan2(moment.imag, moment.real) + half_turns * math.pi) / order)
             odd = abs((skew * back).imag) + abs((second * back**2).imag) + abs((third * back**3).imag)
             least = min(least, odd + abs((fourth * back**4).imag) + abs((fifth * back**5).imag))
-    return math.exp(-least / (limit.REGULAR * size))
+    odd = length(skew) + length(third) + length(fifth)
+    return math.exp(-least / (limit.REGULAR * size)), math.exp(-odd / (limit.REGULAR * size))
 
 
 @inlined
@@ -334,7 +340,7 @@ def _surroundings(
             z, weight = unplaced(hypothesis, edgel.place), min(edgel.strength / (limit.STRONG * strength), 1.0) ** 2
             out.crowd += weight * (dot(z, z) < 1.15**2)
             depth = depth_at(field, z)
-            if depth == NO_SAY or weight < 0.1:
+            if depth == NO_SAY or weight < 0.1 or _beyond_border(pyramid, edgel.place) > -2.5 * level.step:
                 continue
             if edgel.chain != chain or not until - 2 - far // 6 <= n <= until:
                 chain, until, through = edgel.chain, n + 2 + far // 6, _runs_out(pyramid, hypothesis, field, edgel)
@@ -347,7 +353,9 @@ def _surroundings(
             else:
                 out.flaws += weight / 2
     out.ruled /= max(ruled, 1)
-    out.regular = _regularity(hypothesis, edgels, level, spilling, 24 * far) if longest > max(6, far // 4) else 0.0
+    if longest > max(6, far // 4):
+        out.regular, out.twofold = _regularity(hypothesis, edgels, level, spilling, 24 * far)
+        out.twofold *= out.spill < 0.6 * explained  # or else it may be two copies that touch
     out.crowd /= math.pi * (1.15 * radius / level.step) ** 2
 
 
@@ -417,6 +425,7 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         out.rescaled, out.thin, out.blur = abs(math.log(radius / template.radius)), template.thin, pyramid.blur
         turn = scaled(hypothesis.turn, 1 / radius) ** (4 // math.gcd(4, template.symmetry) * template.symmetry)
         out.askew = abs(math.atan2(turn.imag, turn.real)) / 4 * template.boxed
+        out.rescaled *= 1 - 0.6 * template.thin * (not template.boxed)  # a legend is drawn at any size
         out.two_tone = pyramid.two_tone
         out.inverted, out.boxed = hypothesis.polarity == -template.tone, template.boxed
         if hypothesis.coverage < limit.LEAST_COVERAGE:
@@ -425,6 +434,7 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         _explain(pairs, spacing, pyramid, level, stamps, index + 1)
         _surroundings(hypothesis, tables.fields[hypothesis.template], pyramid, strength, stamps, index + 1, out)
         _area(hypothesis, tables.samples[hypothesis.template], pyramid, ink, ground, out)
+        out.twofold *= template.symmetry % 2 == 1 and out.spill > 2 * (out.flaws + out.crossings) + 0.15 * outline * radius / (SPACING * level.step)
         out.unlike *= 1 - min(3 * out.reversed, 0.7) * template.exact  # its tones then say little
         share = SPACING * level.step / (outline * radius)
         out.spill, out.flaws = out.spill * share, out.flaws * share

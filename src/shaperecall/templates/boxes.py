@@ -25,7 +25,7 @@ INKED = 90
 # The middle of a box begins at this share of its deepest ink's distance from the rim.
 MIDDLE = 0.6
 # A line runs out of the box if it goes on straight for this share of the margin. This many directions are tried.
-RUNS_ON, DIRECTIONS = 0.7, 180
+RUNS_ON, DIRECTIONS = 0.7, 720
 
 
 def figure_in_box(pixels: NDArray[Any], box: Box, polarity: Polarity, *, whole: bool = False) -> Figure:

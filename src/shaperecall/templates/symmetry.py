@@ -14,8 +14,8 @@ HIGHEST = 200
 STRAY, STRAY_SHARE = 0.3, 0.004
 # A real part's flaws are shallower than this many pixels and this share of the radius, but for this length in pixels.
 FLAW, FLAW_SHARE, DEEP = 1.8, 0.015, 6.0
-# No more than this share of the outline has flaws of half that depth.
-FLAWED = 0.05
+# No more than this share of the outline has flaws of a third of that depth, and over a pixel.
+FLAWED = 0.08
 
 
 @inlined
@@ -31,9 +31,9 @@ def _holds(pyramid: Pyramid, points: Records, centre: complex, radius: float, an
             for quarter in range(4 if n < 0 else 0):  # at a corner, the nearest edge may face any way
                 other = nearest(pyramid, level, place, 1j**quarter)
                 if other >= 0 and length(pyramid.edgels[other].place - place) < FLAW:
-                    n, distance = other, FLAW
+                    n, distance = other, 1.0
         strayed, missed = strayed + (abs(distance) if n >= 0 else 0.0), missed + (n < 0) * point.weight
-        flawed += n >= 0 and abs(distance) > max(reach / 2, FLAW)
+        flawed += n >= 0 and abs(distance) > max(reach / 3, 1.1)
         if missed > deep or flawed > FLAWED * len(points) + 2:
             return False
     return strayed / len(points) < STRAY + STRAY_SHARE * radius

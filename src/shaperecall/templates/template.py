@@ -299,7 +299,12 @@ def _field(
         for column in range(FIELD_SIDE):
             place = centre + complex(column * pitch - FIELD_REACH * radius, row * pitch - FIELD_REACH * radius)
             steps = min(max(_at(depth, place) * FIELD_STEPS / radius, -127), 127)
-            zone = max(_at(zones, place - pitch), _at(zones, place + pitch), _at(zones, place - 1j * pitch), _at(zones, place + 1j * pitch))
+            zone = max(
+                _at(zones, place - pitch),
+                _at(zones, place + pitch),
+                _at(zones, place - 1j * pitch),
+                _at(zones, place + 1j * pitch),
+            )
             field[row, column] = steps if footprint[row, column] and zone < _BEYOND else NO_SAY
     return field
 
