@@ -17,7 +17,9 @@ ROUNDS, NETWORKS = 10, 4
 # How many courses of each kind make one round.
 CURRICULUM = ((singles, 8), (trays, 3), (clutter, 4), (packed, 12), (drawings, 24))
 # How many times as much a miss costs as a false hit. These lessons are full of things that come close.
-MISSES = {"singles": 2.0, "trays": 2.0, "clutter": 3.0, "drawings": 1.8}
+MISSES = {"singles": 2.2, "trays": 2.0, "clutter": 2.5, "drawings": 2.5, "packed": 3.0}
+# Things that people make are mostly symmetric, which these strangers seldom are; one that is counts this much more.
+REGULAR = 2.0
 
 
 def rows_by_kind(seeds: range) -> dict[str, np.ndarray]:
@@ -32,15 +34,17 @@ def rows_by_kind(seeds: range) -> dict[str, np.ndarray]:
 def train(taught: dict[str, np.ndarray], held_out: dict[str, np.ndarray]) -> None:
     """Fit, measure and write the weights."""
     rows = np.vstack(list(taught.values()))
-    scales = rows[rows[:, -1] == 1, :-2].mean(0).round(4) + 0.005
-    costs = np.concatenate([np.where(table[:, -1], MISSES.get(kind, 1.0), 1.0) for kind, table in taught.items()])
-    inputs = np.log1p(rows[:, :-2] / scales)
+    scales = rows[rows[:, -1] == 1, :-1].mean(0).round(4) + 0.005
+    regular = rows[:, FEATURES.index("regular")]
+    misses = np.concatenate([np.full(len(table), MISSES.get(kind, 1.0)) for kind, table in taught.items()])
+    costs = np.where(rows[:, -1], misses, 1 + REGULAR * regular)
+    inputs = np.log1p(rows[:, :-1] / scales)
     units = np.hstack([network.fit(inputs, rows[:, -1] == 1, costs, seed) for seed in range(NETWORKS)])
     units[-1] /= NETWORKS
     units = units.round(3)
     figures = {}
     for kind, table in held_out.items():
-        accepted, right = score.log_odds(np.ascontiguousarray(table[:, :-2]), scales, units) > 0, table[:, -1] == 1
+        accepted, right = score.log_odds(np.ascontiguousarray(table[:, :-1]), scales, units) > 0, table[:, -1] == 1
         figures[kind] = {
             "right": int(right.sum()),
             "right_accepted": int(accepted[right].sum()),

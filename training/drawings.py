@@ -166,7 +166,7 @@ def drawings(rng: Generator) -> Course:
                 )
             )
             sheet.wire(inked, 0.45 * pitch, 4 * bool(glyph.text), rng)
-            if label < TAUGHT and rng.random() < (0.15 if glyph.text or not label else 0.75 if glyph.filled else 0.35):
+            if label < TAUGHT and rng.random() < (0.15 if glyph.text or not label else 0.75 if glyph.filled else 0.45):
                 sheet.cross(inked, 0.62 * pitch, rng)
             if label < TAUGHT and not glyph.text and angle % 90 == 0 and rng.random() < 0.2:
                 sheet.wall(inked, 0.2 * radius + 3, rng)

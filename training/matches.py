@@ -22,9 +22,7 @@ LAYERS = 3
 
 
 def labelled(course: Course) -> NDArray[np.float64]:
-    """A row of features for each candidate, then how many better ones its picture has, then 1 if it is right.
-
-    No score has a say in which these are."""
+    """A row of features for each candidate, and then 1 if it is right. No score has a say in which these are."""
     examples = []
     for label, picture in course.taught.items():
         with suppress(PictureError):  # too small
@@ -65,12 +63,12 @@ def labelled(course: Course) -> NDArray[np.float64]:
             & (measures["stretch"] < 0.1)
         )
         unsure &= is_shown | (measures["spill"] * measures["regular"] < 0.1)
-        rows.append(np.column_stack([table[right], np.zeros(right.sum()), np.ones(right.sum())]))
-        for layer in range(LAYERS):
+        rows.append(np.column_stack([table[right], np.ones(right.sum())]))
+        for _ in range(LAYERS):
             wrong = np.flatnonzero(~right & ~unsure)
             claimed = np.zeros(len(pyramid.edgels), np.float32)
             claim(search.tables, pyramid, found[right], claimed)
             wrong = wrong[claim(search.tables, pyramid, found[wrong], claimed)]
-            rows.append(np.column_stack([table[wrong], np.full(len(wrong), layer + right.any()), np.zeros(len(wrong))]))
+            rows.append(np.column_stack([table[wrong], np.zeros(len(wrong))]))
             unsure[wrong] = True
     return np.vstack(rows)

@@ -159,6 +159,14 @@ def bent(picture: Canvas, share: float, rng: Generator) -> Canvas:
     )
 
 
+def recut(picture: Canvas, share: float) -> Canvas:
+    """A solid that is made longer or shorter, by this share, near its two ends."""
+    left, _, width, _ = cv2.boundingRect(picture)
+    knots = left + width * np.array([-1, 0.05, 0.15, 0.85, 0.95, 2])
+    columns = np.interp(np.arange(picture.shape[1]), knots + width * share / 2 * np.array([-1, -1, 0, 0, 1, 1]), knots)
+    return picture[:, np.rint(columns).astype(int).clip(0, picture.shape[1] - 1)]
+
+
 def stroke(rng: Generator) -> Curve:
     """A line, arc, circle or triangle on the lattice that draughtsmen keep to."""
     at, other, third = (complex(*rng.integers(-4, 5, 2)) / 5 for _ in range(3))

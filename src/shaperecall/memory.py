@@ -342,7 +342,9 @@ class ShapeMemory(InspectingMemory):
         """The index is built when first needed, so that teaching in many small steps stays cheap."""
         index = self._index
         if index is None or index.mirror != self.mirror:
-            index = self._index = TemplateIndex([*self.examples_, *self.exclusions_], bool(self.mirror), consensus(self.examples_))
+            index = self._index = TemplateIndex(
+                [*self.examples_, *self.exclusions_], bool(self.mirror), consensus(self.examples_)
+            )
         return index
 
     def _query(

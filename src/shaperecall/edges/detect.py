@@ -86,7 +86,9 @@ def _add_row(
         while left:
             lowest = left & (~left + np.uint64(1))
             left ^= lowest
-            x = 8 * word + np.int64((lowest * np.uint64(0x0001020304050607)) >> np.uint64(56))  # the byte that is set
+            x = 8 * word + int(
+                np.int64((lowest * np.uint64(0x0001020304050607)) >> np.uint64(56))
+            )  # the byte that is set
             back = math.sqrt(row[x - 1] if upright[x] else above[x])
             on, peak = math.sqrt(row[x + 1] if upright[x] else below[x]), math.sqrt(row[x])
             shift = 0.5 * (back - on) / (back + on - 2 * peak - 1e-6)

@@ -21,6 +21,8 @@ LONE = 96
 DUST, SPARSE = 0.002, 0.035
 # Heavier speckle is smoothed until the cut lies this many deviations from both tones, by at most this many pixels.
 CLEARANCE, SMOOTHEST = 3.2, 3.0
+# The noise, in grey levels, that is left when the smoothed picture is made two-toned again.
+RESIDUAL = 25.0
 
 
 class Cleaned(NamedTuple):
@@ -50,7 +52,7 @@ def as_bytes(pixels: NDArray[Any]) -> NDArray[np.uint8]:
 def planes_of(picture: NDArray[np.uint8]) -> Planes:
     """Bytes, channel by channel."""
     if picture.ndim == 2:
-        return np.require(picture, requirements="CW")[None]
+        return np.require(picture, requirements=["C", "W"])[None]
     planes = np.empty((3, *picture.shape[:2]), np.uint8)
     cv2.split(picture, list(planes))
     return planes
@@ -73,8 +75,8 @@ def clean(pixels: NDArray[Any]) -> Cleaned:
     blur = min(max(CLEARANCE * deviation / math.sqrt(math.pi), 0.8), SMOOTHEST)
     gain = 255 * 2 * blur / max(ink - ground, 0.05 * (light - dark))  # leaves a step a pixel wide
     ramp = np.clip((np.arange(256) - (ground + ink) / 2) * gain + 127.5, 0, 255).astype(np.uint8)
-    planes = np.asarray(cv2.LUT(blurred(planes[0], blur), ramp))[None]
-    return Cleaned(planes, 25.0, blur, deviation / math.sqrt(2), True)
+    planes = np.asarray(cv2.LUT(blurred(planes[0], blur), ramp), np.uint8)[None]
+    return Cleaned(planes, RESIDUAL, blur, deviation / math.sqrt(2), True)
 
 
 @kernel
@@ -108,7 +110,7 @@ def _statistics(plane: NDArray[np.uint8]) -> tuple[float, float, float, float, f
                 here = np.int64(b[x + 1])
                 sides = np.int64(a[x + 1]) + np.int64(c[x + 1]) + np.int64(b[x]) + np.int64(b[x + 2])
                 corners = np.int64(a[x]) + np.int64(a[x + 2]) + np.int64(c[x]) + np.int64(c[x + 2])
-                total += abs(4 * here - 2 * sides + corners)
+                total += int(abs(4 * here - 2 * sides + corners))
                 nearest = 255
                 for k in range(3):
                     nearest = min(

@@ -76,7 +76,8 @@ def build_pyramid(
     """
     planes, noise, step = picture.planes, picture.noise * NOISE_GAIN, 1.0
     far = complex(planes.shape[2] - 1, planes.shape[1] - 1)
-    rows, parts, first, chain, pixels, cells, buckets = [], [], 0, 0, 0, 0, 0
+    rows: list[tuple[float, ...]] = []
+    parts, first, chain, pixels, cells, buckets = [], 0, 0, 0, 0, 0
     while len(rows) < finest and max(planes.shape[1:]) >= 2 * COARSEST and min(planes.shape[1:]) >= 8:
         rows.append((step, math.inf, 0, 0, 0, 0, 0, 0, 0))
         planes, noise, step = halve(planes), noise * NOISE_LEFT, 2 * step
@@ -159,7 +160,7 @@ def cell_at(level: Record, place: complex, normal: complex) -> tuple[int, int]:
     scale = 1 / (CELL * level.step)
     cell = level.first_cell + int(place.imag * scale) * (level.width // CELL + 1) + int(place.real * scale)
     upright = abs(normal.real) > abs(normal.imag)
-    return cell, np.int64(normal.real < 0 if upright else normal.imag < 0) + 2 * (not upright)
+    return cell, int(normal.real < 0 if upright else normal.imag < 0) + 2 * (not upright)
 
 
 @inlined

@@ -57,7 +57,7 @@ class Pose:
     def homography(self) -> NDArray[np.float64]:
         """The 3 x 3 map, with any perspective, as ``cv2.warpPerspective`` takes it."""
         lean = np.array([*self.tilt, -np.dot(self.tilt, self.origin)])
-        return np.vstack([self.matrix, (0, 0, 1)]) + np.outer((self.x, self.y, 1), lean)
+        return np.asarray(np.vstack([self.matrix, (0, 0, 1)]) + np.outer((self.x, self.y, 1), lean))
 
     @classmethod
     def from_homography(cls, homography: ArrayLike, origin: tuple[float, float]) -> Self:

@@ -1,8 +1,12 @@
 """Dense proposals, for shapes that are too small, plain or textured to have telling fragments.
 
 Every edge point of the picture is tried as each of a few *anchor* points of the template. That fixes the place and
-the angle, so only the size is swept. The template's other points are then looked up in a map of edge directions, as in
-S. Hinterstoisser et al., "Gradient response maps for real-time detection of textureless objects", IEEE TPAMI 34(5), 2012.
+the angle, so only the size is swept. The template's other points are then looked up in a map of edge directions.
+
+References
+----------
+S. Hinterstoisser et al., "Gradient response maps for real-time detection of textureless objects", IEEE TPAMI 34(5),
+2012.
 """
 
 import math

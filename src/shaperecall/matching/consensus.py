@@ -18,7 +18,7 @@ def _shared(first: Example, second: Example) -> Example | None:
     """The first example, without regard for where the second differs; None unless that is a small but real part."""
     ink = np.pad(second.ink, 8)
     match = Query(
-        TemplateIndex([first], mirror=False), Bounds(polarity="light"), ink, (0, 0, *ink.shape[::-1]), 0.0
+        TemplateIndex([first], mirror=False), Bounds(polarity="light"), ink, (0, 0, ink.shape[1], len(ink)), 0.0
     ).best()
     if match is None or match.coverage < limit.IN_COMMON or abs(match.pose.scale - 1) > limit.SIZES_DIFFER:
         return None

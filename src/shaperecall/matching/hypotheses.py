@@ -97,7 +97,7 @@ def stretch_of(hypothesis: Record) -> float:
 
 @inlined
 def allowed(template: Record, turn: complex, slack: float) -> bool:
-    """Whether a size and angle are worth following for the template's ranges, give or take this share and these radians."""
+    """Whether a size and angle are near enough to the template's ranges, give or take this share or radians."""
     radius = length(turn)
     if (
         not max(template.least * (1 - slack - BEYOND_RANGE), template.smallest * (1 - slack))

@@ -143,7 +143,7 @@ class Query:
         return moved
 
     def _rejudged(self, pyramid: Pyramid, hits: Records) -> Records:
-        """Exact poses. The very thing that was taught matches in its fine detail too, which may raise a doubtful score."""
+        """Exact poses. A textured hit is judged again there: the very thing taught matches in fine detail too."""
         tables = self.search.tables
         hits = polish(tables, pyramid, self.search.freedom, hits)
         if not self.index.all_exact:
@@ -174,7 +174,7 @@ class Query:
         return True
 
     def _match(self, hypothesis: Any) -> Match:
-        centre, turn, shear, tilt, offset, template, _, polarity, _, _, _, believed, coverage, clutter, error = (
+        centre, turn, shear, tilt, offset, template, _, _, _, _, _, believed, coverage, clutter, error = (
             hypothesis.item()
         )
         (number, mirrored), member = self.index.sources[template], self.index.members[template]

@@ -152,7 +152,7 @@ def _stretch(
     out: Records,
     room: Workspace,
 ) -> None:
-    """Let a copy of a pose stretch, and store it if that wins clearly more support. ``widely`` is that at a long reach."""
+    """Stretch a copy of a pose, and store it if it gains clearly. ``widely`` is the support at a long reach."""
     work[1] = work[0]
     trial, wanted = work[1], work[0].support + limit.STRETCH_GAIN * (1 - work[0].support) + 0.02
     for widen, support in ((3.0, widely), (2.5, widely + 0.05), (1.7, wanted - 0.03), (1.0, wanted)):
@@ -176,7 +176,7 @@ def _retreat(work: Records, template: Record, coarser: float, seen: NDArray[np.i
 def _is_beaten(
     hypothesis: Record, template: Record, probes: Records, pyramid: Pyramid, reach: float, claims: NDArray[np.float32]
 ) -> bool:
-    """Whether so many of a pose's edges are claimed, by hits of more merit than it can have, that it would be suppressed."""
+    """Whether hits of more merit than a pose can have claim so many of its edges that it would be suppressed."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     utmost, taken, found = template.outline * radius * min(hypothesis.support + limit.UNSETTLED, 1.0), 0, 0
     for point in probes:
@@ -231,6 +231,8 @@ def _descend(
         if not is_new(hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1]):
             return False
     _settle(tables, pyramid, freedom, hypothesis, own, reach, needed, room)
+    if template.symmetry == 0 and hypothesis.shear == 0:  # so that its score does not depend on a chance angle
+        hypothesis.turn = length(hypothesis.turn)
     within = allowed(template, hypothesis.turn, 0.03) and stretch_of(hypothesis) < freedom.stretch + 0.01
     return within and hypothesis.support >= needed and is_new(hypothesis, template.symmetry, limit.GRAIN / 4, seen[2])
 

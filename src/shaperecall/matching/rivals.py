@@ -36,7 +36,8 @@ def _distinct(poses: Records, orders: list[int]) -> Records:
     """The first of each set of poses that differ only by a symmetry of these orders, or hardly at all."""
     radii, turns = np.abs(poses["turn"]), np.exp(1j * np.angle(poses["turn"]) * orders) / np.maximum(orders, 1)
     keys = np.column_stack([poses["template"], np.abs(poses["centre"]), radii, turns.real, turns.imag])
-    kept, left = [], np.arange(len(poses))
+    kept: list[int] = []
+    left = np.arange(len(poses))
     while len(left) and len(kept) <= limit.MOST_RIVALS:
         kept.append(left[0])
         left = left[np.abs(keys[left] - keys[left[0]]).sum(1) > limit.GRAIN / 2]

@@ -56,7 +56,8 @@ def log_odds(
 
 @inlined
 def _silhouette(seen: Record, odds: float) -> float:
-    flawed = max(seen.unmatched, seen.lopsided) + seen.unseen + seen.additions + seen.crossings + seen.flaws
+    flawed = max(seen.unmatched, seen.lopsided) + seen.unseen + seen.additions + seen.flaws
+    flawed += seen.crossings * min(0.2 + 2 * seen.ruled, 1.0)  # a wire or hatching, unless the shape is ruled too
     flawed += max(seen.spill - 2 * (seen.flaws + seen.crossings), 0.0) * seen.regular * (1 - seen.thin)
     whole = 1 - (flawed + max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch) / limit.WHOLE_FLAWS / 2
     whole *= min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0)
@@ -64,8 +65,11 @@ def _silhouette(seen: Record, odds: float) -> float:
     shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
     belief = math.tanh(odds / (2 if odds > 0 else 3))
     damaged = 0.5 + 0.5 * min(belief, belief * min(shown, 1.0))
-    doubt = max(seen.flaws * (1 - seen.two_tone) / limit.PATTERNED, seen.crossings * seen.ruled / limit.RULED)
-    doubt = max(doubt, seen.additions * seen.thin / limit.ADDED, seen.twofold * (1 - seen.thin) / limit.TWOFOLD)
+    doubt = max(
+        seen.flaws * (1 - seen.two_tone) * min(seen.unmatched / limit.WHOLE_FLAWS, 1.0) ** 2 / limit.PATTERNED,
+        seen.crossings * seen.ruled / limit.RULED,
+    )
+    doubt = max(doubt, seen.additions * seen.thin / limit.ADDED, seen.twofold / limit.TWOFOLD)
     return float(max(whole, min(damaged, shown, 1 / (1 + doubt**4))))
 
 

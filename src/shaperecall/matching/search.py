@@ -72,7 +72,7 @@ class Search:
 
     def outlines(self, hypotheses: Records) -> NDArray[np.float64]:
         """The lengths of some posed templates' outlines, in pixels."""
-        return np.abs(hypotheses["turn"]) * self.tables.templates["outline"][hypotheses["template"]]
+        return np.asarray(np.abs(hypotheses["turn"]) * self.tables.templates["outline"][hypotheses["template"]])
 
     def guesses(self) -> Records:
         """Every template laid on the best candidate, or else on all the edges, as well as may be."""
@@ -171,14 +171,14 @@ class Search:
         return join(share(screened, pieces), HYPOTHESIS)
 
     def _in_place(self) -> Records:
-        """Templates where they were taught, if the picture has their size: a fixed camera, or the taught picture itself."""
+        """Templates where they were taught, if the picture has their size, as that of a fixed camera has."""
         far, templates = self.pyramid.far, self.tables.templates
         poses = self.index.in_place.get((int(far.imag) + 1, int(far.real) + 1), _NONE)
         poses = poses[
             np.where(poses["polarity"] > 0, *(templates[way][poses["template"]] for way in ("light", "dark")))
         ]
         poses["level"] = np.argmax(self.pyramid.levels["width"] > 0)
-        return poses
+        return np.asarray(poses)
 
     def _from_anchors(self, level: int) -> list[Piece]:
         rows, piece = self.pyramid.levels["height"][level] // BUCKET + 1, limit.ROWS_A_PIECE

@@ -273,7 +273,7 @@ def quick_step(
         cc, cd, ce, cr = cc + wc * c, cd + wc * d, ce + wc, cr + wc * r
         dd, de, dr, ee, er = dd + wd * d, de + wd, dr + wd * r, ee + e, er + e * r
     hypothesis.support, hypothesis.strength = (
-        support / max(visible, count * limit.LEAST_VISIBLE),
+        support / max(float(visible), count * limit.LEAST_VISIBLE),
         strength / (ee + 1e-9),
     )
     if hypothesis.support < needed:
@@ -283,5 +283,5 @@ def quick_step(
     system[2, 2], system[2, 3], system[2, 4], system[2, -1] = cc, cd, ce, cr
     system[3, 3], system[3, 4], system[3, -1], system[4, 4], system[4, -1] = dd, de, dr, ee, er
     before = hypothesis.turn
-    _move(hypothesis, system, RIGID, hold * support, level.step)
+    _move(hypothesis, system, RIGID, hold * float(support), level.step)
     hypothesis.turn = before + (hypothesis.turn - before) * complex(cos, sin)  # the arms were turned already

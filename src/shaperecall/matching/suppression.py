@@ -47,7 +47,7 @@ def _visit(
 
 @kernel
 def claim(tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Which hits, taken in order, have edges of their own. Their merit is entered in ``claimed`` for those, on every level."""
+    """Which hits, taken in order, have edges of their own. Those get the hit's merit in ``claimed``, on all levels."""
     kept = np.zeros(len(hits), np.bool_)
     for n in range(len(hits)):
         hit = hits[n]

@@ -43,7 +43,8 @@ LEAST_VISIBLE = 0.4
 CHANCE, CHANCE_EITHER_WAY = 0.25, 0.375
 # Pixels: how far a point looks for its edge once a pose has settled.
 REACH = 1.6
-# The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is tried.
+# The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is
+# tried.
 LEAST_SUPPORT, NEARLY = 0.3, 0.55
 # A textured pose needs only this share of any support, as chance seldom gives it as much.
 TEXTURED_SUPPORT = 0.8
@@ -56,7 +57,8 @@ TELLING, WHOLE = 60.0, 0.46
 TELLING_IN_CLUTTER, AS_TAUGHT, WHOLE_RESCALED = 4.0, 0.45, 0.68
 # A proposal is rough, and needs only this share of that support before its first step.
 ROUGH = 0.9
-# Refining may add this much to a pose's support. It is dropped if a hit has this share of all the merit that it could have.
+# Refining may add this much to a pose's support. It is dropped if a hit has this share of all the merit that it could
+# have.
 UNSETTLED, NEARLY_EQUAL = 0.1, 0.85
 # A stretch must win this share of the support that a rigid pose lacks: while searching, and with all points.
 STRETCH_GAIN, STRETCH_GAIN_EXACT = 0.4, 0.2
@@ -66,11 +68,13 @@ SNUG = 0.2
 OFFSET, OFFSET_SHARE = 3.0, 0.012
 # Pixels: blur rounds off bends of this radius or less.
 ROUNDED = 8.0
-# Pixels: a pose is judged on the finest level at which its radius is no more than this. Textured copies differ in detail.
+# Pixels: a pose is judged on the finest level at which its radius is no more than this. Textured copies differ in
+# detail.
 JUDGED_RADIUS, JUDGED_RADIUS_TEXTURED = 256.0, 64.0
 # Pixels: it is polished on the finest level at which its radius is no more than this, and claims edges up to this.
 POLISHED_RADIUS, CLAIMED_RADIUS = 320.0, 320.0
-# A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its noise.
+# A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its
+# noise.
 ENLARGED, CLEAR = 4.0, 1.3
 # More points than this add nothing to a pose.
 MOST_POINTS = 4096
@@ -85,6 +89,8 @@ TEXTURED_STRAY = 1.2
 EXPLAINED, DRIFT = 1.6, 3.0
 # Beside the strength of the matched edges: a match is too faint to be one, and an unexplained edge counts in full.
 FAINT, STRONG = 0.15, 0.7
+# Matches whose strength is this uneven lie on a busy ground, and the edges that show through a shape are the ground's.
+BUSY = 0.27
 # An outline is symmetric while the moments that break its symmetry are about this share of its size.
 REGULAR = 0.05
 # The coverage below which a pose is nothing.

@@ -111,8 +111,8 @@ def look_up(
 ) -> Records:
     """For each fragment and polarity, the ``most`` distinct poses that put a taught fragment with a like code on it.
 
-    Codes differ by ``reach`` at most, and the poses have a radius from ``smallest`` to ``largest``. The code's squared distance
-    is left in ``support``.
+    Codes differ by ``reach`` at most, and the poses have a radius from ``smallest`` to ``largest``. The code's
+    squared distance is left in ``support``.
     """
     splits, codes, entries = tree
     hypotheses, total = np.zeros(len(fragments) * most * len(polarities), HYPOTHESIS), 0

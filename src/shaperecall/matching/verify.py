@@ -397,7 +397,7 @@ def _longest(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> int:
 def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.float64]:
     """A row of `FEATURES` for each hypothesis, whose merit, coverage, clutter and error are filled in.
 
-    One that matches too little of its outline to be anything keeps a merit of 0, and its other features are not measured.
+    One that matches too little of its outline to be anything keeps a merit of 0, and is measured no further.
     """
     table, stamps = np.zeros((len(hypotheses), _COUNT)), np.zeros(len(pyramid.edgels), np.int32)
     named, room = table.view(MEASURES), np.empty(_longest(tables, pyramid, hypotheses) + 1, _CORRESPONDENCE)
@@ -425,7 +425,8 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         out.rescaled, out.thin, out.blur = abs(math.log(radius / template.radius)), template.thin, pyramid.blur
         turn = scaled(hypothesis.turn, 1 / radius) ** (4 // math.gcd(4, template.symmetry) * template.symmetry)
         out.askew = abs(math.atan2(turn.imag, turn.real)) / 4 * template.boxed
-        out.rescaled *= 1 - 0.6 * template.thin * (not template.boxed)  # a legend is drawn at any size
+        as_legend = 1 - 0.6 * template.thin * (not template.boxed)  # a legend is drawn at any size, with any pen
+        out.rescaled, out.offset = out.rescaled * as_legend, out.offset * as_legend
         out.two_tone = pyramid.two_tone
         out.inverted, out.boxed = hypothesis.polarity == -template.tone, template.boxed
         if hypothesis.coverage < limit.LEAST_COVERAGE:
@@ -434,7 +435,11 @@ def verify(tables: Tables, pyramid: Pyramid, hypotheses: Records) -> NDArray[np.
         _explain(pairs, spacing, pyramid, level, stamps, index + 1)
         _surroundings(hypothesis, tables.fields[hypothesis.template], pyramid, strength, stamps, index + 1, out)
         _area(hypothesis, tables.samples[hypothesis.template], pyramid, ink, ground, out)
-        out.twofold *= template.symmetry % 2 == 1 and out.spill > 2 * (out.flaws + out.crossings) + 0.15 * outline * radius / (SPACING * level.step)
+        out.twofold *= template.symmetry % 2 == 1 and out.spill > 2 * (
+            out.flaws + out.crossings
+        ) + 0.15 * outline * radius / (SPACING * level.step)
+        out.twofold *= 1 - template.thin
+        out.additions /= 1 + (out.uneven / limit.BUSY) ** 4
         out.unlike *= 1 - min(3 * out.reversed, 0.7) * template.exact  # its tones then say little
         share = SPACING * level.step / (outline * radius)
         out.spill, out.flaws = out.spill * share, out.flaws * share

@@ -141,7 +141,7 @@ def _reconstructed(cover: NDArray[np.uint8], seeds: Mask) -> NDArray[np.uint8]:
 
 
 def _without_neighbours(cover: NDArray[np.uint8], inside: Mask, stubs: Mask) -> NDArray[np.uint8]:
-    """Leave out the ink that is more firmly joined to what lies outside the box than to its middle, as clipped text is."""
+    """Leave out ink that is more firmly joined to the outside of the box than to its middle, as clipped text is."""
     own = np.where(stubs, np.uint8(0), cover)
     depth = np.asarray(cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_C, 3))[1:-1, 1:-1]
     inked = own > INKED

@@ -125,7 +125,7 @@ def without_dust(pieces: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def _is_cut(cover: NDArray[np.uint8]) -> bool:
-    """Whether the ink runs on beyond the border. One piece that reaches all four sides is whole, and cropped tightly."""
+    """Whether the ink runs on beyond the border. One piece that reaches all four sides was just cropped tightly."""
     inked = (cover > 127).view(np.uint8)
     if not (inked[0].any() or inked[-1].any() or inked[:, 0].any() or inked[:, -1].any()):
         return False

@@ -76,6 +76,6 @@ def unpack_examples(stored: Stored, classes: NDArray[Any]) -> tuple[list[Example
 
 
 def _masks(stored: Stored, flags: str, name: str, inks: list[NDArray[np.uint8]]) -> list[Mask | None]:
-    areas = [ink.size for ink in inks] * stored.array(flags, bool, (len(inks),))
+    areas = np.array([ink.size for ink in inks]) * stored.array(flags, bool, (len(inks),))
     masks = np.split(stored.array(name, bool, (int(areas.sum()),)), np.cumsum(areas)[:-1])
     return [mask.reshape(ink.shape) if mask.size else None for mask, ink in zip(masks, inks, strict=True)]

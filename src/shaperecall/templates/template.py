@@ -184,7 +184,7 @@ def _ink_and_zones(
 
 
 def _zones_at(zones: NDArray[np.uint8], places: NDArray[np.complex64]) -> NDArray[np.uint8]:
-    return zones[np.rint(places.imag).astype(int), np.rint(places.real).astype(int)]
+    return np.asarray(zones[np.rint(places.imag).astype(int), np.rint(places.real).astype(int)])
 
 
 def _hull(places: NDArray[np.complex64]) -> NDArray[np.complex64]:
