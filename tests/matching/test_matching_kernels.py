@@ -429,6 +429,7 @@ def test_score(exact, is_cut):
     assert 0 == expected.min() < 0.9 < expected.max() <= 1
     doubts = thresholds.RESCALED * seen["rescaled"].clip(0, thresholds.MOST_RESCALED)
     doubts += thresholds.STRETCHED * seen["stretch"] + thresholds.SWOLLEN * seen["offset"]
+    doubts += exact * (seen["flaws"] - thresholds.FLAWED).clip(0)
     merits = np.arange(len(table)) * (thresholds.UNBELIEVED + expected) / (1 + doubts)
     np.testing.assert_allclose(hypotheses["merit"], merits, atol=1e-3)
 

@@ -87,7 +87,7 @@ def darkward(slopes: NDArray[np.int16], x: int) -> complex:
     bright = best
     for channel in range(1, len(slopes)):
         slope = complex(slopes[channel, 0, x], slopes[channel, 1, x])
-        bright += slope + slope if channel == 1 else slope  # green counts double, as in `brightness`
+        bright += 6 * slope if channel == 1 else slope  # as in `brightness`
         if slope.real**2 + slope.imag**2 > best.real**2 + best.imag**2:
             best = slope
     return -best if best.real * bright.real + best.imag * bright.imag >= 0 else best
@@ -114,7 +114,7 @@ def halve(planes: Planes) -> Planes:
 
 @kernel
 def brightness(planes: Planes, out: NDArray[np.uint8]) -> None:
-    """Store (red + 2 green + blue) / 4 of each pixel, or the only channel, in a flat array."""
+    """Store (red + 6 green + blue) / 8 of each pixel, or the only channel, in a flat array."""
     red, green, blue = planes[0].ravel(), planes[len(planes) // 2].ravel(), planes[-1].ravel()
     for n in range(len(red)):
-        out[n] = np.uint16(np.uint16(red[n]) + 2 * np.uint16(green[n]) + np.uint16(blue[n]) + 2) >> 2
+        out[n] = np.uint16(np.uint16(red[n]) + 6 * np.uint16(green[n]) + np.uint16(blue[n]) + 4) >> 3

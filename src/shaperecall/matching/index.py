@@ -150,7 +150,11 @@ class TemplateIndex:
             for radius in member.radius * limit.SCALE_STEP**steps:
                 if row["least"] / limit.SCALE_STEP <= radius <= row["most"] * limit.SCALE_STEP:
                     anchors = (limit.ANCHORS if member.exact else limit.ANCHORS_TEXTURED) if member.symmetry else 3
-                    slack = not member.exact or not member.symmetry
+                    slack = (
+                        not member.exact
+                        or not member.symmetry
+                        or (member.radius > limit.SWEPT_RADIUS and not example.boxed)
+                    )
                     rows = [(number, radius, sign, anchor, slack) for sign in polarities for anchor in range(anchors)]
                     radii = (LARGEST,) if member.symmetry else (LARGEST, LARGEST_DISC)
                     for level in {max(math.ceil(math.log2(radius / largest)), 0) for largest in radii}:

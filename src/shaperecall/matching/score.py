@@ -1,8 +1,8 @@
 """From what was measured of a pose to whether to believe it.
 
-A whole, close copy is believed by rule, however plain it is. A damaged silhouette is judged by a small monotonic
-network, which ``python -m training`` fits on generated pictures. A part or patch is believed if its edges are too
-many for chance, or if its tones agree.
+A whole, close copy is believed by rule, however plain it is, and so is most of a distinctive one. Any other silhouette
+is judged by a small monotonic network, which ``python -m training`` fits on generated pictures. A part or patch is
+believed if its edges are too many for chance, or if its tones agree.
 
 References
 ----------
@@ -55,22 +55,36 @@ def log_odds(
 
 
 @inlined
-def _silhouette(seen: Record, odds: float) -> float:
+def _whole(seen: Record) -> float:
+    """The score of a silhouette that lacks next to nothing, however plain it is."""
     flawed = max(seen.unmatched, seen.lopsided) + seen.unseen + seen.additions + seen.flaws
     flawed += seen.crossings * min(0.2 + 2 * seen.ruled, 1.0)  # a wire or hatching, unless the shape is ruled too
     flawed += max(seen.spill - 2 * (seen.flaws + seen.crossings), 0.0) * seen.regular * (1 - seen.thin)
-    whole = 1 - (flawed + max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch) / limit.WHOLE_FLAWS / 2
-    whole *= min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0)
+    flawed += max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch
+    return float((1 - flawed / limit.WHOLE_FLAWS / 2) * min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0))
+
+
+@inlined
+def _precise(seen: Record) -> float:
+    """The score of a large silhouette that is mostly there, and exact where it is. A drawing may differ in one stroke."""
+    is_drawing = seen.boxed or (seen.thin > 0.5 and seen.uneven < limit.BUSY)
+    lacking = 1.1 * (max(seen.unmatched, seen.lopsided) + seen.unseen) + 0.3 * seen.flaws
+    loose = 2 * seen.drift + 1.5 * max(seen.error - 0.25, 0.0) + 0.03 * seen.glides + 0.3 * seen.offset + seen.stretch
+    return float((1 - lacking - loose) * min(seen.turning * seen.size / limit.DISTINCTIVE, 1.0) ** 2 * (not is_drawing))
+
+
+@inlined
+def _silhouette(seen: Record, odds: float) -> float:
     # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
     shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
+    odds -= (max(seen.offset - 0.3, 0.0) + 0.1 * max(seen.glides - 2, 0.0) * (shown < 0.65)) * (1 - seen.thin)
     belief = math.tanh(odds / (2 if odds > 0 else 3))
-    damaged = 0.5 + 0.5 * min(belief, belief * min(shown, 1.0))
-    doubt = max(
-        seen.flaws * (1 - seen.two_tone) * min(seen.unmatched / limit.WHOLE_FLAWS, 1.0) ** 2 / limit.PATTERNED,
-        seen.crossings * seen.ruled / limit.RULED,
-    )
-    doubt = max(doubt, seen.additions * seen.thin / limit.ADDED, seen.twofold / limit.TWOFOLD)
-    return float(max(whole, min(damaged, shown, 1 / (1 + doubt**4))))
+    damaged = max(min(0.5 + 0.5 * min(belief, belief * min(shown, 1.0)), shown), _precise(seen))
+    # Each of these marks another thing altogether, whatever else is in its favour.
+    patterned = seen.flaws * (1 - seen.two_tone) * min(seen.unmatched / limit.WHOLE_FLAWS, 1.0) ** 2 / limit.PATTERNED
+    grid, other_symbol = seen.crossings * seen.ruled / limit.RULED, seen.additions * seen.thin / limit.ADDED
+    doubt = max(patterned, grid, other_symbol, seen.twofold / limit.TWOFOLD)
+    return float(max(_whole(seen), min(damaged, 1 / (1 + doubt**4))))
 
 
 @inlined

@@ -24,7 +24,7 @@ SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.8, 1.25)
 # Pixels: a symbol of strokes is also swept between these radii, where wires cut all its fragments.
 SWEPT_STROKES = 9.0, 17.0
 # The ratio of one swept scale to the next, and the anchors at each.
-SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 4, 16
+SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 7, 16
 
 # Refining
 
@@ -101,6 +101,8 @@ LEAST_COVERAGE = 0.22
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
 # radius of this many match distances.
 WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
+# A match is distinctive if the radians that it turns through, times its radius in match distances, come to this.
+DISTINCTIVE = 300.0
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
 PATTERNED = 0.85
 # One whose crossings times its ruled share are more than this is some cells of a grid.

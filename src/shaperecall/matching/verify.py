@@ -262,7 +262,9 @@ def _explain(
 
 
 @inlined
-def _regularity(hypothesis: Record, edgels: Records, level: Record, n: int, most: int) -> tuple[float, float]:
+def _regularity(
+    hypothesis: Record, edgels: Records, level: Record, n: int, most: int, explained: int
+) -> tuple[float, float]:
     """How nearly point n's chain is its own mirror image, and is the same after a half turn; each from 0 to 1.
 
     The complex moments of a mirrored figure share an axis, and the odd ones of the other vanish. Both answers are 0
@@ -296,7 +298,8 @@ def _regularity(hypothesis: Record, edgels: Records, level: Record, n: int, most
             back = cmath.exp(-1j * (math.atan2(moment.imag, moment.real) + half_turns * math.pi) / order)
             odd = abs((skew * back).imag) + abs((second * back**2).imag) + abs((third * back**3).imag)
             least = min(least, odd + abs((fourth * back**4).imag) + abs((fifth * back**5).imag))
-    odd = length(skew) + length(third) + length(fifth)
+    is_one = last - first < 1.5 * explained  # or else it may be two copies that touch
+    odd = length(skew) + length(third) + length(fifth) if is_one else math.inf
     return math.exp(-least / (limit.REGULAR * size)), math.exp(-odd / (limit.REGULAR * size))
 
 
@@ -354,8 +357,7 @@ def _surroundings(
                 out.flaws += weight / 2
     out.ruled /= max(ruled, 1)
     if longest > max(6, far // 4):
-        out.regular, out.twofold = _regularity(hypothesis, edgels, level, spilling, 24 * far)
-        out.twofold *= out.spill < 0.6 * explained  # or else it may be two copies that touch
+        out.regular, out.twofold = _regularity(hypothesis, edgels, level, spilling, 24 * far, explained)
     out.crowd /= math.pi * (1.15 * radius / level.step) ** 2
 
 

@@ -80,7 +80,7 @@ def tone_of(picture: NDArray[np.uint8], ink: NDArray[np.uint8]) -> int:
     """1 if the ink is lighter than the ground, and -1 if it is darker."""
     inked = (ink > 127).view(np.uint8)
     lighter = np.subtract(cv2.mean(picture, inked), cv2.mean(picture, 1 - inked))
-    return 1 if lighter @ (1, 2, 1, 0) > 0 else -1
+    return 1 if lighter @ (1, 6, 1, 0) > 0 else -1
 
 
 def is_silhouette(picture: NDArray[np.uint8], tone: NDArray[Any], cover: NDArray[np.uint8]) -> bool:
