@@ -16,6 +16,7 @@ from shaperecall.inspection.raster import (
     gradients,
     grown,
     inverse,
+    jacobian,
     levels,
     mapped,
     shift,
@@ -72,6 +73,24 @@ class Stencil:
         A match may have locked on to a detail that varies, such as a thread. Here the blurred strength of edges is
         aligned, which neither such details nor shadows move, by Evangelidis and Psarakis's enhanced correlation.
         """
+        total, hull = self._correction(view, homography, rigid=rigid), self.reference.hull
+        # Where the two agree, the match is the more precise.
+        return homography if np.abs(mapped(total, hull) - hull).max() < self._coarse / 2 else homography @ total
+
+    def refitted(self, view: View) -> Floats:
+        """The affine map that fits a part as a whole, for when a detail may have misled the match about its size too.
+
+        The match is only the start. It is rounded to whole pixels, so that its last digits, which change with what
+        else is taught, seldom reach what is learned.
+        """
+        centre, reach = self.reference.centre, max(self.shape) / 2
+        start = np.eye(3)
+        start[:2, :2] = np.round(reach * jacobian(view.homography, centre)) / reach
+        start = shift(*np.round(mapped(view.homography, centre))) @ start @ shift(*-centre)
+        return start @ self._correction(view, start, rigid=False)
+
+    def _correction(self, view: View, homography: Floats, *, rigid: bool) -> Floats:
+        """The move of the taught picture, before a map, that lays its blurred edges best on the seen ones."""
         pictures = self._edges, _edge_strength(levels(self.laid(view, homography)))
         motion, total = cv2.MOTION_EUCLIDEAN if rigid else cv2.MOTION_AFFINE, np.eye(3)
         for step in (2 * self._coarse, self._coarse):
@@ -82,9 +101,7 @@ class Stencil:
             with suppress(cv2.error):  # raised where nothing correlates; the part then fails at the pose that it has
                 better = cv2.findTransformECC(golden, seen, start, motion, _SETTLED)[1]
                 total = inverse(down) @ np.vstack([better, (0, 0, 1)]) @ down
-        total, hull = self.to_taught @ total @ inverse(self.to_taught), self.reference.hull
-        # Where the two agree, the match is the more precise.
-        return homography if np.abs(mapped(total, hull) - hull).max() < self._coarse / 2 else homography @ total
+        return self.to_taught @ total @ inverse(self.to_taught)
 
     def laid(self, view: View, homography: Floats) -> NDArray[np.uint8]:
         """A part in this frame and in the taught light. What cannot be seen of it is taken from the taught picture."""

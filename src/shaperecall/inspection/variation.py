@@ -29,6 +29,8 @@ _OUTLYING = 4.0  # deviations of the good parts' logarithmic scores
 _WINSORISED = 2.5  # of those, at which they are clipped
 _LEAST_SPREAD = 0.1  # of those, as a few parts may agree by chance
 _FAINTEST_AREA = 0.25  # a distance between areas: that of a stain of a tenth of the contrast
+# Among parts that agree closely, one that only falls in a gap between them, as a rolled thread may, is no outlier.
+_OUTLYING_AREA = 2 * _FAINTEST_AREA
 _SMOOTHING = 3.0  # cells over which the allowance is shared
 _SHARED = 0.6  # how much of the whole part's mean allowance is added to each place's own
 
@@ -131,7 +133,7 @@ def learn(stencil: Stencil, goods: Sequence[GoodPart]) -> Variation:
     while used.sum() >= _FEWEST:
         usual, area_scores, area_peaks = _area_scores(stencil, features, used)
         pixel_scores = _pixel_scores(stencil, members[used])
-        unlike = _outlying(area_scores) & (area_peaks > _FAINTEST_AREA)
+        unlike = _outlying(area_scores) & (area_peaks > _OUTLYING_AREA)
         unlike |= _outlying(pixel_scores) & (pixel_scores > 1)
         unlike &= np.flatnonzero(used) < len(parts)  # the taught picture always passes
         # A second round leaves out nothing more, or each would lower the limits for the next.

@@ -21,6 +21,8 @@ class Alignment(Comparison):
         super().__init__(view, criteria)
         self.stencil, self._slack = stencil, slack * self.taught_scale
         self.runs_on = self.reference.reaches_frame
+        if self.reference.kind == "part" and not (self.runs_on or criteria.perspective):
+            self.fitted = stencil.refitted(view)
         self.misfit = self.size_error(self.linear, *self.scales)
         if self.runs_on or criteria.perspective:
             self.fitted = self.homography = stencil.aligned(view, self.fitted, rigid=False)
