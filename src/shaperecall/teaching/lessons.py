@@ -15,6 +15,8 @@ from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Match
 from shaperecall.teaching.checks import finds_itself, hits_on_sheets
 
+_PERFECT = 0.99  # a score that only resampling keeps from 1
+
 
 def teach(model: Any, pictures: Labelled, *, polarity: Polarity = "auto") -> Any:
     """Teach a new model, or add to a taught one.
@@ -62,13 +64,17 @@ def exclude(memory: ShapeMemory, pictures: Labelled) -> dict[Any, tuple[int, int
     """
     sound = [example for example in memory.examples_ if finds_itself(memory, example)]
     before = hits_on_sheets(memory, pictures.images)
-    places = zip(pictures.images, pictures.boxes, strict=True)
+    places = list(zip(pictures.images, pictures.boxes, strict=True))
+    # A copy ties with the taught shape, so a search for either proves nothing: chance picks the winner.
+    copies = [
+        [hit.label for hit in _at(box, before[id(image)]) if _is_copy(memory, image, hit)] for image, box in places
+    ]
     memory.exclude(pictures.images, boxes=[box and _widened(box, before[id(image)], image) for image, box in places])
     after = hits_on_sheets(memory, pictures.images)
     lost = [example.label for example in sound if not finds_itself(memory, example)]
-    for n, (image, box) in enumerate(zip(pictures.images, pictures.boxes, strict=True)):
-        kept = [hit.label for hit in after[id(image)] if box is None or _same_place(hit.box, box)]
-        if alike := kept or lost:
+    for n, (image, box) in enumerate(places):
+        kept = [hit.label for hit in _at(box, after[id(image)])]
+        if alike := copies[n] or kept or lost:
             raise PictureError(
                 f"{name_of(image, n)}: that cannot be told from the taught {alike[0]}, so it is not excluded"
             )
@@ -76,9 +82,20 @@ def exclude(memory: ShapeMemory, pictures: Labelled) -> dict[Any, tuple[int, int
     return {label: (old[label], new[label]) for label in memory.classes_.tolist()}
 
 
+def _at(box: Box | None, hits: list[Match]) -> list[Match]:
+    """The hits at a box, or all of them for a whole picture."""
+    return [hit for hit in hits if box is None or _same_place(hit.box, box)]
+
+
+def _is_copy(memory: ShapeMemory, sheet: Picture, hit: Match) -> bool:
+    """Whether a hit has all of the taught shape, and nothing more."""
+    repair = memory.repair(sheet, hit) if hit.score >= _PERFECT else None
+    return repair is not None and not repair.defects
+
+
 def _widened(box: Box, hits: list[Match], sheet: Picture) -> Box:
     """A box copied from the results has no ground about the hit, so that is added."""
-    around = [box, *(box_around(hit, read(sheet).shape) for hit in hits if _same_place(hit.box, box))]
+    around = [box, *(box_around(hit, read(sheet).shape) for hit in _at(box, hits))]
     x0s, y0s, x1s, y1s = zip(*around, strict=True)
     return min(x0s), min(y0s), max(x1s), max(y1s)
 
