@@ -1,25 +1,28 @@
-"""Rerun the figures in the docs, and print them as a table."""
+"""Rerun the figures of docs/performance.md, and print them as tables."""
 
 import argparse
 import platform
+import time
 from importlib import import_module
 from pathlib import Path
 
 import cv2
 from threadpoolctl import threadpool_limits
 
+from benchmarks.cases import load_kernels
 from benchmarks.timing import written, yardstick
 
-# Each is a module with `figures`, which takes the data folder and these options.
+# Each is a module with `figures`, which takes these options.
 SECTIONS = {
-    "recognition": ("linemod", "plot"),
-    "scenes": ("linemod",),
-    "poses": (),
-    "handwriting": (),
+    "photographs": (),
+    "drawings": ("data",),
+    "inspection": ("data",),
+    "silhouettes": ("data", "linemod"),
+    "poses": ("data",),
+    "handwriting": ("data",),
     "calls": (),
     "extremes": (),
     "scaling": (),
-    "papers": (),
 }
 
 
@@ -30,7 +33,6 @@ def main() -> None:
         "--data", type=Path, metavar="FOLDER", help="public data, as benchmarks/public_data.py lays out"
     )
     parser.add_argument("--linemod", type=Path, metavar="PYTHON", help="a Python that has OpenCV's contrib wheel")
-    parser.add_argument("--plot", type=Path, metavar="FILE.png", help="draw recognition's accuracy against time")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"expected sections among {', '.join(SECTIONS)}, but got {', '.join(sorted(unknown))}")
@@ -38,16 +40,18 @@ def main() -> None:
         if path and not path.exists():
             parser.error(f"{path} does not exist")
     cv2.setNumThreads(1)
+    load_kernels()
     print(f"Python {platform.python_version()}, OpenCV {cv2.__version__}; one yardstick is {written(yardstick())}")
     for section in options.sections or SECTIONS:
         print(f"\n## {section}\n\n| Figure | Value |\n|---|---|")
-        figures = import_module(f"benchmarks.{section}").figures
         try:
+            figures = import_module(f"benchmarks.{section}").figures
             with threadpool_limits(1):
-                for name, value in figures(options.data, **{key: vars(options)[key] for key in SECTIONS[section]}):
+                for name, value in figures(**{key: vars(options)[key] for key in SECTIONS[section]}):
                     print(f"| {name:<60} | {value} |", flush=True)
         except (ModuleNotFoundError, FileNotFoundError) as error:
             print(f"| the rest | skipped: {error} |")
+    print(f"\nThis process took {time.process_time():.0f} s of CPU time.")
 
 
 if __name__ == "__main__":

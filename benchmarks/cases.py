@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 
 from benchmarks import public_data
-from shaperecall import Pose, samples, synthetic
+from shaperecall import Pose, ShapeMemory, samples, synthetic
 
 Shapes = dict[str, np.ndarray]
+Single = tuple[np.ndarray, str, str]
+Tray = tuple[np.ndarray, list[synthetic.Truth]]
 
 SIDE, RADIUS = 128, 58
 SCALES = (0.65, 1.0)
@@ -21,6 +23,21 @@ DAMAGE = {
     "scratches": {"scratches": 0.2},
     "mixed": {"cut": 0.2, "clutter": 0.2, "flipped": 0.1},
 }
+
+
+def taught(shapes: Shapes) -> ShapeMemory:
+    """With default settings."""
+    return ShapeMemory().fit(list(shapes.values()), list(shapes))
+
+
+def load_kernels() -> None:
+    """Compile or load the kernels, so that no figure counts that. The memories used here are thrown away."""
+    parts = samples.parts()
+    scene, _ = synthetic.colour_scene(parts, rng=0)
+    memory = taught(parts | {"patch": scene[100:200, 100:200]})
+    for picture in (scene, scene[..., 0], synthetic.photograph(synthetic.scene(parts, rng=0)[0]), parts["key"] < 128):
+        memory.inspect(picture)
+        memory.rank(picture)
 
 
 def library(data: Path | None) -> tuple[str, Shapes]:
@@ -53,17 +70,15 @@ def damaged(shape: np.ndarray, kind: str, rng: np.random.Generator) -> np.ndarra
     return cover > 0.5
 
 
-def singles(shapes: Shapes, each: int, seed: int) -> list[tuple[np.ndarray, str, str]]:
-    """Picture, label and damage, ``each`` times for every kind. Any run from the start is a fair sample."""
+def singles(shapes: Shapes, each: int, seed: int) -> list[Single]:
+    """Picture, label and damage, ``each`` times for every kind."""
     rng = np.random.default_rng(seed)
     labels = {kind: rng.permutation(np.resize(list(shapes), each)).tolist() for kind in DAMAGE}
     cases = ((labels[kind][n], kind) for n in range(each) for kind in DAMAGE)
     return [(damaged(shapes[label], kind, rng), label, kind) for label, kind in cases]
 
 
-def trays(
-    shapes: Shapes, count: int, scales: tuple[float, float], seed: int
-) -> list[tuple[np.ndarray, list[synthetic.Truth]]]:
+def trays(shapes: Shapes, count: int, scales: tuple[float, float], seed: int) -> list[Tray]:
     """Scenes of 640 x 480 in which twelve parts touch and overlap, with 2% of the pixels flipped."""
     rng = np.random.default_rng(seed)
     scenes = (synthetic.scene(shapes, count=12, scale_range=scales, rng=rng) for _ in range(count))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import cases, contest
+from benchmarks import cases
 from benchmarks.timing import Figures
 from shaperecall import Match, Pose, synthetic
 
@@ -21,7 +21,7 @@ _VIEWS = {
 
 def figures(data: Path | None) -> Figures:
     title, shapes = cases.library(data)
-    memory, rng = contest.taught(shapes), np.random.default_rng(0)
+    memory, rng = cases.taught(shapes), np.random.default_rng(0)
     yield f"{title}, error", "median / 95th percentile, of those named rightly"
     for name, view in _VIEWS.items():
         errors = []

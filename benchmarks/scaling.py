@@ -1,23 +1,25 @@
-"""How quickly commands start, and how a batch scales with threads and with Dask workers. Needs a quiet machine."""
+"""How quickly commands start, and how a batch scales from one core to two. Needs a quiet machine."""
 
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
 from PIL import Image
 
+from benchmarks.timing import Figures, timed
 from shaperecall import ShapeMemory, batch, samples, synthetic
 
-SCENES, SINGLES = 100, 1500
+SCENES, SINGLES = 400, 4000
 
 
-def figures(data: Path | None) -> Iterator[tuple[str, str]]:
-    """Wall-clock figures by name, on files made from the samples; ``data`` is not needed."""
+def figures() -> Figures:
+    """Wall-clock figures by name, on files made from the samples."""
     parts = samples.parts()
     memory = ShapeMemory().fit(list(parts.values()), list(parts))
     with tempfile.TemporaryDirectory() as name:
@@ -28,8 +30,8 @@ def figures(data: Path | None) -> Iterator[tuple[str, str]]:
         seconds = command_seconds("recognize", str(folder / "parts.shapes"), str(singles[0]))
         yield "`shaperecall recognize`, one picture, start to exit", f"{seconds:.2f} s"
         yield "find, one sheet of 19 megapixels: 1 and 2 threads", one_sheet()
-        yield from scaling("find, 640 x 480 files", "find", memory, scenes)
-        yield from scaling("recognize, 128 x 128 files", "recognize", memory, singles)
+        yield f"find, {SCENES} files of 640 x 480: 1 and 2 jobs", scaling("find", memory, scenes)
+        yield f"recognize, {SINGLES:,} files of 128 x 128: 1 and 2 jobs", scaling("recognize", memory, singles)
 
 
 def write_pictures(parts: dict, folder: Path) -> tuple[list[Path], list[Path]]:
@@ -59,27 +61,17 @@ def one_sheet() -> str:
     sheet = synthetic.sheet(symbols, (3600, 5200), count=400, rng=0)[0] > 0.5
     for threads in (2, 1):  # which leaves it as the other figures need it
         cv2.setNumThreads(threads)
-        times.append(median_seconds(lambda: memory.find(sheet), runs=3))
+        times.append(median_seconds(lambda: memory.find(sheet), runs=1))
     return f"{times[1]:.2f} and {times[0]:.2f} s ({times[1] / times[0]:.2f} times)"
 
 
 def command_seconds(*args: str) -> float:
     command = [sys.executable, "-m", "shaperecall", *args]
-    return median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), runs=5)
+    return median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), runs=3)
 
 
-def scaling(name: str, task: str, memory: ShapeMemory, paths: list[Path]) -> Iterator[tuple[str, str]]:
-    from distributed import LocalCluster
-
-    def rate(**where: object) -> float:
-        return len(paths) / median_seconds(lambda: list(batch.run(task, memory, paths, **where)), runs=1)
-
-    def compared(one: float, two: float) -> str:
-        return f"{one:,.0f} and {two:,.0f} pictures a second ({two / one:.2f} times)"
-
-    yield f"{name}: 1 and 2 threads", compared(rate(jobs=1), rate(jobs=2))
-    rates = []
-    for workers in (1, 2):
-        with LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-            rates.append(rate(scheduler=cluster.scheduler_address))
-    yield f"{name}: 1 and 2 Dask workers", compared(*rates)
+def scaling(task: str, memory: ShapeMemory, paths: list[Path]) -> str:
+    """One run each, which includes the start of any processes."""
+    seconds = (timed(partial(list, batch.run(task, memory, paths, jobs=jobs)), time.perf_counter)[1] for jobs in (1, 2))
+    one, two = (len(paths) / each for each in seconds)
+    return f"{one:,.0f} and {two:,.0f} pictures a second ({two / one:.2f} times)"

@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.peers.templates import Hit, denoised, separate, views
 
-_ANGLES = 36
+_ANGLES = 72
 _SPREADS = [4, 8]  # pixels, at each level of the pyramid
 _BORDER = 32  # linemod sees nothing near the picture's edge
 _THRESHOLDS = (90, 80, 70, 55)  # of similarity; a high one is quick, so it is tried first
@@ -33,7 +33,7 @@ class Linemod:
         weakref.finalize(self, self.process.communicate)
         self._call("teach", shapes, scales)
 
-    def recognize(self, mask: np.ndarray) -> str | None:
+    def recognize(self, mask: np.ndarray) -> tuple[float, str | None]:
         return self._call("recognize", mask)
 
     def find(self, mask: np.ndarray) -> list[Hit]:
@@ -61,11 +61,11 @@ class Detector:
             if number >= 0:
                 self.taught.append((view, x + box[0], y + box[1]))
 
-    def recognize(self, mask: np.ndarray) -> str | None:
+    def recognize(self, mask: np.ndarray) -> tuple[float, str | None]:
         for threshold in _THRESHOLDS:
             if hits := self._hits(mask, threshold, _CHECKED):
-                return max(hits).label
-        return None
+                return max(hits)[:2]
+        return 0.0, None
 
     def find(self, mask: np.ndarray) -> list[Hit]:
         return separate(self._hits(mask, _SCENE_THRESHOLD, 12 * _CHECKED))

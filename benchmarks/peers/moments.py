@@ -1,4 +1,7 @@
-"""The nearest taught shape by moments: Hu's through ``cv2.matchShapes``, and Zernike's through mahotas."""
+"""The nearest taught shape by moments: Hu's through ``cv2.matchShapes``, and Zernike's through mahotas.
+
+A score is minus the distance.
+"""
 
 import cv2
 import numpy as np
@@ -14,9 +17,9 @@ class MatchShapes:
     def __init__(self, shapes: dict[str, np.ndarray], scales: tuple[float, float]) -> None:
         self.outlines = {label: _largest_outline(shape) for label, shape in shapes.items()}
 
-    def recognize(self, mask: np.ndarray) -> str:
-        outline = _largest_outline(mask)
-        return min(self.outlines, key=lambda n: cv2.matchShapes(outline, self.outlines[n], cv2.CONTOURS_MATCH_I1, 0))
+    def recognize(self, mask: np.ndarray) -> tuple[float, str]:
+        seen = _largest_outline(mask)
+        return max((-cv2.matchShapes(seen, own, cv2.CONTOURS_MATCH_I1, 0), n) for n, own in self.outlines.items())
 
 
 class Zernike:
@@ -29,15 +32,16 @@ class Zernike:
         self.labels = [view.label for view in taught]
         self.features = np.array([self._features(view.drawn(shapes) > 127) for view in taught])
 
-    def recognize(self, mask: np.ndarray) -> str:
-        return self.labels[np.abs(self.features - self._features(mask)).sum(axis=1).argmin()]
+    def recognize(self, mask: np.ndarray) -> tuple[float, str]:
+        distances = np.abs(self.features - self._features(mask)).sum(axis=1)
+        return -distances.min(), self.labels[distances.argmin()]
 
     def _features(self, mask: np.ndarray) -> np.ndarray:
         middle = (_ZERNIKE_SIDE - 1) / 2
-        return self.moments(normalised(mask, _ZERNIKE_SIDE, _REACH), middle, _DEGREE, cm=(middle, middle))
+        return self.moments(_normalised(mask, _ZERNIKE_SIDE, _REACH), middle, _DEGREE, cm=(middle, middle))
 
 
-def normalised(mask: np.ndarray, side: int, reach: float) -> np.ndarray:
+def _normalised(mask: np.ndarray, side: int, reach: float) -> np.ndarray:
     """A denoised picture from 0 to 1, about the centroid and out to ``reach`` root mean square radii."""
     picture = denoised(mask)
     moments = cv2.moments(picture)
