@@ -39,7 +39,7 @@ def test_halve_and_brightness(shape):
     expected = (filtered(planes, [1, 2, 1], [1, 2, 1])[:, ::2, ::2] + 8) // 16
     np.testing.assert_array_equal(gradients.halve(planes), expected)
     gradients.brightness(planes, tones)
-    np.testing.assert_array_equal(tones, (np.average(planes, 0, [1, 2, 1][: len(planes)]) + 0.5).astype(int).ravel())
+    np.testing.assert_array_equal(tones, (np.average(planes, 0, [1, 6, 1][: len(planes)]) + 0.5).astype(int).ravel())
 
 
 @pytest.mark.parametrize("odd", [None, 0, 12_287, 12_289, -1])
@@ -93,7 +93,7 @@ def ridge_points(picture, low):
     planes, smooth, slope = np.moveaxis(np.atleast_3d(picture), 2, 0), [1, 6, 10, 6, 1], [-1, -2, 0, 2, 1]
     slopes = (filtered(planes, smooth, slope) + 1j * filtered(planes, slope, smooth)) / 72
     steepest = np.take_along_axis(slopes, np.abs(slopes).argmax(0)[None], 0)[0]
-    brighter = np.average(slopes, 0, [1, 2, 1][: len(planes)])
+    brighter = np.average(slopes, 0, [1, 6, 1][: len(planes)])
     size, upright = np.abs(steepest).round(9), np.abs(steepest.real) >= np.abs(steepest.imag)
     back, on = (np.where(upright, np.roll(size, way, 1), np.roll(size, way, 0)) for way in (1, -1))
     y, x = np.nonzero(np.pad(((size > low) & (size > back) & (size >= on))[1:-1, 1:-1], 1))

@@ -412,8 +412,8 @@ def test_log_odds():
 
 
 @pytest.mark.parametrize(("exact", "is_cut"), [(True, False), (True, True), (False, True)])
-def test_score(exact, is_cut):
-    """The three rules are formulas, so here Python's interpreter works them out, and NumPy joins them."""
+def test_score(exact, is_cut, monkeypatch):
+    """The rules are formulas, so here Python's interpreter works them out, and NumPy joins them."""
     table, templates = random_features(300) * np.linspace(0, 1, 300)[:, None], lever_index().tables.templates.copy()
     seen, hypotheses = table.view(verify.MEASURES)[:, 0], np.zeros(len(table), HYPOTHESIS)
     for share in ("unseen", "unmatched", "lopsided", "chance"):
@@ -421,6 +421,8 @@ def test_score(exact, is_cut):
     seen["hidden"] = np.minimum(seen["hidden"], seen["unmatched"])
     templates["exact"], templates["cut"], hypotheses["merit"] = exact, is_cut, np.arange(len(table))
     score.score(templates, hypotheses, table)
+    for rule in ("_whole", "_precise"):
+        monkeypatch.setattr(score, rule, getattr(score, rule).py_func)
     rows = [SimpleNamespace(**dict(zip(verify.FEATURES, row, strict=True))) for row in table]
     by_silhouette = np.array([score._silhouette.py_func(*each) for each in zip(rows, network(table), strict=True)])
     by_chance, by_tones = (np.array([*map(rule.py_func, rows)]) for rule in (score._beyond_chance, score._alike))

@@ -23,6 +23,8 @@ DUST, SPARSE = 0.002, 0.035
 CLEARANCE, SMOOTHEST = 3.2, 3.0
 # The noise, in grey levels, that is left when the smoothed picture is made two-toned again.
 RESIDUAL = 25.0
+# The edges of a rough picture stray by this share of the blur that it needs.
+JITTER = 0.36
 
 
 class Cleaned(NamedTuple):
@@ -73,10 +75,19 @@ def clean(pixels: NDArray[Any]) -> Cleaned:
     if deviation**2 < SPARSE:
         return Cleaned(_without_specks(planes[0], (dark + light) / 2)[None], jitter=math.sqrt(lone / 2), two_tone=True)
     blur = min(max(CLEARANCE * deviation / math.sqrt(math.pi), 0.8), SMOOTHEST)
-    gain = 255 * 2 * blur / max(ink - ground, 0.05 * (light - dark))  # leaves a step a pixel wide
+    return _two_toned(planes[0], blur, deviation / math.sqrt(2), ground, ink)
+
+
+def smoothed(picture: Cleaned, blur: float) -> Cleaned:
+    """A two-toned picture without the holes, scan lines or ragged edges that hide its outlines."""
+    plane = picture.planes[len(picture.planes) // 2]
+    return _two_toned(plane, blur, JITTER * blur, *_tones(blurred(plane, 2.0)))
+
+
+def _two_toned(plane: NDArray[np.uint8], blur: float, jitter: float, ground: float, ink: float) -> Cleaned:
+    gain = 255 * 2 * blur / max(ink - ground, 12)  # leaves a step a pixel wide
     ramp = np.clip((np.arange(256) - (ground + ink) / 2) * gain + 127.5, 0, 255).astype(np.uint8)
-    planes = np.asarray(cv2.LUT(blurred(planes[0], blur), ramp), np.uint8)[None]
-    return Cleaned(planes, RESIDUAL, blur, deviation / math.sqrt(2), True)
+    return Cleaned(np.asarray(cv2.LUT(blurred(plane, blur), ramp), np.uint8)[None], RESIDUAL, blur, jitter, True)
 
 
 @kernel

@@ -136,7 +136,7 @@ class TemplateIndex:
         for number, (member, row) in enumerate(zip(self.members, templates, strict=True)):
             example = self.examples[self.sources[number][0]]
             if member.exact and member.radius > limit.SWEPT_RADIUS and not example.boxed:
-                if member.thin < 0.5:
+                if member.thin < limit.STROKED:
                     continue
                 low, high = np.divide(limit.SWEPT_STROKES, member.radius)
             elif bounds.scale_range and bounds.scale_range[1] / bounds.scale_range[0] <= 4:
@@ -153,7 +153,8 @@ class TemplateIndex:
                     slack = (
                         not member.exact
                         or not member.symmetry
-                        or (member.radius > limit.SWEPT_RADIUS and not example.boxed)
+                        or member.radius > limit.SWEPT_RADIUS
+                        or example.ignore is not None
                     )
                     rows = [(number, radius, sign, anchor, slack) for sign in polarities for anchor in range(anchors)]
                     radii = (LARGEST,) if member.symmetry else (LARGEST, LARGEST_DISC)

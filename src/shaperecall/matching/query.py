@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.edges.detect import Records
-from shaperecall.edges.noise import clean
+from shaperecall.edges.noise import clean, smoothed
 from shaperecall.edges.pyramid import Pyramid, build_pyramid, join
 from shaperecall.geometry.pose import Pose
 from shaperecall.matching import thresholds as limit
@@ -20,12 +20,14 @@ from shaperecall.matching.rivals import decide, is_other_handed, rivals_of
 from shaperecall.matching.score import score
 from shaperecall.matching.search import Search, by_merit
 from shaperecall.matching.suppression import claim
-from shaperecall.matching.verify import verify
+from shaperecall.matching.verify import MEASURES, verify
 from shaperecall.results import Match
 from shaperecall.templates.boxes import Box
 
 # A region is widened to multiples of this many pixels, so that its pyramid is a piece of the whole picture's.
 ALIGNED = 32
+# A picture of more bytes than this is not kept for a second look.
+KEPT = 1 << 22
 # Pixels: a pose that is out of its range by less than this at its rim is on the bound, as far as can be measured.
 ON_BOUND = 0.25
 
@@ -42,14 +44,32 @@ class Query:
             bounds = replace(bounds, polarity="light")
         self._picture, self._sight = clean(np.ascontiguousarray(pixels[top:y1, left:x1])), complex(x0 - left, y0 - top)
         self.index, self.corner, self.min_score = index, complex(left, top), min_score
-        finest = index.bounded(bounds).finest
+        self._bounds, finest = bounds, index.bounded(bounds).finest
         self.search = Search(index, bounds, build_pyramid(self._picture, self._sight, finest=finest))
-        if not finest:  # its pixels are not needed again
+        if not finest and self._picture.planes.size > KEPT:
             self._picture = self._picture._replace(planes=self._picture.planes[:, :0, :0].copy())
 
     def best(self) -> Match | None:
         """The match with the most merit, accepted or not."""
-        return self._best(self.search.for_one())
+        found = self.search.for_one()
+        match = self._best(found)
+        if (match and match.accepted) or not self._is_rough(found[:3]):
+            return match
+        first = self.search
+        for blur in limit.SECOND_LOOKS:
+            self.search = Search(self.index, self._bounds, build_pyramid(smoothed(self._picture, blur), self._sight))
+            if (second := self._best(self.search.for_one())) and second.accepted:
+                return second
+        self.search = first
+        return match
+
+    def _is_rough(self, found: Records) -> bool:
+        """Whether the best silhouettes are full of holes or breaks that no smoothing has taken out yet."""
+        if self._picture.blur or not self._picture.planes.size or not self.index.all_exact:
+            return False
+        seen = verify(self.search.tables, self.search.pyramid, found.copy()).view(MEASURES)
+        is_holed = (seen["flaws"] > limit.ROUGH_FLAWS) & (seen["unmatched"] < limit.ROUGH_UNMATCHED)
+        return bool((is_holed | (seen["breaks"] > limit.ROUGH_BREAKS)).any())
 
     def ranked(self) -> list[Match]:
         """The best match of each label. A rival scores no more than its share of the winner's merit allows."""

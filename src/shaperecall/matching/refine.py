@@ -40,6 +40,7 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
     if not template.exact:
         return float(1 - (1 - max(limit.TEXTURED_SUPPORT * share, least / outline)) / (1 + chances / 2))
     as_taught = abs(radius - template.radius) < limit.AS_TAUGHT * template.radius
+    as_taught |= template.thin > limit.STROKED and not template.boxed and radius < template.radius  # from a legend
     telling = min(
         limit.TELLING * (1 + limit.TELLING_IN_CLUTTER * chances) / outline,
         limit.WHOLE if as_taught else limit.WHOLE_RESCALED,

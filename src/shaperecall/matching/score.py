@@ -66,10 +66,19 @@ def _whole(seen: Record) -> float:
 
 @inlined
 def _precise(seen: Record) -> float:
-    """The score of a large silhouette that is mostly there, and exact where it is. A drawing may differ in one stroke."""
+    """The score of a silhouette that is mostly there, and exact. Not of a drawing: one stroke may matter."""
     is_drawing = seen.boxed or (seen.thin > 0.5 and seen.uneven < limit.BUSY)
-    lacking = 1.1 * (max(seen.unmatched, seen.lopsided) + seen.unseen) + 0.3 * seen.flaws
-    loose = 2 * seen.drift + 1.5 * max(seen.error - 0.25, 0.0) + 0.03 * seen.glides + 0.3 * seen.offset + seen.stretch
+    lacking = (
+        1.1 * (max(seen.unmatched - 0.25 * seen.hidden * (seen.error < 0.15), seen.lopsided - 0.25) + seen.unseen)
+        + 0.3 * seen.flaws
+    )
+    loose = (
+        2 * seen.drift
+        + 1.5 * max(seen.error - 0.28, 0.0)
+        + 0.03 * min(seen.glides, 4.0)
+        + 0.3 * seen.offset
+        + seen.stretch
+    )
     return float((1 - lacking - loose) * min(seen.turning * seen.size / limit.DISTINCTIVE, 1.0) ** 2 * (not is_drawing))
 
 
@@ -77,13 +86,21 @@ def _precise(seen: Record) -> float:
 def _silhouette(seen: Record, odds: float) -> float:
     # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
     shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
-    odds -= (max(seen.offset - 0.3, 0.0) + 0.1 * max(seen.glides - 2, 0.0) * (shown < 0.65)) * (1 - seen.thin)
+    shown -= 0.012 * min(max(seen.glides - 1, 0.0), 8.0)
+    odds -= max(seen.offset - 0.3, 0.0) * (1 - seen.thin)
+    odds -= (
+        12 * seen.erased * seen.thin * (seen.size < 25)
+    )  # in small lettering, a stroke's end is the whole difference
     belief = math.tanh(odds / (2 if odds > 0 else 3))
     damaged = max(min(0.5 + 0.5 * min(belief, belief * min(shown, 1.0)), shown), _precise(seen))
     # Each of these marks another thing altogether, whatever else is in its favour.
     patterned = seen.flaws * (1 - seen.two_tone) * min(seen.unmatched / limit.WHOLE_FLAWS, 1.0) ** 2 / limit.PATTERNED
-    grid, other_symbol = seen.crossings * seen.ruled / limit.RULED, seen.additions * seen.thin / limit.ADDED
-    doubt = max(patterned, grid, other_symbol, seen.twofold / limit.TWOFOLD)
+    grid, other_symbol = (
+        max(min(seen.crossings / limit.CROSSED, 1.0), 2 * seen.crossings) * seen.ruled / limit.RULED,
+        seen.additions * seen.thin / limit.ADDED,
+    )
+    speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
+    doubt = max(speck, patterned, grid, other_symbol, seen.twofold / limit.TWOFOLD)
     return float(max(_whole(seen), min(damaged, 1 / (1 + doubt**4))))
 
 

@@ -21,10 +21,12 @@ SHORTEST, LONGEST = 22.0, 260.0
 SWEPT_RADIUS = 34.0
 # The scales at which it is swept, unless scale_range says. Symbols of one drawing have one size.
 SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.8, 1.25)
+# A template that is this thin has strokes.
+STROKED = 0.2
 # Pixels: a symbol of strokes is also swept between these radii, where wires cut all its fragments.
 SWEPT_STROKES = 9.0, 17.0
 # The ratio of one swept scale to the next, and the anchors at each.
-SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 7, 16
+SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 5, 16
 
 # Refining
 
@@ -105,8 +107,10 @@ WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
 DISTINCTIVE = 300.0
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
 PATTERNED = 0.85
-# One whose crossings times its ruled share are more than this is some cells of a grid.
-RULED = 0.05
+# One with crossings of this share of its outline, and this share of it ruled, is some cells of a grid.
+CROSSED, RULED = 0.15, 0.33
+# At a size that was not taught, a radius of fewer match distances than this is a speck or a letter.
+SPECK = 11.8
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
 ADDED, TWOFOLD = 0.28, 0.6
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
@@ -154,6 +158,9 @@ SURE = 0.6
 MOST_OF, LIKELY = 0.2, 0.45
 # With this share, it does not even wait for the rest of its batch of proposals.
 NEARLY_ALL = 0.45
+# Where one shape is wanted, it is sought again if the best has more flaws than this but less than this unmatched, or
+# more breaks than this; the picture is then smoothed by so many pixels in turn.
+ROUGH_FLAWS, ROUGH_UNMATCHED, ROUGH_BREAKS, SECOND_LOOKS = 0.8, 0.3, 10.0, (1.1, 1.8)
 # A near miss has at least this share of the least score.
 NEAR = 0.4
 
