@@ -187,3 +187,8 @@ def test_a_picture_without_a_taught_part_does_not_pass(rng):
 def test_a_mirror_image_does_not_pass_for_a_handed_part():
     memory = sr.ShapeMemory().fit([filmed(portrait(LEVER, 45, 210))], ["lever"])
     assert not memory.verdict(filmed(portrait(LEVER, 45, 210)[::-1], 1)).passed
+
+
+def test_a_shape_that_fills_its_picture_is_one_hit():
+    picture = cv2.resize(SHAPES["key"], (900, 900), interpolation=cv2.INTER_CUBIC)
+    assert len(taught({"key": picture}).find(picture)) == 1

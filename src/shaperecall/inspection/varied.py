@@ -13,6 +13,9 @@ from shaperecall.inspection.view import View
 _AREA_REACH = 20  # pixels: how far from a flaw the areas that hold it raise their alarm
 _SUSPECT = 0.8  # a flaw that is only just past the limit is as large as what comes this near to it
 
+# Pixels: a match that gives the taught size this closely was misled by no detail, and is more precise than a refit.
+_EXACT = 0.02
+
 
 class Alignment(Comparison):
     """A part laid in a stencil: at the nearest size that passes, unless it is further off than a slack in pixels."""
@@ -21,7 +24,8 @@ class Alignment(Comparison):
         super().__init__(view, criteria)
         self.stencil, self._slack = stencil, slack * self.taught_scale
         self.runs_on = self.reference.reaches_frame
-        if self.reference.kind == "part" and not (self.runs_on or criteria.perspective):
+        is_exact = self.size_error(self.linear, *self.scales) < _EXACT
+        if self.reference.kind == "part" and not (is_exact or self.runs_on or criteria.perspective):
             self.fitted = stencil.refitted(view)
         self.misfit = self.size_error(self.linear, *self.scales)
         if self.runs_on or criteria.perspective:

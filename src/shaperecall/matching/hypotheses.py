@@ -42,6 +42,7 @@ TEMPLATE = np.dtype(
         ("thin", np.float32),
         ("outline", np.float64),  # its length, in radii
         ("smallest", np.float64),  # the least radius that can be told, whatever the range
+        ("vetoes", np.bool_),  # an exclusion
         ("prior", np.float64),
     ]
 )

@@ -67,6 +67,7 @@ def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
             member.thin,
             member.outline,
             least,
+            example.label is None,
         )
         rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
         first += len(member.levels)

@@ -53,23 +53,29 @@ class Query:
         """The match with the most merit, accepted or not."""
         found = self.search.for_one()
         match = self._best(found)
-        if (match and match.accepted) or not self._is_rough(found[:3]):
+        if (match and match.score >= limit.CONVINCING) or not self._is_rough(found[:3]):
             return match
-        first = self.search
-        for blur in limit.SECOND_LOOKS:
-            self.search = Search(self.index, self._bounds, build_pyramid(smoothed(self._picture, blur), self._sight))
-            if (second := self._best(self.search.for_one())) and second.accepted:
-                return second
+        first, pyramid = self.search, build_pyramid(smoothed(self._picture, limit.SECOND_LOOK), self._sight)
+        self.search = Search(self.index, self._bounds, pyramid)
+        second = self._best(self.search.for_one())
+        if second and second.accepted and not (match and match.score > second.score):
+            return second
         self.search = first
         return match
 
     def _is_rough(self, found: Records) -> bool:
-        """Whether the best silhouettes are full of holes or breaks that no smoothing has taken out yet."""
-        if self._picture.blur or not self._picture.planes.size or not self.index.all_exact:
+        """Whether the picture has speckle, scan lines or ragged edges that no smoothing has taken out yet."""
+        if (
+            self._picture.blur
+            or len(self._picture.planes) > 1
+            or not self._picture.planes.size
+            or not self.index.all_exact
+        ):
             return False
-        seen = verify(self.search.tables, self.search.pyramid, found.copy()).view(MEASURES)
-        is_holed = (seen["flaws"] > limit.ROUGH_FLAWS) & (seen["unmatched"] < limit.ROUGH_UNMATCHED)
-        return bool((is_holed | (seen["breaks"] > limit.ROUGH_BREAKS)).any())
+        levels = self.search.pyramid.levels[:2]
+        points = levels["last"] - levels["first"]
+        breaks = verify(self.search.tables, self.search.pyramid, found.copy()).view(MEASURES)["breaks"]
+        return bool(points[0] > limit.ROUGH_POINTS * points[-1] or (breaks > limit.ROUGH_BREAKS).any())
 
     def ranked(self) -> list[Match]:
         """The best match of each label. A rival scores no more than its share of the winner's merit allows."""

@@ -68,10 +68,8 @@ def _whole(seen: Record) -> float:
 def _precise(seen: Record) -> float:
     """The score of a silhouette that is mostly there, and exact. Not of a drawing: one stroke may matter."""
     is_drawing = seen.boxed or (seen.thin > 0.5 and seen.uneven < limit.BUSY)
-    lacking = (
-        1.1 * (max(seen.unmatched - 0.25 * seen.hidden * (seen.error < 0.15), seen.lopsided - 0.25) + seen.unseen)
-        + 0.3 * seen.flaws
-    )
+    lacking = max(seen.unmatched - 0.25 * seen.hidden * (seen.error < 0.15), seen.lopsided - 0.25) + seen.unseen
+    lacking += 0.3 * max(seen.flaws - seen.unmatched, 0.0)
     loose = (
         2 * seen.drift
         + 1.5 * max(seen.error - 0.28, 0.0)
@@ -139,6 +137,8 @@ def _score(templates: Records, hypotheses: Records, table: NDArray[np.float64], 
             believed = max(_silhouette(seen, odds[n]), _beyond_chance(seen) * template.cut)
         else:
             believed = max(_alike(seen), _beyond_chance(seen))
+        if template.vetoes and seen.unmatched + seen.unseen > limit.WHOLE_FLAWS:  # it may hold part of a true copy
+            believed *= limit.PARTLY_EXCLUDED
         hypothesis.score = believed * (hypothesis.merit > 0)
         rescaled = limit.RESCALED * min(seen.rescaled, limit.MOST_RESCALED)
         unlikely = rescaled + limit.STRETCHED * seen.stretch + limit.SWOLLEN * seen.offset

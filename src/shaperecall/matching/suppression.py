@@ -48,12 +48,15 @@ def _visit(
 @kernel
 def claim(tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.float32]) -> NDArray[np.bool_]:
     """Which hits, taken in order, have edges of their own. Those get the hit's merit in ``claimed``, on all levels."""
-    kept = np.zeros(len(hits), np.bool_)
+    kept, finest = np.zeros(len(hits), np.bool_), len(pyramid.levels)
+    for n in range(len(hits)):
+        finest = min(finest, hits[n].level)
     for n in range(len(hits)):
         hit = hits[n]
         kept[n] = _visit(tables, pyramid, hit, hit.level, claimed, False) < limit.SHARED
         for index in range(len(pyramid.levels) if kept[n] else 0):
             level, radius = pyramid.levels[index], length(hit.turn)
-            if index == hit.level or (level.width and 3 * level.step < radius < limit.CLAIMED_RADIUS * level.step):
+            is_wanted = index >= finest or radius < limit.CLAIMED_RADIUS * level.step
+            if index == hit.level or (is_wanted and level.width and 3 * level.step < radius):
                 _visit(tables, pyramid, hit, index, claimed, True)
     return kept

@@ -149,6 +149,8 @@ ACHIRAL = 0.975
 # A mirror image fits clearly better if it matches this many more pixels, and lacks less than this share as much.
 # The hit then keeps this share of its score.
 HANDED, HANDED_SHARE, OTHER_HAND = 12.0, 0.8, 0.45
+# An exclusion that is not whole keeps this share of its score.
+PARTLY_EXCLUDED = 0.2
 # A hit that shares more of its edges than this with a better one is the same thing.
 SHARED = 0.4
 # A hit with this score claims its edges at once, which spares later passes that part of the picture.
@@ -158,9 +160,11 @@ SURE = 0.6
 MOST_OF, LIKELY = 0.2, 0.45
 # With this share, it does not even wait for the rest of its batch of proposals.
 NEARLY_ALL = 0.45
-# Where one shape is wanted, it is sought again if the best has more flaws than this but less than this unmatched, or
-# more breaks than this; the picture is then smoothed by so many pixels in turn.
-ROUGH_FLAWS, ROUGH_UNMATCHED, ROUGH_BREAKS, SECOND_LOOKS = 0.8, 0.3, 10.0, (1.1, 1.8)
+# Where one shape is wanted and none has this score, a rough picture is searched again, smoothed by so many pixels.
+CONVINCING, SECOND_LOOK = 0.65, 1.6
+# It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice; or
+# if a good candidate has this many breaks.
+ROUGH_POINTS, ROUGH_BREAKS = 3.0, 10.0
 # A near miss has at least this share of the least score.
 NEAR = 0.4
 
