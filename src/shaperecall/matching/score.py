@@ -121,6 +121,7 @@ def _alike(seen: Record) -> float:
         0.5 * seen.unseen + 0.2 * seen.rescaled + 0.3 * max(seen.faded - 0.9, 0.0) + 0.3 * max(seen.stretch - 0.05, 0.0)
     )
     doubt += 0.3 * max(seen.lopsided - 0.55, 0.0) + 0.05 * max(3.5 - seen.turning, 0.0)  # one straight edge is like any
+    doubt += 0.2 * max(1 - seen.size / 20, 0.0) + 0.8 * max(seen.unmatched - 0.52, 0.0)  # a few tones agree by chance
     by_tones = 1 - (seen.unlike + 0.3 * max(seen.unmatched - 0.25, 0.0) + doubt) / limit.UNLIKE / 2
     by_outline = 1 - (seen.outline + max(seen.error - 0.3, 0.0) + 0.1 + doubt) / limit.UNLIKE / 2
     alike = max(by_tones, by_outline * (seen.turning > 5 and seen.size > 12), 0.0)  # an outline is closed, and not tiny

@@ -108,7 +108,7 @@ DISTINCTIVE = 300.0
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
 PATTERNED = 0.85
 # One with crossings of this share of its outline, and this share of it ruled, is some cells of a grid.
-CROSSED, RULED = 0.15, 0.33
+CROSSED, RULED = 0.15, 0.28
 # At a size that was not taught, a radius of fewer match distances than this is a speck or a letter.
 SPECK = 11.8
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
