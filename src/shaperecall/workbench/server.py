@@ -94,7 +94,14 @@ def running(
             yield f"http://{host}/{token}/"
         finally:
             server.task_dispatcher.shutdown()
-            server.trigger.pull_trigger(lambda: waitress.wasyncore.close_all(channels))
+            pulled = threading.Event()
+
+            def close() -> None:
+                pulled.wait()  # the loop may wake early, and must not close the trigger while it is being pulled
+                waitress.wasyncore.close_all(channels)
+
+            server.trigger.pull_trigger(close)
+            pulled.set()
             thread.join()
 
 
