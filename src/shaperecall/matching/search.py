@@ -51,11 +51,17 @@ class Search:
         self._claims = np.zeros(len(pyramid.edgels), np.float32)
         self._seen = np.zeros((3, 1024 << (len(pyramid.edgels) // 4096).bit_length()), np.int64)
         self._found: list[Records] = []
-        self._best = self._best_score = self._least = 0.0
+        self._has_claims = False
+        self._best_score = self._least = 0.0
 
     @property
     def candidates(self) -> Records:
         return by_merit(join(self._found, HYPOTHESIS))
+
+    @property
+    def _finest(self) -> int:
+        """The first level of the pyramid that was not left empty."""
+        return int(np.argmax(self.pyramid.levels["width"] > 0))
 
     def for_all(self) -> Records:
         """Search the whole picture, and give the candidates."""
@@ -82,7 +88,7 @@ class Search:
             guesses[:] = found[0]
         elif len(places):
             guesses["centre"], guesses["polarity"] = places.mean(), 1
-            guesses["level"] = np.argmax(self.pyramid.levels["width"] > 0)
+            guesses["level"] = self._finest
             guesses["turn"] = max(np.abs(places - places.mean()).max(), 2)
         guesses["template"] = np.arange(len(guesses))
         self.judge(guesses)["merit"] += 1e-9
@@ -135,7 +141,7 @@ class Search:
         waiting, count = by_merit(screened), limit.FIRST_BATCH
         while len(waiting) and waiting["merit"][0] > 0.8 * self._least:
             batch, waiting, count = waiting[:count], waiting[count:], count * limit.BATCH_GROWTH
-            claims = self._claims if self._best else _UNCLAIMED
+            claims = self._claims if self._has_claims else _UNCLAIMED
             batch = descend(self.tables, self.pyramid, self.freedom, self._least, self._seen, claims, batch)
             if len(batch) and len(batch := by_merit(self.judge(batch))):
                 self._found.append(batch)
@@ -143,7 +149,7 @@ class Search:
 
     def _claim(self, found: Records) -> None:
         if len(sure := found.compress(found["score"] >= limit.SURE)):
-            self._best = max(self._best, sure["merit"][0])
+            self._has_claims = True
             claim(self.tables, self.pyramid, sure, self._claims)
 
     def _screened(self, schedule: tuple[limit.Pass, ...]) -> Iterator[Records]:
@@ -177,7 +183,7 @@ class Search:
         poses = poses[
             np.where(poses["polarity"] > 0, *(templates[way][poses["template"]] for way in ("light", "dark")))
         ]
-        poses["level"] = np.argmax(self.pyramid.levels["width"] > 0)
+        poses["level"] = self._finest
         return np.asarray(poses)
 
     def _from_anchors(self, level: int) -> list[Piece]:
