@@ -135,11 +135,13 @@ def test_a_box_picks_the_good_part_of_a_tray():
 
 def test_variation_is_stored_and_stays_with_its_example(tmp_path):
     probe = threaded(100, SCRATCH)
-    before = rods().inspect(probe)[0].defects
     memory = taught().partial_fit([threaded(0)], ["rod"]).learn_variation([threaded(seed) for seed in range(1, 20)])
+    before = memory.inspect(probe)[0].deviation
+    assert before == pytest.approx(rods().inspect(probe)[0].deviation, rel=0.01)
     memory.forget("bracket").rename("rod", "stud").save(tmp_path / "stud.shapes")
+    assert memory.inspect(probe)[0].deviation == pytest.approx(before, rel=0.01)
     for again in (sr.load(tmp_path / "stud.shapes"), pickle.loads(pickle.dumps(memory))):
-        assert again.inspect(probe)[0].defects == before
+        assert again.inspect(probe)[0].defects == memory.inspect(probe)[0].defects
     assert sr.load(tmp_path / "stud.shapes").learn_variation([threaded(20)]).variations_[0].count == 20
     assert memory.fit([threaded(0)], ["rod"]).variations_ == {}
 
@@ -151,7 +153,7 @@ def test_variation_is_stored_and_stays_with_its_example(tmp_path):
         ("good0_parts", lambda array: array[:, 8:]),
         ("good0_frame", lambda array: 0 * array),
         ("good0_names", lambda array: array[1:]),
-        ("good0_area_allowance", lambda array: -array),
+        ("good0_allowances", lambda array: -array),
     ],
 )
 def test_a_model_with_impossible_good_parts_is_refused(tmp_path, name, change):

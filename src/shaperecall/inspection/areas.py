@@ -1,34 +1,46 @@
 """A memory of small areas: how unlike each area of a part is to all that good parts show near that place."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import kernel
-from shaperecall.inspection.raster import Levels, blurred, gradients
+from shaperecall.pictures.raster import Levels, blurred, gradients
 
 CELL = 4  # pixels
-REACH = 2  # an area runs this many cells each way from its middle
+REACH = 3  # an area runs this many cells each way from its middle
 CREEP = (1, 4)  # how many cells an area may move across the part, and along it
 _ORIENTATIONS = 6
 _POOLING = 2.5  # pixels
 _FLAT = 1e-3  # a slope, in contrasts a pixel, below which the square root would only magnify noise
-_TONE_WEIGHT = 0.2
+_TONE_WEIGHT = 0.2  # beside a hue's: shadows and highlights change the one, and hardly the other
+_OPPONENTS = np.array([[1, -1, 0], [1, 1, -2]], np.float32).T / np.sqrt([2, 6], dtype=np.float32)  # red, yellow
 
 
 def features(picture: Levels) -> Levels:
-    """For each cell of a picture in units of contrast: the strength of edges at each orientation, and the tones.
+    """For each cell of a picture in units of contrast: the strength of edges at each orientation, tone and hue.
 
     The result has the shape (features, rows, columns).
     """
-    slope, direction = cv2.cartToPolar(*gradients(blurred(picture.mean(2), 0.7)))
+    channels = picture.shape[2]
+    grey = picture @ np.full(channels, channels**-0.5, np.float32)
+    slope, direction = cv2.cartToPolar(*gradients(blurred(grey, 0.7)))
     turn = direction * np.float32(_ORIENTATIONS / np.pi) % _ORIENTATIONS
     apart = (np.abs(turn - n) for n in range(_ORIENTATIONS))
-    edges = [slope * (1 - np.minimum(steps, _ORIENTATIONS - steps)).clip(0) for steps in apart]
-    middles = np.s_[CELL // 2 :: CELL, CELL // 2 :: CELL]
-    strengths = [np.sqrt(blurred(edge, _POOLING)[middles] + _FLAT) for edge in edges]
-    tones = blurred(picture, _POOLING)[middles] * _TONE_WEIGHT
-    return np.array([*strengths, *tones.transpose(2, 0, 1)], np.float32)
+    edges = (slope * (1 - np.minimum(steps, _ORIENTATIONS - steps)).clip(0) for steps in apart)
+    hues = (_pooled(picture) @ _OPPONENTS).transpose(2, 0, 1) if channels == 3 else ()
+    return np.array([*(np.sqrt(_pooled(edge) + _FLAT) for edge in edges), _TONE_WEIGHT * _pooled(grey), *hues])
+
+
+def at_cells(picture: NDArray[Any]) -> NDArray[Any]:
+    """The pixel in the middle of each cell."""
+    return picture[CELL // 2 :: CELL, CELL // 2 :: CELL]
+
+
+def _pooled(picture: Levels) -> Levels:
+    return at_cells(blurred(picture, _POOLING))
 
 
 def padded(stored: Levels) -> Levels:
@@ -44,13 +56,11 @@ def nearest_areas(seen: Levels, stored: Levels, used: NDArray[np.bool_]) -> Leve
     nearest = np.full((rows, columns), np.inf, np.float32)
     squares = np.zeros(columns + side - 1, np.float32)
     runs = np.zeros((rows + side - 1, columns), np.float32)
-    for part in range(len(stored)):
-        if not used[part]:
-            continue
+    inner = squares[REACH : REACH + columns]
+    for part in np.flatnonzero(used):
         for down in range(stored.shape[2] - rows + 1):
             for right in range(stored.shape[3] - columns + 1):
                 for y in range(rows):
-                    inner = squares[REACH : REACH + columns]
                     inner[:] = 0
                     for channel in range(channels):
                         mine, theirs = seen[channel, y], stored[part, channel, y + down, right:]

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from shaperecall.inspection.raster import Floats
+from shaperecall.pictures.raster import Floats
 
 _AS_TIGHT = 1.005  # a rectangle this much larger than the smallest is as good
 _NEARLY_AS_TIGHT = 1.15

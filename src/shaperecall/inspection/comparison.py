@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from shaperecall.geometry.homography import jacobian, mapped, shift
 from shaperecall.inspection import alignment
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.lighting import shaded_cover
-from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, grown, jacobian, mapped, shift, shrunk_square
 from shaperecall.inspection.view import View
+from shaperecall.pictures.ground import shaded_cover
+from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, grown, shrunk_square
 
 # The default edge tolerance: this many pixels, in the picture or the taught one, whichever are larger.
 TOLERANCE = 1.5
@@ -108,6 +109,17 @@ class Comparison:
         if self.runs_on:
             return max(2 * _SIZE_TOLERANCE * self.length, self.tolerance)
         return max(float(np.clip(_SIZE_TOLERANCE * self.length, self.tolerance, 2 * self.tolerance)), _SIZE_PRECISION)
+
+    @property
+    def overhang(self) -> float:
+        """How many pixels of the part lie outside the picture."""
+        hull = mapped(self.homography, self.reference.counted_hull) + np.array([self.view.x, self.view.y])
+        return float(max(-hull.min(), (hull - self.view.size[::-1] + 1).max(), 0))
+
+    @property
+    def overhang_tolerance(self) -> float:
+        """How many may. A part that runs out of the taught frame has no edge of its own there to be seen."""
+        return 2 * self.tolerance if self.runs_on else 0.5
 
     def size_error(self, linear: Floats, least: float, most: float) -> float:
         """How many pixels a map makes the part longer or shorter, at worst, than at any scale in a range."""

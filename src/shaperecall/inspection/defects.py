@@ -3,7 +3,7 @@
 import numpy as np
 
 from shaperecall.inspection.comparison import Comparison, Differences
-from shaperecall.inspection.raster import (
+from shaperecall.pictures.raster import (
     Levels,
     Mask,
     box_of,

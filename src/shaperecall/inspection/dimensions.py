@@ -12,23 +12,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from shaperecall.geometry.homography import inverse, jacobian, mapped
 from shaperecall.inspection.comparison import Comparison
 from shaperecall.inspection.outline import Outline
-from shaperecall.inspection.raster import (
-    Floats,
-    Levels,
-    Mask,
-    components,
-    disc,
-    grown,
-    inverse,
-    jacobian,
-    mapped,
-    rim,
-    spots,
-    touching,
-)
 from shaperecall.inspection.reference import Reference
+from shaperecall.pictures.raster import Floats, Levels, Mask, components, disc, grown, rim, spots, touching
 from shaperecall.results import Dimensions, Hole, Point
 
 _CONTACT = 0.75  # pixels: outline this close to a side of the part's rectangle is what a caliper's jaw would touch

@@ -6,16 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.lighting import (
-    DEVIATIONS,
-    SAMPLES,
-    ground_field,
-    magnitude,
-    needed_blur,
-    shadowed_ground,
-    worst_noise,
-)
-from shaperecall.inspection.raster import (
+from shaperecall.inspection.lighting import DEVIATIONS, needed_blur, worst_noise
+from shaperecall.inspection.reference import FAINTEST
+from shaperecall.pictures.ground import SAMPLES, ground_field, magnitude, shadowed_ground
+from shaperecall.pictures.raster import (
     MAD_TO_SIGMA,
     Mask,
     blurred,
@@ -29,7 +23,6 @@ from shaperecall.inspection.raster import (
     spots,
     touching,
 )
-from shaperecall.inspection.reference import FAINTEST
 from shaperecall.results import Box
 
 _PLAIN = 0.6  # the share of the ground beside the parts that must be of one tone for it to count as plain

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from shaperecall.geometry.homography import shift
 from shaperecall.geometry.regions import Window, window_about
 from shaperecall.inspection import reasons
 from shaperecall.inspection.comparison import Comparison
@@ -12,19 +13,20 @@ from shaperecall.inspection.criteria import Criteria
 from shaperecall.inspection.defects import defects_of
 from shaperecall.inspection.dimensions import Gauge
 from shaperecall.inspection.foreign import foreign_objects
-from shaperecall.inspection.raster import Mask, grown, shift
 from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.scene import Scene
 from shaperecall.inspection.shading import ShadingComparison
 from shaperecall.inspection.silhouettes import SilhouetteComparison
 from shaperecall.inspection.stencil import Stencil
-from shaperecall.inspection.variation import GoodPart
+from shaperecall.inspection.variation import Departure, GoodPart
 from shaperecall.inspection.varied import Alignment, VariationComparison
 from shaperecall.inspection.view import Placed, View
+from shaperecall.pictures.raster import Mask, grown
 from shaperecall.results import Match, Point, Reason, Repair, Verdict
 from shaperecall.templates.example import Example
 
-_GOOD_SIZE = 0.15  # a part whose length is further off than this share cannot be a good one
+_GOOD_SIZE = 0.25  # a part whose length is further off than this share cannot be a good one
+_GOOD_OVERHANG = 0.15  # nor a piece of something larger, if more than this share of its length is out of view
 _BESIDE = 6  # pixels of ground about a part that show what the ground is
 _SAME_INK = 0.7  # two hits that share this much of their ink are one part
 
@@ -103,12 +105,15 @@ class Inspector:
 
     def good_parts(
         self, scene: Scene, chosen: Sequence[Match], matches: Sequence[Match], criteria: Criteria, name: str
-    ) -> Iterator[tuple[int, GoodPart]]:
-        """Each of the chosen matches that is wholly in view at about the right size, after its example."""
+    ) -> Iterator[GoodPart | str]:
+        """Each of the chosen matches as a good part; or, if it cannot be one, why not."""
         for match, view in zip(chosen, self._views(scene, chosen, matches), strict=True):
-            laid = Alignment(view, criteria, self.stencil(match.example), np.inf)
-            if laid.misfit <= _GOOD_SIZE * laid.length * laid.taught_scale and not any(reasons.unseen(laid)):
-                yield match.example, GoodPart(name, laid.part, laid.misfit / laid.taught_scale)
+            stencil = self.stencil(match.example)
+            laid = Alignment(view, criteria, stencil, Departure(np.inf, _GOOD_OVERHANG * max(stencil.shape)))
+            if laid.departure.size > _GOOD_SIZE * laid.length:
+                yield f"{laid.scale / laid.taught_scale:.0%} of the taught size"
+            else:
+                yield next(reasons.unseen(laid), None) or GoodPart(name, laid.part, laid.departure)
 
     def reported(self, scene: Scene, match: Match, grips: Mapping[int, Point]) -> Match:
         """A match in the camera's pixels, with its millimetres and its grip."""

@@ -28,6 +28,7 @@ from shaperecall.settings import check, check_choice, check_count
 from shaperecall.store import Stored
 from shaperecall.templates.example import Example
 
+_UNUSABLE = 0.1  # of the good pictures: so many may show no usable part, and be left out
 _SPECK_SIZE, _SPECK_SCORE = 0.25, 0.9
 
 
@@ -154,23 +155,25 @@ class InspectingMemory(Classifier):
             If a picture shows no taught part. Nothing is then learned from any.
         """
         self._check_fitted() if label is None else self._check_known(label, "learn the variation of")
-        pictures, criteria, new = picture_list(images), self._criteria(), defaultdict(list)
+        pictures, new, unusable = picture_list(images), defaultdict(list), []
         for n, box in enumerate(for_each("boxes", boxes, len(pictures))):
             name = name_of(pictures[n], n)
             try:
-                scene = self._scene(read(pictures[n], n, dpi=self.dpi_), None)
-                window, found = window_of(box, scene.size, "box"), self._parts_in(scene, "auto")
+                shown = self._shown(read(pictures[n], n, dpi=self.dpi_), PurePath(name).name, label, box)
             except PictureError as error:
                 raise PictureError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from None
-            chosen = [match for match in found if label in (None, match.label) and scene.has_centre(match, window)]
-            goods = list(self._inspector.good_parts(scene, chosen, found, criteria, PurePath(name).name))
+            goods = [(example, good) for example, good in shown if isinstance(good, GoodPart)]
             if not goods:
                 wanted = "taught part" if label is None else repr(label)
-                raise PictureError(
-                    f"{name}: no {wanted} is wholly in view at about the taught size, so it shows no good one"
+                unusable.append(
+                    f"{name}: " + (f"cannot be a good part: {shown[0][1]}" if shown else f"no {wanted} was found")
                 )
+            if len(unusable) > _UNUSABLE * len(pictures):
+                raise PictureError("; ".join(unusable))
             for example, good in goods:
                 new[example].append(good)
+        if unusable:
+            warnings.warn(f"not used: {'; '.join(unusable)}", stacklevel=2)
         learned = {example: self._learned(example, goods) for example, goods in new.items()}
         self.variations_ = self.variations_ | learned
         return self
@@ -329,6 +332,18 @@ class InspectingMemory(Classifier):
         )
 
     def _parts_in(self, scene: Scene, polarity: Polarity) -> list[Match]:
+        """The hits; or with none, a near miss that is like its good parts, which say more than one picture can."""
+        if (hits := self._hits(scene, polarity)) or not self.variations_:
+            return hits
+        varied = [match for match in self._near_miss(scene, polarity) if match.example in self.variations_]
+        return varied if all(part.passed for part in self._inspector.parts(scene, varied, self._criteria())) else []
+
+    def _near_miss(self, scene: Scene, polarity: Polarity) -> list[Match]:
+        """The best near miss, if it is of a photograph: a good copy of one may look quite unlike it."""
+        best = scene.in_region(self._query(scene, polarity).found(near_misses=True))[:1]
+        return [match for match in best if self.examples_[match.example].kind != "silhouette"]
+
+    def _hits(self, scene: Scene, polarity: Polarity) -> list[Match]:
         """The hits, and then those of a size outside the range, which are to fail by name and not to vanish."""
         hits = self._query(scene, polarity).found()
         if self.scale_range is not None:
@@ -340,6 +355,14 @@ class InspectingMemory(Classifier):
         """Whether a hit is so small and so rough that it is not the part. If it is anything, it is foreign."""
         least = self._inspector.reference(hit.example).scale_in(self._pixel_size) * (self.scale_range or (1, 1))[0]
         return hit.pose.scale < _SPECK_SIZE * least and hit.score < _SPECK_SCORE
+
+    def _shown(self, pixels: NDArray[Any], name: str, label: Any, box: Region) -> list[tuple[int, GoodPart | str]]:
+        """The example of each chosen part in a picture, with it as a good part or with why it cannot be one."""
+        scene = self._scene(pixels, None)
+        window, found = window_of(box, scene.size, "box"), self._hits(scene, "auto") or self._near_miss(scene, "auto")
+        chosen = [match for match in found if label in (None, match.label) and scene.has_centre(match, window)]
+        goods = self._inspector.good_parts(scene, chosen, found, self._criteria(), name)
+        return [(match.example, good) for match, good in zip(chosen, goods, strict=True)]
 
     def _learned(self, example: int, goods: list[GoodPart]) -> Variation:
         old = self.variations_.get(example)

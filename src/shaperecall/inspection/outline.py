@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shaperecall.inspection.raster import Floats, Levels, gradients
+from shaperecall.pictures.raster import Floats, Levels, gradients
 
 _RUN = 12  # neighbouring points over which roughness is measured
 _RUNS = 200

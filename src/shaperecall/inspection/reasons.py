@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from shaperecall.inspection.comparison import TOLERANCE, Comparison
-from shaperecall.inspection.lighting import NO_CONTRAST
-from shaperecall.inspection.raster import mapped, shrunk
 from shaperecall.inspection.scene import Scene
+from shaperecall.inspection.varied import VariationComparison
+from shaperecall.pictures.ground import NO_CONTRAST
+from shaperecall.pictures.raster import shrunk
 from shaperecall.results import Box, Defect, Reason, Repair
 
 
@@ -61,6 +62,8 @@ def _wrong_sides(part: Repair, comparison: Comparison) -> Iterator[str]:
     sizes, criteria = part.dimensions, comparison.criteria
     if sizes is None or sizes.nominal is None or part.defects or criteria.perspective:
         return
+    if comparison.reference.kind == "part" and isinstance(comparison, VariationComparison):
+        return  # its sides come and go with the light, and its good parts have shown where they may lie
     slack = max(2 * comparison.tolerance, comparison.size_tolerance) * (criteria.pixel_size or 1)
     least, most = criteria.scale_range or (1, 1)
     for name, seen, taught in (
@@ -73,12 +76,8 @@ def _wrong_sides(part: Repair, comparison: Comparison) -> Iterator[str]:
 
 def unseen(comparison: Comparison) -> Iterator[str]:
     """Why not all of a part can be seen, if so."""
-    view, slack = comparison.view, comparison.tolerance
-    hull = mapped(comparison.homography, comparison.reference.hull) + np.array([view.x, view.y])
-    # A part that runs out of the taught frame has no edge of its own there to be seen.
-    overhang = 2 * slack if comparison.runs_on else 0.5
-    outside = max(-hull.min(), (hull - view.size[::-1] + 1).max()) > overhang
-    if outside or (shrunk(comparison.whole, overhang) & ~view.visible).any():
+    view, slack, allowed = comparison.view, comparison.tolerance, comparison.overhang_tolerance
+    if comparison.overhang > allowed or (shrunk(comparison.whole, allowed) & ~view.visible).any():
         yield "partly outside the picture"
     if view.others.any() and (comparison.whole & shrunk(view.others, slack)).any() and not comparison.runs_on:
         yield "partly hidden by another part, or hiding it"

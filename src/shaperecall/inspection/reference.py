@@ -1,30 +1,20 @@
 """A taught picture, prepared once for comparing parts with it."""
 
 from functools import cached_property
-from typing import Any
 
 import cv2
 import numpy as np
 
 from shaperecall.inspection.axes import axes_of
-from shaperecall.inspection.lighting import (
-    LEAST_BLUR,
-    NO_CONTRAST,
-    SAMPLES,
-    cover_of,
-    needed_blur,
-    shaded_cover,
-    tone_range,
-)
+from shaperecall.inspection.lighting import LEAST_BLUR, cover_of, needed_blur, tone_range
 from shaperecall.inspection.outline import Outline
-from shaperecall.inspection.raster import Floats, Levels, Mask, blurred, components, grown, levels, rim, shrunk, spots
+from shaperecall.pictures.ground import NO_CONTRAST, SAMPLES, without_shadow
+from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, grown, levels, rim, shrunk, spots
 from shaperecall.templates.example import Example
 
 # The least difference that is a flaw, as a share of the part's contrast with its ground.
 FAINTEST = 0.25
 ROUGHEST = 0.5  # and the most that a texture can raise that to, or a wholly wrong surface would excuse itself
-_LEAST_SHARE = 0.2  # of a rough region: if sharp edges enclose less, the part has none to go by
-_DUST = 0.01  # of the area of a part's largest piece
 _EDGE_WIDTH = 3.0  # pixels either side of an outline whose tones belong to the edge
 
 
@@ -41,8 +31,8 @@ class Reference:
         The part's region, from 0 to 1.
     corners : ndarray of shape (4, 2)
         Those of the taught frame.
-    hull : ndarray of shape (n, 2)
-        The convex hull of the part.
+    hull, counted_hull : ndarray of shape (n, 2)
+        The convex hull of the part, and that of what the don't-care mask leaves of it.
     centre : ndarray of shape (2,)
         The middle of the smallest rectangle around it.
     """
@@ -53,13 +43,9 @@ class Reference:
         self._is_mask = example.tone == 0
         self.cover: Levels = levels(ink)[..., 0]
         self.region: Mask = ink > ink.max() // 2
-        if kind == "part":  # its ink is a rough region, shadow and all
-            cover = shaded_cover(blurred(levels(picture), 0.5), self.region, ~self.region)
-            pieces = components((cover > 0.5) & grown(self.region, 2))
-            areas = np.bincount(pieces.ravel())[1:]
-            if areas.sum() > _LEAST_SHARE * self.region.sum():
-                self.region = np.r_[False, areas > _DUST * areas.max()][pieces]
-                self.cover = cover * grown(self.region, 2)
+        if kind == "part":  # its ink is a mask, and gauging needs the share of each pixel
+            self.cover = without_shadow(levels(picture), self.region)
+            self.region = self.cover > 0.5
         elif kind == "silhouette" and self.reaches_frame and not example.boxed:  # on a board, no island is dust
             islands = self._seen_cover().clip(0, 1)
             if needed_blur(islands[..., None], self._plain(), FAINTEST) == LEAST_BLUR:
@@ -67,10 +53,10 @@ class Reference:
                 self.region = self.cover > 0.5
         height, width = ink.shape
         self.corners: Floats = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
-        contours = cv2.findContours(self.region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        hull: Any = cv2.convexHull(np.concatenate(contours))
-        self.hull: Floats = hull.reshape(-1, 2).astype(np.float64)
-        self.centre: Floats = np.array(cv2.minAreaRect(hull)[0])
+        self.hull = _hull(self.region)
+        counted = self.region if self.ignore is None else self.region & ~self.ignore
+        self.counted_hull = _hull(counted) if counted.any() else self.hull
+        self.centre: Floats = np.array(cv2.minAreaRect(self.hull.astype(np.float32))[0])
 
     def scale_in(self, pixel_size: float | None) -> float:
         """The scale at which the part has the taught size: 1, unless the two pictures' pixels are known to differ."""
@@ -128,3 +114,8 @@ class Reference:
         if picture.shape[2] != channels:
             picture = picture.mean(2, keepdims=True)
         return picture, max(tone_range(picture[spots(grown(self.region, 3 * _EDGE_WIDTH), 10 * SAMPLES)]), NO_CONTRAST)
+
+
+def _hull(region: Mask) -> Floats:
+    contours = cv2.findContours(region.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return np.asarray(cv2.convexHull(np.concatenate(contours)), np.float64).reshape(-1, 2)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.geometry.calibration import Calibration
+from shaperecall.geometry.homography import inverse, mapped, shift
 from shaperecall.geometry.pose import Pose
 from shaperecall.geometry.regions import Window, if_warping, rectified_outline, sides_of, window_about
-from shaperecall.inspection.raster import Floats, Mask, inverse, mapped, shift
+from shaperecall.pictures.raster import Floats, Mask
 from shaperecall.results import Box, Defect, Match, Patch, Point
 
 _GRID = 8  # pixels between the points at which a mask's way back is worked out

@@ -7,19 +7,11 @@ import numpy as np
 from shaperecall.inspection import alignment
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.lighting import (
-    DEVIATIONS,
-    NO_CONTRAST,
-    SAMPLES,
-    magnitude,
-    needed_blur,
-    robust_fit,
-    smooth_terms,
-    surface,
-)
-from shaperecall.inspection.raster import Floats, Levels, blurred, envelope, grown, shrunk, spots, spread
+from shaperecall.inspection.lighting import DEVIATIONS, needed_blur, robust_fit
 from shaperecall.inspection.reference import FAINTEST, ROUGHEST
 from shaperecall.inspection.view import View
+from shaperecall.pictures.ground import NO_CONTRAST, SAMPLES, magnitude, smooth_terms, surface
+from shaperecall.pictures.raster import Floats, Levels, blurred, envelope, grown, shrunk, spots, spread
 
 _HALO = 4.0  # pixels outside a part's region that its edge still shades
 

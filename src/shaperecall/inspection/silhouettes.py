@@ -8,9 +8,12 @@ import numpy as np
 from shaperecall.inspection import alignment
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.lighting import DEVIATIONS, SAMPLES, cover_of, needed_blur, shadowed_ground, worst_noise
+from shaperecall.inspection.lighting import DEVIATIONS, cover_of, needed_blur, worst_noise
 from shaperecall.inspection.outline import Outline
-from shaperecall.inspection.raster import (
+from shaperecall.inspection.reference import FAINTEST, ROUGHEST
+from shaperecall.inspection.view import View
+from shaperecall.pictures.ground import SAMPLES, shadowed_ground
+from shaperecall.pictures.raster import (
     Floats,
     Levels,
     Mask,
@@ -22,8 +25,6 @@ from shaperecall.inspection.raster import (
     spots,
     spread,
 )
-from shaperecall.inspection.reference import FAINTEST, ROUGHEST
-from shaperecall.inspection.view import View
 
 # The edge tolerance grows to this many times the reach of the picture's own edges. A wrong bore also has a long reach,
 # but it is smooth, so the growth is bounded by this many times their roughness.

@@ -1,35 +1,37 @@
 """One frame in which parts at any pose can be laid over each other."""
 
 import math
-from contextlib import suppress
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.lighting import SAMPLES, robust_fit, smooth_terms, surface
-from shaperecall.inspection.raster import (
+from shaperecall.geometry.homography import inverse, mapped, shift, warped
+from shaperecall.inspection.alignment import Motion, refine
+from shaperecall.inspection.lighting import robust_fit
+from shaperecall.inspection.reference import Reference
+from shaperecall.inspection.view import View
+from shaperecall.pictures.ground import SAMPLES, shaded_cover
+from shaperecall.pictures.raster import (
     Floats,
     Levels,
     Mask,
     blurred,
+    components,
+    envelope,
     gradients,
     grown,
-    inverse,
-    jacobian,
     levels,
-    mapped,
-    shift,
     spots,
-    warped,
+    touching,
 )
-from shaperecall.inspection.reference import Reference
-from shaperecall.inspection.view import View
 
 _JUDGED, _JUDGED_SHARE = 8, 0.03  # pixels, or a share of its length: how far about the part counts with it
+_COMMON = 0.1  # of the good parts: what more of them cover is a piece of the part, and not dust
 _MARGIN = 16  # pixels more that the frame holds
 _COARSE = 4.0  # pixels to a step of the reduced pictures in which parts are aligned
-_SETTLED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-5)
+_CLEAR = 0.03  # contrasts a pixel: an edge this steep counts for half, unless most of the picture is as rough
+_EDGE_WIDTH = 3.0  # pixels each way: a thread's ridges then merge into its body
 _COARSE_STEPS = 40  # but a part's length is never cut into fewer steps than this
 
 
@@ -59,49 +61,32 @@ class Stencil:
         tones, self.contrast = reference.tones(np.atleast_3d(reference.picture).shape[2])
         self.to_taught, self.shape = frame or _frame(reference)
         self.golden = self._sampled(tones, self.to_taught)
-        part = self._held(reference.region, self.to_taught)
-        self.judged = grown(part, _reach(reference)) | reference.reaches_frame
-        if reference.ignore is not None:
-            self.judged &= ~grown(self._held(reference.ignore, self.to_taught), 1)
+        self._part = self._held(reference.region, self.to_taught)
+        self.judged = self._judged(self._part)
         self._near = grown(self.judged, _JUDGED)
-        self._edges = _edge_strength(self.golden)
+        self._clear = max(_CLEAR * self.contrast, 2 * float(np.median(_slopes(self.golden))))
+        self._edges = self._edginess(self.golden)
         self._coarse = float(np.clip(max(self.shape) / _COARSE_STEPS, 1, _COARSE))
 
-    def aligned(self, view: View, homography: Floats, *, rigid: bool) -> Floats:
+    def aligned(self, view: View, homography: Floats, motion: Motion) -> Floats:
         """A map from the taught picture to a view, moved until the part as a whole lies best on the seen one.
 
         A match may have locked on to a detail that varies, such as a thread. Here the blurred strength of edges is
-        aligned, which neither such details nor shadows move, by Evangelidis and Psarakis's enhanced correlation.
+        aligned, which neither such details nor shadows move.
         """
-        total, hull = self._correction(view, homography, rigid=rigid), self.reference.hull
-        # Where the two agree, the match is the more precise.
-        return homography if np.abs(mapped(total, hull) - hull).max() < self._coarse / 2 else homography @ total
-
-    def refitted(self, view: View) -> Floats:
-        """The affine map that fits a part as a whole, for when a detail may have misled the match about its size too.
-
-        The match is only the start. It is rounded to whole pixels, so that its last digits, which change with what
-        else is taught, seldom reach what is learned.
-        """
-        centre, reach = self.reference.centre, max(self.shape) / 2
-        start = np.eye(3)
-        start[:2, :2] = np.round(reach * jacobian(view.homography, centre)) / reach
-        start = shift(*np.round(mapped(view.homography, centre))) @ start @ shift(*-centre)
-        return start @ self._correction(view, start, rigid=False)
-
-    def _correction(self, view: View, homography: Floats, *, rigid: bool) -> Floats:
-        """The move of the taught picture, before a map, that lays its blurred edges best on the seen ones."""
-        pictures = self._edges, _edge_strength(levels(self.laid(view, homography)))
-        motion, total = cv2.MOTION_EUCLIDEAN if rigid else cv2.MOTION_AFFINE, np.eye(3)
+        edges, total = self._edginess(levels(self.laid(view, homography))), np.eye(3)
         for step in (2 * self._coarse, self._coarse):
             down = shift(-0.5, -0.5) @ np.diag([1 / step, 1 / step, 1]) @ shift(0.5, 0.5)
             shape = tuple(math.ceil(side / step) for side in self.shape)
-            golden, seen = (blurred(warped(edges, down, shape, repeat=True), 1.7) for edges in pictures)
-            start = (down @ total @ inverse(down))[:2].astype(np.float32)
-            with suppress(cv2.error):  # raised where nothing correlates; the part then fails at the pose that it has
-                better = cv2.findTransformECC(golden, seen, start, motion, _SETTLED)[1]
-                total = inverse(down) @ np.vstack([better, (0, 0, 1)]) @ down
-        return self.to_taught @ total @ inverse(self.to_taught)
+            golden, seen = (
+                blurred(warped(picture, move, shape, repeat=True), 1.4)
+                for picture, move in ((self._edges, down), (edges, down @ inverse(total)))
+            )
+            if (better := refine(golden, seen, np.ones(shape, bool), motion=motion)) is not None:
+                total = total @ inverse(down) @ better @ down
+        total, hull = self.to_taught @ total @ inverse(self.to_taught), self.reference.hull
+        # Where the two agree, the match is the more precise.
+        return homography if np.abs(mapped(total, hull) - hull).max() < self._coarse / 2 else homography @ total
 
     def laid(self, view: View, homography: Floats) -> NDArray[np.uint8]:
         """A part in this frame and in the taught light. What cannot be seen of it is taken from the taught picture."""
@@ -112,13 +97,30 @@ class Stencil:
         known = self._held(view.visible & ~view.theirs, to_view)
         at = spots(known & self._near, SAMPLES // channels)
         if len(at[0]):
-            # A gain that changes evenly across the frame, and one offset: colour casts stay to be seen.
-            taught, found = (blurred(tones.copy(), self._coarse)[at] for tones in (self.golden, seen))
-            slopes = np.repeat(smooth_terms(*at, self.shape)[:, :3], channels, axis=0)
-            *gains, offset = robust_fit(np.column_stack([slopes * taught.reshape(-1, 1), slopes[:, 0]]), found.ravel())
-            gain = surface(np.r_[gains, 0, 0, 0][:, None], self.shape)
-            seen = (seen - np.float32(offset)) / np.copysign(np.maximum(np.abs(gain), 1e-3), np.float32(gains[0]))
+            # One gain and one offset, so that colour casts stay to be seen. A slope in the light would be fitted to
+            # the shadow, which does not turn with the part.
+            taught, found = (blurred(tones.copy(), self._coarse)[at].ravel() for tones in (self.golden, seen))
+            gain, offset = robust_fit(np.column_stack([taught, np.ones(len(taught))]), found).tolist()
+            seen = (seen - offset) / math.copysign(max(abs(gain), 1e-3), gain)
         return stored(np.where(known[..., None], seen, self.golden))
+
+    def judged_among(self, parts: NDArray[np.uint8]) -> Mask:
+        """`judged`, and all that some good parts add to it: a side that was in the dark, or an outline that varies."""
+        if self.reference.kind != "part":
+            return self.judged
+        covers = (shaded_cover(blurred(levels(part), 0.5), self._part, ~self.judged) > 0.5 for part in parts)
+        common = sum(covers, np.zeros(self.shape, int)) > max(_COMMON * len(parts), 1)
+        return self._judged(touching(components(common | self._part), self._part))
+
+    def _judged(self, part: Mask) -> Mask:
+        reference = self.reference
+        judged = grown(part, _reach(reference)) | reference.reaches_frame
+        return judged if reference.ignore is None else judged & ~grown(self._held(reference.ignore, self.to_taught), 1)
+
+    def _edginess(self, tones: Levels) -> Levels:
+        """Near 1 on and beside every clear edge, however the light falls on it; near 0 on shadows and grain."""
+        squares = _slopes(tones) ** 2
+        return envelope(squares / (squares + np.float32(self._clear**2)), _EDGE_WIDTH)[1]
 
     def _sampled(self, picture: Levels, homography: Floats) -> Levels:
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
@@ -143,8 +145,8 @@ def _frame(reference: Reference) -> tuple[Floats, tuple[int, ...]]:
     return turn @ shift(*np.floor(hull.min(0)) - margin), (height, width)
 
 
-def _edge_strength(tones: Levels) -> Levels:
-    return np.sqrt(np.hypot(*gradients(blurred(tones.mean(2), 1))))
+def _slopes(tones: Levels) -> Levels:
+    return np.hypot(*gradients(blurred(tones.mean(2), 1)))
 
 
 def stored(tones: Levels) -> NDArray[np.uint8]:

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.areas import CELL
+from shaperecall.inspection.areas import CELL, at_cells
 from shaperecall.inspection.inspector import Inspector
 from shaperecall.inspection.limits import Limits
+from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.stencil import Stencil
-from shaperecall.inspection.variation import MOST_PARTS, Variation
+from shaperecall.inspection.variation import MOST_PARTS, Departure, GoodPart, Variation, learn
 from shaperecall.results import Point
 from shaperecall.store import Stored
 
@@ -29,10 +30,11 @@ def pack(
             "frame": variation.stencil.to_taught,
             "names": np.array(variation.names, str),
             "parts": variation.parts,
-            "size_errors": variation.size_errors,
+            "size_errors": variation.departures[:, 0],
+            "overhangs": variation.departures[:, 1],
             "kept": variation.kept,
-            "area_allowance": variation.area_allowance,
-            "tone_factor": np.array([variation.tone_factor]),
+            "judged": variation.judged,
+            "allowances": variation.allowances,
         }
         arrays |= {f"good{example}_{name}": array for name, array in fields.items()}
     if rows := [(label, each.unit, *bound) for label, each in limits.items() for bound in each.bounds.items()]:
@@ -46,29 +48,25 @@ def pack(
 
 def unpack_variations(stored: Stored, inspector: Inspector) -> dict[int, Variation]:
     """The variations that were packed, checked."""
-    variations = {}
-    for example in _places(stored, "varied", len(inspector.examples)):
-        prefix, reference = f"good{example}_", inspector.reference(example)
-        channels = np.atleast_3d(reference.picture).shape[2]
-        parts = stored.array(prefix + "parts", np.uint8, (None, None, None, channels))
-        count, height, width, _ = parts.shape
-        stored.require(0 < count <= MOST_PARTS and min(height, width) >= CELL, "its good parts have an impossible size")
-        frame = stored.array(prefix + "frame", np.float64, (3, 3))
-        cells = tuple(len(range(CELL // 2, side, CELL)) for side in (height, width))
-        allowance = stored.array(prefix + "area_allowance", np.float32, cells)
-        factor = float(stored.array(prefix + "tone_factor", np.float64, (1,))[0])
-        stored.require(allowance.min() > 0 and factor >= 1, "what may vary is impossible")
-        stored.require(np.isclose(abs(np.linalg.det(frame)), 1), "its good parts have an impossible frame")
-        variations[example] = Variation(
-            Stencil(reference, (frame, (height, width))),
-            tuple(_text(stored, prefix + "names", (count,))),
-            parts,
-            stored.array(prefix + "size_errors", np.float64, (count,)),
-            stored.array(prefix + "kept", bool, (count,)),
-            allowance,
-            factor,
-        )
-    return variations
+    examples = _places(stored, "varied", len(inspector.examples))
+    return {example: _variation(stored, f"good{example}_", inspector.reference(example)) for example in examples}
+
+
+def _variation(stored: Stored, prefix: str, reference: Reference) -> Variation:
+    parts = stored.array(prefix + "parts", np.uint8, (None, None, None, np.atleast_3d(reference.picture).shape[2]))
+    count, height, width, _ = parts.shape
+    stored.require(0 < count <= MOST_PARTS and min(height, width) >= CELL, "its good parts have an impossible size")
+    frame = stored.array(prefix + "frame", np.float64, (3, 3))
+    stored.require(np.isclose(abs(np.linalg.det(frame)), 1), "its good parts have an impossible frame")
+    stencil, names = Stencil(reference, (frame, (height, width))), _text(stored, prefix + "names", (count,))
+    sizes = stored.array(prefix + "size_errors", np.float64, (count,))
+    if prefix + "area_allowance" in stored.arrays:  # limits for areas of 20 pixels, which have to be set anew
+        return learn(stencil, list(map(GoodPart, names, parts, (Departure(size, 0) for size in sizes.tolist()))))
+    departures = np.column_stack([sizes, stored.array(prefix + "overhangs", np.float64, (count,))])
+    kept, judged = stored.array(prefix + "kept", bool, (count,)), stored.array(prefix + "judged", bool, (height, width))
+    allowances = stored.array(prefix + "allowances", np.float32, (2, *at_cells(judged).shape))
+    stored.require(allowances.min() > 0 and judged.any(), "what may vary is impossible")
+    return Variation(stencil, tuple(names), parts, departures, kept, judged, allowances)
 
 
 def unpack_limits(stored: Stored, classes: NDArray[Any]) -> dict[Any, Limits]:

@@ -6,7 +6,7 @@ surfaces that never look the same twice. The limits of both come from leaving ea
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -15,32 +15,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.errors import ShapeRecallError
+from shaperecall.geometry.homography import shift, warped
 from shaperecall.inspection import areas
-from shaperecall.inspection.lighting import magnitude
-from shaperecall.inspection.raster import Floats, Levels, blurred, envelope, levels, shift, spread, warped
 from shaperecall.inspection.reference import FAINTEST
 from shaperecall.inspection.stencil import Stencil, stored
+from shaperecall.pictures.ground import magnitude
+from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, envelope, levels, spread
 
 MOST_PARTS = 500
-_PASSING = 0.985  # the share of good parts that each test is set to pass
+_PASSING = 0.99  # the share of good parts that each test is set to pass
 _FEWEST = 3  # parts, below which leaving one out says nothing
 _FEWEST_FOR_OUTLIERS = 5
 _OUTLYING = 4.0  # deviations of the good parts' logarithmic scores
 _WINSORISED = 2.5  # of those, at which they are clipped
 _LEAST_SPREAD = 0.1  # of those, as a few parts may agree by chance
-_FAINTEST_AREA = 0.25  # a distance between areas: that of a stain of a tenth of the contrast
+_FAINTEST_AREA = 0.35  # a distance between areas: that of a stain of a tenth of the contrast
 # Among parts that agree closely, one that only falls in a gap between them, as a rolled thread may, is no outlier.
 _OUTLYING_AREA = 2 * _FAINTEST_AREA
-_SMOOTHING = 3.0  # cells over which the allowance is shared
-_SHARED = 0.6  # how much of the whole part's mean allowance is added to each place's own
+_LEEWAY = 1.5  # times the most that any good part is off in size, in place, or in a pixel's tone
+_NEARBY = 4  # cells within which a tone that is off in one good part may be off in another
+_SMOOTHING = 1.5  # cells over which the allowance is shared
+_SHARED = 0.4  # how much of the whole part's mean allowance is added to each place's own
+
+
+class Departure(NamedTuple):
+    """By how many taught pixels a part is longer or shorter than the taught one, and lies outside its picture."""
+
+    size: float
+    overhang: float
 
 
 class GoodPart(NamedTuple):
-    """A good part: its picture's name, its tones in the stencil, and by how many taught pixels its length is off."""
+    """A good part: its picture's name, its tones in the stencil, and how far it departs from the taught one."""
 
     name: str
     tones: NDArray[np.uint8]
-    size_error: float
+    departure: Departure
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,23 +63,23 @@ class Variation:
         The picture that each good part came from.
     parts : uint8 array of shape (n, height, width, channels)
         The parts in the stencil's frame.
-    size_errors : ndarray of shape (n,)
-        By how many taught pixels each was longer or shorter than the taught part.
+    departures : ndarray of shape (n, 2)
+        The `Departure` of each.
     kept : boolean array of shape (n,)
         False for a part that is unlike the rest, and is not used.
-    area_allowance : ndarray of shape (rows, columns)
-        The largest distance that passes for the area about each cell.
-    tone_factor : float
-        How much the allowance on single pixels is widened.
+    judged : boolean array of shape (height, width)
+        Where they lie, and the ground beside them.
+    allowances : ndarray of shape (2, rows, columns)
+        For each cell, the most that passes: the heat of a pixel, and the distance of the area about it.
     """
 
     stencil: Stencil = field(repr=False)
     names: tuple[str, ...] = field(repr=False)
     parts: NDArray[np.uint8] = field(repr=False)
-    size_errors: Floats = field(repr=False)
+    departures: Floats = field(repr=False)
     kept: NDArray[np.bool_] = field(repr=False)
-    area_allowance: Levels = field(repr=False)
-    tone_factor: float = field(repr=False)
+    judged: Mask = field(repr=False)
+    allowances: Levels = field(repr=False)
 
     @property
     def count(self) -> int:
@@ -79,7 +89,7 @@ class Variation:
     @property
     def goods(self) -> list[GoodPart]:
         """All the good parts, used or not."""
-        return [GoodPart(*fields) for fields in zip(self.names, self.parts, self.size_errors.tolist(), strict=True)]
+        return list(map(GoodPart, self.names, self.parts, map(Departure._make, self.departures.tolist())))
 
     @property
     def outliers(self) -> list[str]:
@@ -87,20 +97,23 @@ class Variation:
         return [name for name, kept in zip(self.names, self.kept, strict=True) if not kept]
 
     @property
-    def size_allowance(self) -> float:
-        """By how many taught pixels a good part's length may be off."""
-        return 1.5 * float(self.size_errors[self.kept].max(initial=0))
+    def leeway(self) -> Departure:
+        """How far a good part may depart from the taught one."""
+        return Departure(*(_LEEWAY * self.departures[self.kept].max(0, initial=0)).tolist())
 
     def heat(self, part: NDArray[np.uint8], tolerance: float) -> tuple[Levels, Levels]:
         """A part's deviation at each pixel of the stencil, by single pixels and by areas."""
-        stencil, tones = self.stencil, _tones(self.stencil, part)
-        by_pixel = _pixel_heat(tones, *self._range, max(tolerance - 0.5, 0)) / np.float32(self.tone_factor)
-        by_area = np.zeros_like(self.area_allowance)
+        tones, (for_pixels, for_areas) = _tones(self.stencil, part), self.allowances
+        by_pixel = _pixel_heat(tones, *self._range, max(tolerance - 0.5, 0)) / self._enlarged(for_pixels)
+        by_area = np.zeros_like(for_areas)
         if len(self._features) >= _FEWEST:
             everyone = np.ones(len(self._features), bool)
-            by_area = areas.nearest_areas(areas.features(tones), self._features, everyone) / self.area_allowance
+            by_area = areas.nearest_areas(areas.features(tones), self._features, everyone) / for_areas
+        return by_pixel * self.judged, self._enlarged(by_area) * self.judged
+
+    def _enlarged(self, cells: Levels) -> Levels:
         enlarging = shift(areas.CELL // 2, areas.CELL // 2) @ np.diag([areas.CELL, areas.CELL, 1.0])
-        return by_pixel * stencil.judged, warped(by_area, enlarging, stencil.shape, repeat=True) * stencil.judged
+        return warped(cells, enlarging, self.stencil.shape, repeat=True)
 
     @cached_property
     def _members(self) -> NDArray[np.uint8]:
@@ -125,24 +138,25 @@ def learn(stencil: Stencil, goods: Sequence[GoodPart]) -> Variation:
     if len(goods) > MOST_PARTS:
         raise ShapeRecallError(f"{len(goods)} good parts of one shape are past the limit of {MOST_PARTS}")
     names, parts = [good.name for good in goods], np.array([good.tones for good in goods])
-    size_errors = np.array([good.size_error for good in goods])
-    members = _with_taught(stencil, parts)
+    departures = np.array([good.departure for good in goods])
+    members, judged = _with_taught(stencil, parts), stencil.judged_among(parts)
     features = np.array([areas.features(_tones(stencil, part)) for part in members])
     used = np.ones(len(members), bool)
-    allowance, factor = np.full(features.shape[2:], _FAINTEST_AREA, np.float32), 1.0
+    allowances = np.ones((2, *features.shape[2:]), np.float32)
+    allowances[1] = _FAINTEST_AREA
     while used.sum() >= _FEWEST:
-        usual, area_scores, area_peaks = _area_scores(stencil, features, used)
-        pixel_scores = _pixel_scores(stencil, members[used])
+        usual_area, area_scores, area_peaks = _area_scores(features, used, areas.at_cells(judged))
+        usual_pixel, pixel_scores = _pixel_scores(stencil, members[used], judged)
         unlike = _outlying(area_scores) & (area_peaks > _OUTLYING_AREA)
         unlike |= _outlying(pixel_scores) & (pixel_scores > 1)
         unlike &= np.flatnonzero(used) < len(parts)  # the taught picture always passes
         # A second round leaves out nothing more, or each would lower the limits for the next.
         if not unlike.any() or not used.all():
-            allowance = np.maximum(allowance, usual * np.float32(_limit(area_scores)))
-            factor = max(factor, _limit(pixel_scores))
+            allowances[0] = usual_pixel * max(_limit(pixel_scores), 1)
+            allowances[1] = np.maximum(usual_area * _limit(area_scores), _FAINTEST_AREA)
             break
         used[unlike] = False
-    return Variation(stencil, tuple(names), parts, size_errors, used[: len(parts)], allowance, factor)
+    return Variation(stencil, tuple(names), parts, departures, used[: len(parts)], judged, allowances)
 
 
 def _with_taught(stencil: Stencil, parts: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -164,30 +178,48 @@ def _pixel_heat(tones: Levels, low: Levels, high: Levels, radius: float) -> Leve
     return np.asarray(magnitude(excess.clip(0)) / (FAINTEST + blurred(magnitude(high - low), 2) / 2), np.float32)
 
 
-def _pixel_scores(stencil: Stencil, members: NDArray[np.uint8]) -> Floats:
-    """Each part's worst pixel against all the others."""
-    shape = (2, *members.shape[1:])
-    lows, highs = np.full(shape, np.inf, np.float32), np.full(shape, -np.inf, np.float32)  # the extreme, and the next
+def _pixel_scores(stencil: Stencil, members: NDArray[np.uint8], judged: Mask) -> tuple[Levels, Floats]:
+    """The heat that is usual at each cell, and each part's worst pixel against all the others, over what is usual.
+
+    Where an edge wanders, as a lead's does, some good parts pass beyond the range of the others, and more will.
+    """
+    lows, highs = (
+        _two_least(_tones(stencil, part) for part in members),
+        _two_least(-_tones(stencil, part) for part in members),
+    )
+    heats = []
     for tones in (_tones(stencil, part) for part in members):
-        lows = np.array([np.minimum(lows[0], tones), tones.clip(lows[0], lows[1])])
-        highs = np.array([np.maximum(highs[0], tones), tones.clip(highs[1], highs[0])])
-    scores = []
-    for tones in (_tones(stencil, part) for part in members):
-        low, high = (np.where(tones == extremes[0], extremes[1], extremes[0]) for extremes in (lows, highs))
-        scores.append(_pixel_heat(tones, low, high, 1)[stencil.judged].max(initial=0))
-    return np.array(scores, np.float64)
+        heat = _pixel_heat(tones, _but_for(tones, lows), -_but_for(-tones, highs), 1) * judged
+        heats.append(areas.at_cells(envelope(heat, areas.CELL)[1]))
+    usuals = [np.maximum(_LEEWAY * envelope(heat, _NEARBY)[1], 1) for heat in heats]
+    most = _two_least(-usual for usual in usuals)
+    scores = [(heat / -_but_for(-usual, most)).max() for heat, usual in zip(heats, usuals, strict=True)]
+    return -most[0], np.array(scores, np.float64)
 
 
-def _area_scores(stencil: Stencil, features: Levels, used: NDArray[np.bool_]) -> tuple[Levels, Floats, Floats]:
+def _two_least(pictures: Iterator[Levels]) -> tuple[Levels, Levels]:
+    """The least level at each pixel of some pictures, and the next."""
+    least = next(pictures)
+    second = np.full_like(least, np.inf)
+    for picture in pictures:
+        least, second = np.minimum(least, picture), np.minimum(np.maximum(picture, least), second)
+    return least, second
+
+
+def _but_for(picture: Levels, two_least: tuple[Levels, Levels]) -> Levels:
+    """The least levels, had one of the pictures been left out."""
+    return np.where(picture == two_least[0], two_least[1], two_least[0])
+
+
+def _area_scores(features: Levels, used: NDArray[np.bool_], judged: Mask) -> tuple[Levels, Floats, Floats]:
     """The distance that is usual at each cell; and each used part's worst area, over what is usual and outright."""
-    judged = stencil.judged[areas.CELL // 2 :: areas.CELL, areas.CELL // 2 :: areas.CELL]
     everyone, others = areas.padded(features), used & ~np.eye(len(used), dtype=bool)
     distances = np.array([areas.nearest_areas(features[n], everyone, others[n]) for n in np.flatnonzero(used)])
     total, squares, count = distances.sum(0), (distances**2).sum(0), len(distances)
 
     def usual(mean: Levels, mean_square: Levels) -> Levels:
         mean = blurred(mean, _SMOOTHING)
-        upper = mean + 2 * np.sqrt((blurred(mean_square, _SMOOTHING) - mean**2).clip(0))
+        upper = mean + np.sqrt((blurred(mean_square, _SMOOTHING) - mean**2).clip(0))
         return np.asarray(upper + _SHARED * upper[judged].mean() + 1e-6, np.float32)
 
     ratios = (own / usual((total - own) / (count - 1), (squares - own**2) / (count - 1)) for own in distances)

@@ -2,38 +2,37 @@
 
 import numpy as np
 
+from shaperecall.geometry.homography import jacobian, warped
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
-from shaperecall.inspection.lighting import SAMPLES, tone_range
-from shaperecall.inspection.raster import Mask, components, grown, spots, touching, warped
+from shaperecall.inspection.lighting import tone_range
 from shaperecall.inspection.stencil import Stencil
-from shaperecall.inspection.variation import Variation
+from shaperecall.inspection.variation import Departure, Variation
 from shaperecall.inspection.view import View
+from shaperecall.pictures.ground import SAMPLES
+from shaperecall.pictures.raster import Mask, components, grown, spots, touching
 
-_AREA_REACH = 20  # pixels: how far from a flaw the areas that hold it raise their alarm
+_AREA_REACH = 24  # pixels: how far from a flaw the areas that hold it raise their alarm
+_BOLD = 1.5  # a mark that is this far past the limit for single pixels is past it all over
 _SUSPECT = 0.8  # a flaw that is only just past the limit is as large as what comes this near to it
-
-# Pixels: a match that gives the taught size this closely was misled by no detail, and is more precise than a refit.
-_EXACT = 0.02
 
 
 class Alignment(Comparison):
-    """A part laid in a stencil: at the nearest size that passes, unless it is further off than a slack in pixels."""
+    """A part laid in a stencil: at the nearest size that passes, unless it is further off than the leeway allows."""
 
-    def __init__(self, view: View, criteria: Criteria, stencil: Stencil, slack: float) -> None:
+    def __init__(self, view: View, criteria: Criteria, stencil: Stencil, leeway: Departure) -> None:
         super().__init__(view, criteria)
-        self.stencil, self._slack = stencil, slack * self.taught_scale
+        self.stencil, self._leeway = stencil, leeway
         self.runs_on = self.reference.reaches_frame
-        is_exact = self.size_error(self.linear, *self.scales) < _EXACT
-        if self.reference.kind == "part" and not (is_exact or self.runs_on or criteria.perspective):
-            self.fitted = stencil.refitted(view)
         self.misfit = self.size_error(self.linear, *self.scales)
         if self.runs_on or criteria.perspective:
-            self.fitted = self.homography = stencil.aligned(view, self.fitted, rigid=False)
-        elif self.misfit > self.size_tolerance:
-            self.homography = stencil.aligned(view, self.unstretched(self.fitted), rigid=True)
+            self.fitted = self.homography = stencil.aligned(view, self.fitted, "affine")
         else:
-            self.homography = stencil.aligned(view, self.similarity(self.fitted, *self.scales), rigid=True)
+            if self.reference.kind == "part":
+                self._refit()
+            is_sized = self.misfit <= self.size_tolerance
+            start = self.similarity(self.fitted, *self.scales) if is_sized else self.unstretched(self.fitted)
+            self.homography = stencil.aligned(view, start, "rigid")
         self.whole = view.drawn(self.reference.cover, self.homography) > 0.5
         self.valid = view.visible & self._inner_frame(self.homography) if self.runs_on else view.visible
         self.part = stencil.laid(view, self.homography)
@@ -43,19 +42,41 @@ class Alignment(Comparison):
     @property
     def size_tolerance(self) -> float:
         """By how many pixels the part's length may be off."""
-        return max(super().size_tolerance, self._slack)
+        return max(super().size_tolerance, self._leeway.size * self.taught_scale)
+
+    @property
+    def overhang_tolerance(self) -> float:
+        """How many pixels of the part may lie outside the picture."""
+        return max(super().overhang_tolerance, self._leeway.overhang * self.taught_scale * self.runs_on)
+
+    @property
+    def departure(self) -> Departure:
+        """How far the part is from the taught size, and from lying wholly in the picture."""
+        return Departure(self.misfit / self.taught_scale, self.overhang / self.taught_scale)
+
+    def _refit(self) -> None:
+        """Take the size of the part as a whole, if a detail that varies has misled the match about it."""
+        least, most = self.scales
+        if least == most and self.misfit <= super().size_tolerance:
+            return
+        whole = self.stencil.aligned(self.view, self.similarity(self.fitted, least, most), "similar")
+        misfit = self.size_error(jacobian(whole, self.reference.centre), least, most)
+        if misfit <= min(self.misfit, self.size_tolerance):
+            self.fitted, self.misfit = whole, misfit
 
 
 class VariationComparison(Alignment):
     """Anything unlike all of the good parts is a flaw."""
 
     def __init__(self, view: View, criteria: Criteria, variation: Variation) -> None:
-        super().__init__(view, criteria, variation.stencil, variation.size_allowance)
+        super().__init__(view, criteria, variation.stencil, variation.leeway)
         self._variation = variation
 
     def accounted(self) -> Mask:
         """Where material is the part's own, and so not foreign."""
-        return self.view.drawn(self.stencil.judged.astype(np.float32), self.homography @ self.stencil.to_taught) > 0.5
+        return (
+            self.view.drawn(self._variation.judged.astype(np.float32), self.homography @ self.stencil.to_taught) > 0.5
+        )
 
     def differences(self) -> Differences:
         """What differs from every good part."""
@@ -65,8 +86,8 @@ class VariationComparison(Alignment):
         by_pixel, by_area = (warped(heat, to_view, self.view.shape) * judged for heat in maps)
         heat = np.maximum(by_pixel, by_area)
         missing, extra = self.material((heat > 1) & judged)
-        # A chip or a burr has a sharp outline, which the blur of the areas about it would hide.
-        sharp = touching(components(by_pixel > 1), missing | extra)
+        # A chip, a burr or a bold mark has a sharp outline, which the blur of the areas about it would hide.
+        sharp = touching(components(by_pixel > 1), missing | extra | (by_pixel > _BOLD))
         blurry = grown(sharp, _AREA_REACH * self.scale) & (by_pixel <= 1) if sharp.any() else sharp
         heat = np.where(blurry, np.minimum(heat, 1), heat)
-        return Differences(heat, missing, extra, (by_area > _SUSPECT) & ~blurry)
+        return Differences(heat, missing, extra, np.where(blurry, by_pixel, by_area) > _SUSPECT)

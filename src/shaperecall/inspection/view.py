@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.raster import Floats, Levels, Mask, grown, levels, mapped, shift, warped
+from shaperecall.geometry.homography import mapped, shift, warped
 from shaperecall.inspection.reference import Reference
+from shaperecall.pictures.raster import Floats, Levels, Mask, grown, levels
 
 # The window reaches this share of the part's size beyond it, and up to its whole size within the taught frame.
 _SURROUNDINGS = 0.15

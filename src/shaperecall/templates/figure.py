@@ -12,6 +12,8 @@ from shaperecall.edges.pyramid import build_pyramid
 from shaperecall.errors import PictureError
 from shaperecall.pictures.filters import blurred
 from shaperecall.pictures.foreground import ink as cover_of
+from shaperecall.pictures.ground import without_shadow
+from shaperecall.pictures.raster import levels
 from shaperecall.pictures.tones import Polarity, tones
 
 Kind = Literal["silhouette", "part", "patch"]
@@ -49,7 +51,7 @@ def border_of(size: tuple[int, ...]) -> Mask:
 
 
 def figure_of(pixels: NDArray[Any], polarity: Polarity) -> Figure:
-    """A silhouette if the picture has two tones; else a part if it has a plain ground; else a patch."""
+    """A silhouette if the picture has two tones; else a part if it lies whole on a plain ground; else a patch."""
     if pixels.min() == pixels.max():
         raise PictureError("it is one tone all over, with no shape to teach")
     cleaned, is_mask = clean(pixels), pixels.dtype == bool
@@ -63,7 +65,7 @@ def figure_of(pixels: NDArray[Any], polarity: Polarity) -> Figure:
     if detail.size and np.quantile(np.abs(detail), 0.995) < NOISY * cleaned.noise:
         raise PictureError("it has no edges that stand out from its noise, and no shape to teach")
     region = _region_on_plain_ground(as_bytes(pixels), cleaned.noise)
-    if region is None:
+    if region is None or _runs_out(region):
         return Figure("patch", np.full(cover.shape, 255, np.uint8), 1, border_of(cover.shape))
     return Figure("part", 255 * region, 1, border_of(cover.shape))
 
@@ -134,8 +136,19 @@ def _is_cut(cover: NDArray[np.uint8]) -> bool:
     return bool(not reaches and without_dust(inked)[border_of(cover.shape)].any())
 
 
+def _runs_out(region: NDArray[np.uint8]) -> bool:
+    """Whether the largest piece of a region is cut by the border, and does not merely graze it."""
+    _, numbers, boxes, _ = cv2.connectedComponentsWithStats(region)
+    largest = 1 + boxes[1:, cv2.CC_STAT_AREA].argmax()
+    piece, length = numbers == largest, boxes[largest, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max()
+    return bool(piece[border_of(piece.shape)].sum() > DUST * length) and _is_cut(255 * piece.view(np.uint8))
+
+
 def _region_on_plain_ground(picture: NDArray[np.uint8], noise: float) -> NDArray[np.uint8] | None:
-    """Where the picture differs from a plane of colour through its border, if most of the border lies on one."""
+    """Where the picture differs from a plane of colour through its border, if most of the border lies on one.
+
+    Soft shadows are left out.
+    """
     smooth = np.atleast_3d(blurred(picture.astype(np.float32), 1.0))
     rows, columns = np.nonzero(border_of(smooth.shape))
     terms, colours = np.column_stack([np.ones(len(rows)), rows, columns]), smooth[rows, columns]
@@ -149,8 +162,14 @@ def _region_on_plain_ground(picture: NDArray[np.uint8], noise: float) -> NDArray
     contrast = float(np.quantile(apart, 0.995))
     if np.quantile(misfit, SURROUNDS) > PLAIN * contrast:
         return None
-    region = (apart > max(1.8 * PLAIN * contrast, 2 * noise)).view(np.uint8)
-    side = 2 * math.ceil(0.01 * max(region.shape)) + 1  # closes where the part passes through the ground's tone
+    region = _closed(apart > max(1.8 * PLAIN * contrast, 2 * noise))
+    if not region.any() or region[rows, columns].mean() >= 1 - SURROUNDS:
+        return None
+    return _closed(without_shadow(levels(picture), region.view(bool)) > 0.5)
+
+
+def _closed(region: Mask) -> NDArray[np.uint8]:
+    """A region without dust, and without the narrow gaps where a part passes through the ground's tone."""
+    side = 2 * math.ceil(0.01 * max(region.shape)) + 1
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-    region = without_dust(np.asarray(cv2.morphologyEx(region, cv2.MORPH_CLOSE, disc)))
-    return region if region.any() and region[rows, columns].mean() < 1 - SURROUNDS else None
+    return without_dust(np.asarray(cv2.morphologyEx(region.view(np.uint8), cv2.MORPH_CLOSE, disc)))
