@@ -153,7 +153,7 @@ def test_variation_is_stored_and_stays_with_its_example(tmp_path):
         ("good0_parts", lambda array: array[:, 8:]),
         ("good0_frame", lambda array: 0 * array),
         ("good0_names", lambda array: array[1:]),
-        ("good0_allowances", lambda array: -array),
+        ("good0_area_allowance", lambda array: -array),
     ],
 )
 def test_a_model_with_impossible_good_parts_is_refused(tmp_path, name, change):

@@ -11,7 +11,7 @@ from shaperecall.inspection.inspector import Inspector
 from shaperecall.inspection.limits import Limits
 from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.stencil import Stencil
-from shaperecall.inspection.variation import MOST_PARTS, Departure, GoodPart, Variation, learn
+from shaperecall.inspection.variation import MOST_PARTS, MOST_PLAY, Departure, GoodPart, Variation, learn
 from shaperecall.results import Point
 from shaperecall.store import Stored
 
@@ -34,7 +34,9 @@ def pack(
             "overhangs": variation.departures[:, 1],
             "kept": variation.kept,
             "judged": variation.judged,
-            "allowances": variation.allowances,
+            "area_allowance": variation.area_allowance,
+            "tone_factor": np.array([variation.tone_factor]),
+            "play": np.array([variation.play], np.int64),
         }
         arrays |= {f"good{example}_{name}": array for name, array in fields.items()}
     if rows := [(label, each.unit, *bound) for label, each in limits.items() for bound in each.bounds.items()]:
@@ -60,13 +62,17 @@ def _variation(stored: Stored, prefix: str, reference: Reference) -> Variation:
     stored.require(np.isclose(abs(np.linalg.det(frame)), 1), "its good parts have an impossible frame")
     stencil, names = Stencil(reference, (frame, (height, width))), _text(stored, prefix + "names", (count,))
     sizes = stored.array(prefix + "size_errors", np.float64, (count,))
-    if prefix + "area_allowance" in stored.arrays:  # limits for areas of 20 pixels, which have to be set anew
+    if prefix + "judged" not in stored.arrays:  # its limits are for areas of 20 pixels, and have to be set anew
         return learn(stencil, list(map(GoodPart, names, parts, (Departure(size, 0) for size in sizes.tolist()))))
     departures = np.column_stack([sizes, stored.array(prefix + "overhangs", np.float64, (count,))])
     kept, judged = stored.array(prefix + "kept", bool, (count,)), stored.array(prefix + "judged", bool, (height, width))
-    allowances = stored.array(prefix + "allowances", np.float32, (2, *at_cells(judged).shape))
-    stored.require(allowances.min() > 0 and judged.any(), "what may vary is impossible")
-    return Variation(stencil, tuple(names), parts, departures, kept, judged, allowances)
+    allowance = stored.array(prefix + "area_allowance", np.float32, at_cells(judged).shape)
+    factor = float(stored.array(prefix + "tone_factor", np.float64, (1,))[0])
+    play = int(stored.array(prefix + "play", np.int64, (1,))[0])
+    stored.require(
+        allowance.min() > 0 and factor >= 1 and judged.any() and 0 <= play <= MOST_PLAY, "what may vary is impossible"
+    )
+    return Variation(stencil, tuple(names), parts, departures, kept, judged, allowance, factor, play)
 
 
 def unpack_limits(stored: Stored, classes: NDArray[Any]) -> dict[Any, Limits]:

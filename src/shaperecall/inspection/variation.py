@@ -6,7 +6,7 @@ surfaces that never look the same twice. The limits of both come from leaving ea
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -32,8 +32,8 @@ _LEAST_SPREAD = 0.1  # of those, as a few parts may agree by chance
 _FAINTEST_AREA = 0.35  # a distance between areas: that of a stain of a tenth of the contrast
 # Among parts that agree closely, one that only falls in a gap between them, as a rolled thread may, is no outlier.
 _OUTLYING_AREA = 2 * _FAINTEST_AREA
-_LEEWAY = 1.5  # times the most that any good part is off in size, in place, or in a pixel's tone
-_NEARBY = 4  # cells within which a tone that is off in one good part may be off in another
+_LEEWAY = 1.5  # times the most that any good part is off in size, or out of its picture
+MOST_PLAY = 3  # pixels
 _SMOOTHING = 1.5  # cells over which the allowance is shared
 _SHARED = 0.4  # how much of the whole part's mean allowance is added to each place's own
 
@@ -69,8 +69,12 @@ class Variation:
         False for a part that is unlike the rest, and is not used.
     judged : boolean array of shape (height, width)
         Where they lie, and the ground beside them.
-    allowances : ndarray of shape (2, rows, columns)
-        For each cell, the most that passes: the heat of a pixel, and the distance of the area about it.
+    area_allowance : ndarray of shape (rows, columns)
+        The largest distance that passes for the area about each cell.
+    tone_factor : float
+        How much the allowance on single pixels is widened.
+    play : int
+        How many pixels more than the tolerance an edge may stray.
     """
 
     stencil: Stencil = field(repr=False)
@@ -79,7 +83,9 @@ class Variation:
     departures: Floats = field(repr=False)
     kept: NDArray[np.bool_] = field(repr=False)
     judged: Mask = field(repr=False)
-    allowances: Levels = field(repr=False)
+    area_allowance: Levels = field(repr=False)
+    tone_factor: float = field(repr=False)
+    play: int = field(repr=False)
 
     @property
     def count(self) -> int:
@@ -103,17 +109,14 @@ class Variation:
 
     def heat(self, part: NDArray[np.uint8], tolerance: float) -> tuple[Levels, Levels]:
         """A part's deviation at each pixel of the stencil, by single pixels and by areas."""
-        tones, (for_pixels, for_areas) = _tones(self.stencil, part), self.allowances
-        by_pixel = _pixel_heat(tones, *self._range, max(tolerance - 0.5, 0)) / self._enlarged(for_pixels)
-        by_area = np.zeros_like(for_areas)
+        stencil, tones = self.stencil, _tones(self.stencil, part)
+        by_pixel = _pixel_heat(tones, *self._range, max(tolerance - 0.5, 0) + self.play) / np.float32(self.tone_factor)
+        by_area = np.zeros_like(self.area_allowance)
         if len(self._features) >= _FEWEST:
             everyone = np.ones(len(self._features), bool)
-            by_area = areas.nearest_areas(areas.features(tones), self._features, everyone) / for_areas
-        return by_pixel * self.judged, self._enlarged(by_area) * self.judged
-
-    def _enlarged(self, cells: Levels) -> Levels:
+            by_area = areas.nearest_areas(areas.features(tones), self._features, everyone) / self.area_allowance
         enlarging = shift(areas.CELL // 2, areas.CELL // 2) @ np.diag([areas.CELL, areas.CELL, 1.0])
-        return warped(cells, enlarging, self.stencil.shape, repeat=True)
+        return by_pixel * self.judged, warped(by_area, enlarging, stencil.shape, repeat=True) * self.judged
 
     @cached_property
     def _members(self) -> NDArray[np.uint8]:
@@ -142,21 +145,20 @@ def learn(stencil: Stencil, goods: Sequence[GoodPart]) -> Variation:
     members, judged = _with_taught(stencil, parts), stencil.judged_among(parts)
     features = np.array([areas.features(_tones(stencil, part)) for part in members])
     used = np.ones(len(members), bool)
-    allowances = np.ones((2, *features.shape[2:]), np.float32)
-    allowances[1] = _FAINTEST_AREA
+    allowance, factor, play = np.full(features.shape[2:], _FAINTEST_AREA, np.float32), 1.0, 0
     while used.sum() >= _FEWEST:
-        usual_area, area_scores, area_peaks = _area_scores(features, used, areas.at_cells(judged))
-        usual_pixel, pixel_scores = _pixel_scores(stencil, members[used], judged)
+        usual, area_scores, area_peaks = _area_scores(features, used, areas.at_cells(judged))
+        play, pixel_scores = _edge_play(stencil, members[used], judged)
         unlike = _outlying(area_scores) & (area_peaks > _OUTLYING_AREA)
         unlike |= _outlying(pixel_scores) & (pixel_scores > 1)
         unlike &= np.flatnonzero(used) < len(parts)  # the taught picture always passes
         # A second round leaves out nothing more, or each would lower the limits for the next.
         if not unlike.any() or not used.all():
-            allowances[0] = usual_pixel * max(_limit(pixel_scores), 1)
-            allowances[1] = np.maximum(usual_area * _limit(area_scores), _FAINTEST_AREA)
+            allowance = np.maximum(allowance, usual * np.float32(_limit(area_scores)))
+            factor = max(factor, _limit(pixel_scores))
             break
         used[unlike] = False
-    return Variation(stencil, tuple(names), parts, departures, used[: len(parts)], judged, allowances)
+    return Variation(stencil, tuple(names), parts, departures, used[: len(parts)], judged, allowance, factor, play)
 
 
 def _with_taught(stencil: Stencil, parts: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -178,37 +180,29 @@ def _pixel_heat(tones: Levels, low: Levels, high: Levels, radius: float) -> Leve
     return np.asarray(magnitude(excess.clip(0)) / (FAINTEST + blurred(magnitude(high - low), 2) / 2), np.float32)
 
 
-def _pixel_scores(stencil: Stencil, members: NDArray[np.uint8], judged: Mask) -> tuple[Levels, Floats]:
-    """The heat that is usual at each cell, and each part's worst pixel against all the others, over what is usual.
-
-    Where an edge wanders, as a lead's does, some good parts pass beyond the range of the others, and more will.
-    """
-    lows, highs = (
-        _two_least(_tones(stencil, part) for part in members),
-        _two_least(-_tones(stencil, part) for part in members),
-    )
-    heats = []
+def _pixel_scores(stencil: Stencil, members: NDArray[np.uint8], judged: Mask, radius: float) -> Floats:
+    """Each part's worst pixel against all the others."""
+    shape = (2, *members.shape[1:])
+    lows, highs = np.full(shape, np.inf, np.float32), np.full(shape, -np.inf, np.float32)  # the extreme, and the next
     for tones in (_tones(stencil, part) for part in members):
-        heat = _pixel_heat(tones, _but_for(tones, lows), -_but_for(-tones, highs), 1) * judged
-        heats.append(areas.at_cells(envelope(heat, areas.CELL)[1]))
-    usuals = [np.maximum(_LEEWAY * envelope(heat, _NEARBY)[1], 1) for heat in heats]
-    most = _two_least(-usual for usual in usuals)
-    scores = [(heat / -_but_for(-usual, most)).max() for heat, usual in zip(heats, usuals, strict=True)]
-    return -most[0], np.array(scores, np.float64)
+        lows = np.array([np.minimum(lows[0], tones), tones.clip(lows[0], lows[1])])
+        highs = np.array([np.maximum(highs[0], tones), tones.clip(highs[1], highs[0])])
+    scores = []
+    for tones in (_tones(stencil, part) for part in members):
+        low, high = (np.where(tones == extremes[0], extremes[1], extremes[0]) for extremes in (lows, highs))
+        scores.append(_pixel_heat(tones, low, high, radius)[judged].max(initial=0))
+    return np.array(scores, np.float64)
 
 
-def _two_least(pictures: Iterator[Levels]) -> tuple[Levels, Levels]:
-    """The least level at each pixel of some pictures, and the next."""
-    least = next(pictures)
-    second = np.full_like(least, np.inf)
-    for picture in pictures:
-        least, second = np.minimum(least, picture), np.minimum(np.maximum(picture, least), second)
-    return least, second
-
-
-def _but_for(picture: Levels, two_least: tuple[Levels, Levels]) -> Levels:
-    """The least levels, had one of the pictures been left out."""
-    return np.where(picture == two_least[0], two_least[1], two_least[0])
+def _edge_play(stencil: Stencil, members: NDArray[np.uint8], judged: Mask) -> tuple[int, Floats]:
+    """The fewest pixels more that edges must be let stray, as leads do, for good parts to pass; and their scores."""
+    tried = []
+    for play in range(MOST_PLAY + 1):
+        scores = _pixel_scores(stencil, members, judged, 1 + play)
+        tried.append((int((scores > max(_limit(scores), 1)).sum()), play, scores))
+        if tried[-1][0] <= 1:  # one alone may be a bad part
+            break
+    return min(tried, key=lambda each: each[:2])[1:]
 
 
 def _area_scores(features: Levels, used: NDArray[np.bool_], judged: Mask) -> tuple[Levels, Floats, Floats]:
