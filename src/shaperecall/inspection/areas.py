@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import kernel
-from shaperecall.pictures.raster import Levels, blurred, gradients
+from shaperecall.pictures.raster import Levels, blurred, gradients, grey_of
 
 CELL = 4  # pixels
 REACH = 3  # an area runs this many cells each way from its middle
@@ -25,7 +25,7 @@ def features(picture: Levels) -> Levels:
     The result has the shape (features, rows, columns).
     """
     channels = picture.shape[2]
-    grey = picture @ np.full(channels, channels**-0.5, np.float32)
+    grey = grey_of(picture) * np.float32(channels**0.5)
     slope, direction = cv2.cartToPolar(*gradients(blurred(grey, 0.7)))
     turn = direction * np.float32(_ORIENTATIONS / np.pi) % _ORIENTATIONS
     apart = (np.abs(turn - n) for n in range(_ORIENTATIONS))
@@ -48,33 +48,42 @@ def padded(stored: Levels) -> Levels:
     return np.pad(stored, ((0, 0), (0, 0), *((steps, steps) for steps in CREEP)), "edge")
 
 
-@kernel
 def nearest_areas(seen: Levels, stored: Levels, used: NDArray[np.bool_]) -> Levels:
     """For the area about each cell, the distance to the nearest that a used, `padded` part has within the creep."""
-    channels, rows, columns = seen.shape
-    side = 2 * REACH + 1
-    nearest = np.full((rows, columns), np.inf, np.float32)
-    squares = np.zeros(columns + side - 1, np.float32)
-    runs = np.zeros((rows + side - 1, columns), np.float32)
-    inner = squares[REACH : REACH + columns]
+    (channels, rows, columns), width = seen.shape, stored.shape[3]
+    # Rows are laid end to end, so that the loops are long. The gaps between them are wider than an area's reach.
+    flat = np.pad(seen, ((0, 0), (0, 0), (0, width - columns))).reshape(channels, -1)
+    within = np.tile(np.arange(width) < columns, rows)[: columns - width].astype(np.float32)
+    moves = (np.arange(2 * CREEP[0] + 1)[:, None] * width + np.arange(2 * CREEP[1] + 1)).ravel()
+    squares = _least_squares(flat, within, stored.reshape(len(stored), channels, -1), used, moves, width)
+    return np.sqrt(squares.reshape(rows, width)[:, :columns])
+
+
+@kernel
+def _least_squares(
+    seen: Levels, within: Levels, stored: Levels, used: NDArray[np.bool_], moves: NDArray[np.intp], width: int
+) -> Levels:
+    side, size = 2 * REACH + 1, seen.shape[1]
+    least, runs = np.full(size, np.inf, np.float32), np.zeros(size + (side - 1) * width, np.float32)
+    squares = np.zeros(len(runs) + side - 1, np.float32)
+    inner = squares[REACH * (width + 1) :][: len(within)]
     for part in np.flatnonzero(used):
-        for down in range(stored.shape[2] - rows + 1):
-            for right in range(stored.shape[3] - columns + 1):
-                for y in range(rows):
-                    inner[:] = 0
-                    for channel in range(channels):
-                        mine, theirs = seen[channel, y], stored[part, channel, y + down, right:]
-                        for x in range(columns):
-                            inner[x] += (mine[x] - theirs[x]) * (mine[x] - theirs[x])
-                    for x in range(columns):
-                        total = np.float32(0)
-                        for step in range(side):
-                            total += squares[x + step]
-                        runs[y + REACH, x] = total
-                for y in range(rows):
-                    for x in range(columns):
-                        total = np.float32(0)
-                        for step in range(side):
-                            total += runs[y + step, x]
-                        nearest[y, x] = min(nearest[y, x], total)
-    return np.sqrt(nearest)
+        for move in moves:
+            inner[:] = 0
+            for channel in range(len(seen)):
+                mine, theirs = seen[channel], stored[part, channel, move:]
+                for n in range(len(inner)):
+                    inner[n] += (mine[n] - theirs[n]) * (mine[n] - theirs[n])
+            for n in range(len(inner)):
+                inner[n] *= within[n]
+            for n in range(len(runs)):
+                total = np.float32(0)
+                for step in range(side):
+                    total += squares[np.uint64(n + step)]
+                runs[n] = total
+            for n in range(size):
+                total = np.float32(0)
+                for step in range(side):
+                    total += runs[np.uint64(n + step * width)]
+                least[n] = min(least[n], total)
+    return least

@@ -1,6 +1,7 @@
 """The tones of a part and its ground under uneven light, and the noise on them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shaperecall.pictures.ground import (
     NO_CONTRAST,
@@ -29,7 +30,7 @@ _MOST_BLOCKS = 100
 _WORST_OVER_TYPICAL = 2.5
 
 
-def robust_fit(terms: Floats, values: Levels) -> Floats:
+def robust_fit(terms: NDArray[np.floating], values: Levels) -> Floats:
     """Least squares, reweighted so that flaws count for little."""
     weights = np.ones(len(values))
     for _ in range(4):

@@ -11,7 +11,7 @@ from shaperecall.inspection.lighting import DEVIATIONS, needed_blur, robust_fit
 from shaperecall.inspection.reference import FAINTEST, ROUGHEST
 from shaperecall.inspection.view import View
 from shaperecall.pictures.ground import NO_CONTRAST, SAMPLES, magnitude, smooth_terms, surface
-from shaperecall.pictures.raster import Floats, Levels, blurred, envelope, grown, shrunk, spots, spread
+from shaperecall.pictures.raster import Floats, Levels, blurred, envelope, grey_of, grown, shrunk, spots, spread
 
 _HALO = 4.0  # pixels outside a part's region that its edge still shades
 
@@ -26,12 +26,12 @@ class ShadingComparison(Comparison):
         super().__init__(view, criteria)
         self.runs_on = self.reference.kind == "patch" or self.reference.reaches_frame
         self._taught, taught_range = self.reference.tones(view.picture.shape[2])
-        picture = view.picture if view.picture.shape[2] == self._taught.shape[2] else view.picture.mean(2)[..., None]
+        picture = view.picture if view.picture.shape[2] == self._taught.shape[2] else grey_of(view.picture)[..., None]
         self.blur = 0.7
         self.seen = blurred(picture, self.blur)
         self._draw(self.fitted)
         self.contrast = max(self._gain * taught_range, NO_CONTRAST)
-        grey = (tones.mean(2) / np.float32(self.contrast) for tones in (self.expected, self.seen))
+        grey = (grey_of(tones) / np.float32(self.contrast) for tones in (self.expected, self.seen))
         if (better := alignment.refine(next(grey), next(grey), self._near & ~view.theirs)) is not None:
             self.fitted = better @ self.fitted
         self.homography = self.unstretched(self.fitted)

@@ -20,6 +20,7 @@ from shaperecall.pictures.raster import (
     components,
     envelope,
     gradients,
+    grey_of,
     grown,
     levels,
     spots,
@@ -28,6 +29,7 @@ from shaperecall.pictures.raster import (
 
 _JUDGED, _JUDGED_SHARE = 8, 0.03  # pixels, or a share of its length: how far about the part counts with it
 _COMMON = 0.1  # of the good parts: what more of them cover is a piece of the part, and not dust
+_GLARE = 0.3  # of the range of tones: the most that stray light may add to all of them, or take away
 _MARGIN = 16  # pixels more that the frame holds
 _COARSE = 4.0  # pixels to a step of the reduced pictures in which parts are aligned
 _CLEAR = 0.03  # contrasts a pixel: an edge this steep counts for half, unless most of the picture is as rough
@@ -67,6 +69,7 @@ class Stencil:
         self._clear = max(_CLEAR * self.contrast, 2 * float(np.median(_slopes(self.golden))))
         self._edges = self._edginess(self.golden)
         self._coarse = float(np.clip(max(self.shape) / _COARSE_STEPS, 1, _COARSE))
+        self._soft = blurred(grey_of(self.golden), self._coarse)
 
     def aligned(self, view: View, homography: Floats, motion: Motion) -> Floats:
         """A map from the taught picture to a view, moved until the part as a whole lies best on the seen one.
@@ -92,16 +95,12 @@ class Stencil:
         """A part in this frame and in the taught light. What cannot be seen of it is taken from the taught picture."""
         to_view = homography @ self.to_taught
         channels = self.golden.shape[2]
-        picture = view.picture if view.picture.shape[2] == channels else view.picture.mean(2, keepdims=True)
+        picture = view.picture if view.picture.shape[2] == channels else grey_of(view.picture)[..., None]
         seen = np.broadcast_to(self._sampled(picture, to_view), self.golden.shape)
         known = self._held(view.visible & ~view.theirs, to_view)
-        at = spots(known & self._near, SAMPLES // channels)
+        at = spots(known & self._near, SAMPLES)
         if len(at[0]):
-            # One gain and one offset, so that colour casts stay to be seen. A slope in the light would be fitted to
-            # the shadow, which does not turn with the part.
-            taught, found = (blurred(tones.copy(), self._coarse)[at].ravel() for tones in (self.golden, seen))
-            gain, offset = robust_fit(np.column_stack([taught, np.ones(len(taught))]), found).tolist()
-            seen = (seen - offset) / math.copysign(max(abs(gain), 1e-3), gain)
+            seen = self._relit(seen, at)
         return stored(np.where(known[..., None], seen, self.golden))
 
     def judged_among(self, parts: NDArray[np.uint8]) -> Mask:
@@ -116,6 +115,20 @@ class Stencil:
         reference = self.reference
         judged = grown(part, _reach(reference)) | reference.reaches_frame
         return judged if reference.ignore is None else judged & ~grown(self._held(reference.ignore, self.to_taught), 1)
+
+    def _relit(self, seen: Levels, at: tuple[NDArray[np.intp], ...]) -> Levels:
+        """Tones in the taught light, by one gain and one offset, so that a wrong colour stays wrong.
+
+        A slope in the light would be fitted to the shadow, which does not turn with the part. The offset is bounded, or
+        a grey part would pass for a black one; but a drawing, or the other polarity, says nothing of either tone.
+        """
+        taught, found = self._soft[at], blurred(grey_of(seen), self._coarse)[at]
+        gain, offset = robust_fit(np.column_stack([taught, np.ones(len(taught))]), found).tolist()
+        most = _GLARE * gain * float(np.ptp(taught))
+        if 0 < most < abs(offset) and not self.reference.is_drawing:
+            offset = math.copysign(most, offset)
+            gain = float(robust_fit(taught[:, None], found - np.float32(offset))[0])
+        return (seen - np.float32(offset)) / np.float32(math.copysign(max(abs(gain), 1e-3), gain))
 
     def _edginess(self, tones: Levels) -> Levels:
         """Near 1 on and beside every clear edge, however the light falls on it; near 0 on shadows and grain."""
@@ -146,7 +159,7 @@ def _frame(reference: Reference) -> tuple[Floats, tuple[int, ...]]:
 
 
 def _slopes(tones: Levels) -> Levels:
-    return np.hypot(*gradients(blurred(tones.mean(2), 1)))
+    return np.asarray(cv2.magnitude(*gradients(blurred(grey_of(tones), 1))), np.float32)
 
 
 def stored(tones: Levels) -> NDArray[np.uint8]:

@@ -10,6 +10,7 @@ from shaperecall.pictures.raster import (
     blurred,
     components,
     envelope,
+    grey_of,
     grown,
     shrunk,
     spots,
@@ -37,7 +38,8 @@ def surface(weights: Floats, shape: tuple[int, ...]) -> Levels:
     y, x = (2 * np.arange(side, dtype=np.float32)[:, None] / side - 1 for side in shape[:2])
     one, by_x, by_y, by_xx, by_xy, by_yy = weights.astype(np.float32)
     along, down = one + by_x * x + by_xx * x * x, by_y * y + by_yy * y * y
-    return np.asarray(along + down[:, None] + y[:, None] * (by_xy * x), np.float32)
+    rows = along.ravel() + y * (by_xy * x).ravel() + np.tile(down, len(x))  # NumPy is slow along a short last axis
+    return np.asarray(rows.reshape(len(y), len(x), -1), np.float32)
 
 
 def trimmed_fit(terms: Floats, values: NDArray[np.floating], start: Floats, limit: float) -> Floats:
@@ -90,7 +92,7 @@ def shaded_cover(picture: Levels, region: Mask, ground: Mask, is_even: bool = Fa
 
 def magnitude(colours: Levels) -> Levels:
     """The length of each pixel's colour vector."""
-    return np.asarray(np.sqrt(np.einsum("ijk,ijk->ij", colours, colours)), np.float32)
+    return np.asarray(np.sqrt(grey_of(colours * colours) * np.float32(colours.shape[2])), np.float32)
 
 
 def without_shadow(picture: Levels, rough: Mask) -> Levels:
@@ -98,7 +100,7 @@ def without_shadow(picture: Levels, rough: Mask) -> Levels:
     picture = blurred(picture, 0.5)
     cover = shaded_cover(picture, rough, ~rough)
     if not rough.all():  # what is lighter than the ground is no shadow, however softly it fades
-        grey = picture.mean(2)
+        grey = grey_of(picture)
         cover[shrunk(rough, 2) & (grey > np.median(grey[~rough]))] = 1
     pieces = components((cover > 0.5) & grown(rough, 2))
     areas = np.bincount(pieces.ravel())[1:]
