@@ -5,8 +5,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -15,14 +14,14 @@ from numpy.typing import ArrayLike, NDArray
 from shaperecall.atomic import replacing
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.geometry.chessboard import fit_camera
-from shaperecall.geometry.lens import Lens, border_points, project
+from shaperecall.geometry.homography import inverse, mapped
+from shaperecall.geometry.lens import Lens
+from shaperecall.geometry.rectification import LONGEST_SIDE, MOST_GROWTH, Camera, frame_of, lookup
 from shaperecall.pictures.pixels import check_size
 from shaperecall.pictures.read import Picture, open_file
 
 _FILE_MARK, _FILE_FORMAT = "shaperecall calibration", 1
 _FILE_BYTES = 1 << 16
-_MOST_GROWTH = 8  # rectified pixels for each of the camera's; a view that needs more is too oblique to measure in
-_LONGEST_SIDE = 32_766  # that OpenCV can warp
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,8 @@ class Calibration:
             raise ShapeRecallError(
                 f"mm_per_pixel must be a positive number, or two for oblong pixels, but is {mm_per_pixel!r}"
             )
-        if max(sides) > _MOST_GROWTH * min(sides):
-            raise ShapeRecallError(f"a pixel may be {_MOST_GROWTH} times as long as wide, but is {mm_per_pixel!r}")
+        if max(sides) > MOST_GROWTH * min(sides):
+            raise ShapeRecallError(f"a pixel may be {MOST_GROWTH} times as long as wide, but is {mm_per_pixel!r}")
         return cls(tuple(np.diag([*sides, 1]).astype(float).ravel().tolist()))
 
     @classmethod
@@ -116,7 +115,7 @@ class Calibration:
     @property
     def pixel_size(self) -> float:
         """Millimetres a rectified pixel: the finest that the camera sees at the centre of its picture."""
-        return _plane(self).pixel_size
+        return frame_of(self._camera).pixel_size
 
     @property
     def error_px(self) -> float | None:
@@ -126,7 +125,7 @@ class Calibration:
     @property
     def matrix(self) -> NDArray[np.float64]:
         """The 2 x 3 similarity from rectified pixels to millimetres."""
-        return _plane(self).to_mm[:2].copy()
+        return frame_of(self._camera).to_mm[:2].copy()
 
     def to_mm(self, points: ArrayLike) -> NDArray[np.float64]:
         """Places on the working plane.
@@ -141,8 +140,7 @@ class Calibration:
         ndarray of the same shape
             In millimetres.
         """
-        places = _checked(points)
-        return project(self._homography, self.lens.undistort(places) if self.lens else places)
+        return self._camera.to_mm(_checked(points))
 
     def to_pixels(self, points: ArrayLike) -> NDArray[np.float64]:
         """The inverse of `to_mm`.
@@ -157,8 +155,7 @@ class Calibration:
         ndarray of the same shape
             In the camera's pixels.
         """
-        places = project(np.linalg.inv(self._homography), _checked(points))
-        return self.lens.distort(places) if self.lens else places
+        return self._camera.to_pixels(_checked(points))
 
     def to_rectified(self, points: ArrayLike) -> NDArray[np.float64]:
         """Places in the rectified picture.
@@ -173,7 +170,7 @@ class Calibration:
         ndarray of the same shape
             In its pixels.
         """
-        return project(np.linalg.inv(_plane(self).to_mm), self.to_mm(points))
+        return mapped(inverse(frame_of(self._camera).to_mm), self.to_mm(points))
 
     def from_rectified(self, points: ArrayLike) -> NDArray[np.float64]:
         """The inverse of `to_rectified`.
@@ -188,7 +185,7 @@ class Calibration:
         ndarray of the same shape
             In the camera's pixels.
         """
-        return self.to_pixels(project(_plane(self).to_mm, _checked(points)))
+        return self.to_pixels(mapped(frame_of(self._camera).to_mm, _checked(points)))
 
     def rectify(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """The working plane from straight above, in square pixels of `pixel_size`.
@@ -221,17 +218,29 @@ class Calibration:
         levels = pixels * np.uint8(255) if pixels.dtype == bool else pixels
         # Linear interpolation, unlike cubic, leaves an edge just where it was.
         if self.size is not None:
-            return cv2.remap(levels, *_lookup(self)[:2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            return cv2.remap(levels, *lookup(self._camera)[:2], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         size = round((width - 1) * across) + 1, round((height - 1) * down) + 1
         check_size(*size[::-1])
         return cv2.warpAffine(levels, np.eye(2, 3) * [[across], [down]], size, borderMode=cv2.BORDER_REPLICATE)
 
     def seen(self) -> NDArray[np.bool_] | None:
-        """Which pixels of the rectified picture the camera sees, as a read-only mask, or None if it sees all."""
-        return None if self.size is None else _lookup(self)[2]
+        """Which pixels of the rectified picture the camera sees.
+
+        Returns
+        -------
+        boolean array or None
+            Read-only. None if it sees all.
+        """
+        return None if self.size is None else lookup(self._camera)[2]
 
     def to_dict(self) -> dict[str, Any]:
-        """The attributes, as plain values that JSON can hold."""
+        """The attributes, for `from_dict`.
+
+        Returns
+        -------
+        dict
+            Plain values that JSON can hold.
+        """
         return asdict(self)
 
     @classmethod
@@ -253,11 +262,11 @@ class Calibration:
             if lens is None:
                 return cls.from_scale((homography[0], homography[4]))
             width, height = size
-            if not all(type(side) is int and 1 < side <= _LONGEST_SIDE for side in size):
+            if not all(type(side) is int and 1 < side <= LONGEST_SIDE for side in size):
                 raise ValueError("its size is impossible")
             check_size(height, width)
             calibration = cls(tuple(map(float, homography)), Lens(*map(float, lens)), (width, height), error)
-            _plane(calibration)
+            frame_of(calibration._camera)
         except (LookupError, OverflowError, TypeError, ValueError) as problem:
             raise ShapeRecallError(f"not a valid calibration ({problem})") from problem
         return calibration
@@ -302,8 +311,8 @@ class Calibration:
             raise ShapeRecallError(f"{os.fspath(path)}: {problem}") from problem
 
     @property
-    def _homography(self) -> NDArray[np.float64]:
-        return np.reshape(self.homography, (3, 3))
+    def _camera(self) -> Camera:
+        return Camera(self.homography, self.lens, self.size)
 
 
 def _parsed(text: bytes) -> object:
@@ -326,51 +335,3 @@ def _checked(points: ArrayLike) -> NDArray[np.float64]:
     if places.shape[-1:] != (2,):
         raise ShapeRecallError(f"expected points (x, y) in an array of shape (..., 2), but got {places.shape}")
     return places
-
-
-class _Plane(NamedTuple):
-    """The frame of the rectified picture."""
-
-    pixel_size: float
-    to_mm: NDArray[np.float64]  # 3 x 3
-    size: tuple[int, int]  # (0, 0) if it follows the picture's
-
-
-@lru_cache(maxsize=16)
-def _plane(calibration: Calibration) -> _Plane:
-    if calibration.size is None:
-        pixel_size = min(calibration.homography[0], calibration.homography[4])
-        return _Plane(pixel_size, np.diag([pixel_size, pixel_size, 1]), (0, 0))
-    with np.errstate(all="ignore"):
-        centre, steps = np.subtract(calibration.size, 1) / 2, np.eye(2) / 2
-        jacobian = (calibration.to_mm(centre + steps) - calibration.to_mm(centre - steps)).T
-        left, scales, right = np.linalg.svd(jacobian)
-        similarity = scales.min() * left @ right  # the turn of the polar decomposition keeps the camera's way up
-        border = calibration.to_mm(border_points(calibration.size)) @ np.linalg.inv(similarity).T
-    sides = np.ceil(np.ptp(border, axis=0)) + 1
-    if not (sides.prod() <= _MOST_GROWTH * math.prod(calibration.size) and sides.max() <= _LONGEST_SIDE):
-        raise ShapeRecallError(
-            "the camera sees the working plane too obliquely to measure on it; the first board must lie on that plane"
-        )
-    to_mm = np.vstack([np.c_[similarity, similarity @ border.min(axis=0)], [0, 0, 1]])
-    return _Plane(float(scales.min()), to_mm, (int(sides[0]), int(sides[1])))
-
-
-@lru_cache(maxsize=2)  # nine bytes a pixel
-def _lookup(calibration: Calibration) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]:
-    """The camera's x and y for each rectified pixel, and whether that is within its picture."""
-    lens, size, plane = calibration.lens, calibration.size, _plane(calibration)
-    assert lens is not None
-    assert size is not None
-    from_rays = np.linalg.inv(plane.to_mm) @ calibration._homography @ lens.matrix
-    x, y = cv2.initUndistortRectifyMap(lens.matrix, lens.coefficients, from_rays, np.eye(3), plane.size, cv2.CV_32FC1)
-    within = (x > -0.5) & (x < size[0] - 0.5) & (y > -0.5) & (y < size[1] - 0.5)
-    # Far outside the view, the polynomial of the distortion can turn back and show the picture a second time.
-    near_view = np.zeros(x.shape, np.uint8)
-    outline = calibration.to_rectified(border_points(size)).round().astype(np.int32)
-    cv2.polylines(cv2.fillPoly(near_view, [outline], 1), [outline], True, 1, thickness=9)
-    ghost = within & (near_view == 0)
-    x[ghost] = y[ghost] = -1
-    seen = within & ~ghost
-    seen.flags.writeable = False
-    return x, y, seen

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 _STEPS, _CONVERGED = 200, 1e-10
 
@@ -64,12 +64,6 @@ class Lens(NamedTuple):
 
     def _pixels(self, rays: NDArray[np.complex128]) -> NDArray[np.float64]:
         return np.stack([rays.real * self.fx + self.cx, rays.imag * self.fy + self.cy], axis=-1)
-
-
-def project(homography: NDArray[np.floating], points: ArrayLike) -> NDArray[np.float64]:
-    """Map (..., 2) points by a 3 x 3 homography."""
-    mapped = np.asarray(points, float) @ homography[:, :2].T + homography[:, 2]
-    return np.asarray(mapped[..., :2] / mapped[..., 2:])
 
 
 def border_points(size: tuple[int, int], per_side: int = 32) -> NDArray[np.float64]:
