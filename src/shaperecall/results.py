@@ -79,7 +79,7 @@ class Defect:
     kind : {"missing", "extra", "surface"}
         Material that is gone, material that is added, or a look that no good part has.
     x, y, area : float
-        Its centre and area, in pixels.
+        Its centre and area, in pixels. A faint mark that only good parts reveal is taken with up to 14 pixels about it.
     box : (x0, y0, x1, y1) or None
         Around it, in pixels. None from the estimators that measure no pose.
     deviation : float or None
@@ -179,7 +179,21 @@ class Reason:
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """A repair's masks in a window whose top left corner is at (x, y), in a picture of ``size`` (height, width)."""
+    """A repair's masks, in a window of the picture.
+
+    Attributes
+    ----------
+    size : (height, width)
+        That of the whole picture.
+    x, y : int
+        The window's top left pixel.
+    whole, missing, extra : boolean arrays
+        The taught shape at its pose, and its defects of each kind.
+    surface : boolean array or None
+        Its defects that are neither.
+    heat : ndarray or None
+        The deviation at each pixel.
+    """
 
     size: tuple[int, int]
     x: int
@@ -191,7 +205,18 @@ class Patch:
     heat: NDArray[np.float32] | None = None
 
     def pasted(self, mask: NDArray[Any]) -> NDArray[Any]:
-        """One of the masks, in the frame of the whole picture."""
+        """A mask in the frame of the whole picture.
+
+        Parameters
+        ----------
+        mask : ndarray
+            One of the patch's own.
+
+        Returns
+        -------
+        ndarray of shape ``size``
+            Zero beyond the window.
+        """
         full = np.zeros(self.size, mask.dtype)
         full[self.y : self.y + mask.shape[0], self.x : self.x + mask.shape[1]] = mask
         return full

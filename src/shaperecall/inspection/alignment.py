@@ -1,15 +1,12 @@
 """Fine alignment of a taught picture with a seen one, and how much of it is a change of size or shape."""
 
 import math
-from typing import Literal
 
 import cv2
 import numpy as np
 
 from shaperecall.geometry.homography import mapped, shift
 from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, gradients, spots
-
-Motion = Literal["rigid", "similar", "affine"]
 
 _BLUR = 1.0  # pixels: widens the edges, so that those a pixel or two off still pull
 _SAMPLES = 3000
@@ -21,13 +18,12 @@ _OUTLYING = 0.25  # of the contrast: a larger difference is a flaw, and pulls le
 _WORTHWHILE, _NEGLIGIBLE = 0.95, 0.002  # the loss must fall to this share, and by this much more
 # A disc that is too large is also a disc with swollen edges. Resisting the second keeps it a matter of size.
 _DAMPING = np.diag([1e-3] * 6 + [0.1])
-# What may change: a turn, two moves and the swelling; then the size. Each is given in the six affine terms and that.
-_RIGID = [[0, -1, 0, 1, 0, 0, 0], *np.eye(7)[[2, 5, 6]]]
-_FREEDOMS = {"rigid": np.array(_RIGID), "similar": np.array([*_RIGID, [1, 0, 0, 0, 1, 0, 0]]), "affine": np.eye(7)}
+# A turn, a change of size, two moves and the swelling, each in the six affine terms and the swelling.
+_SIMILAR = np.array([[0, -1, 0, 1, 0, 0, 0], [1, 0, 0, 0, 1, 0, 0], *np.eye(7)[[2, 5, 6]]]).T
 
 
-def refine(expected: Levels, seen: Levels, valid: Mask, *, motion: Motion = "affine") -> Floats | None:
-    """The small move that lays one grey picture best on another, as a homography; None if it gains little.
+def refine(expected: Levels, seen: Levels, valid: Mask, *, may_stretch: bool = True) -> Floats | None:
+    """The small affine map that lays one grey picture best on another, as a homography; None if it gains little.
 
     Both are in units of the part's contrast. This is the inverse compositional form of Lucas and Kanade's
     alignment, with robust weights and a term for edges that are all swollen or thinned.
@@ -44,7 +40,7 @@ def refine(expected: Levels, seen: Levels, valid: Mask, *, motion: Motion = "aff
     place = np.column_stack([(points - centre) / reach, np.ones(len(points))])
     terms = np.column_stack([dx[at][:, None] * place, dy[at][:, None] * place, slope[at]])
     layers = np.dstack([seen, *gradients(seen)])
-    total, swelling, losses, free = np.eye(3), 0.0, [], _FREEDOMS[motion].T
+    total, swelling, losses, free = np.eye(3), 0.0, [], np.eye(7) if may_stretch else _SIMILAR
     for _ in range(_STEPS):
         x, y = mapped(total, points).astype(np.float32).T[:, None].copy()
         tone, along_x, along_y = cv2.remap(layers, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0].T
@@ -60,7 +56,6 @@ def refine(expected: Levels, seen: Levels, valid: Mask, *, motion: Motion = "aff
         step = free @ np.linalg.solve(free.T @ (normal + damping) @ free, free.T @ pull)
         change = np.eye(3)
         change[:2] += step[:6].reshape(2, 3) / (reach, reach, 1)
-        change[:2, :2] /= math.hypot(*change[0, :2]) if motion == "rigid" else 1
         total = total @ shift(*centre) @ np.linalg.inv(change) @ shift(*-centre)
         swelling += step[6]
         if np.abs(step).max() < _SETTLED:

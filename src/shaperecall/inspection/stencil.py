@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.geometry.homography import inverse, mapped, shift, warped
-from shaperecall.inspection.alignment import Motion, refine
+from shaperecall.inspection.alignment import refine
 from shaperecall.inspection.lighting import robust_fit
 from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.view import View
@@ -71,8 +71,8 @@ class Stencil:
         self._coarse = float(np.clip(max(self.shape) / _COARSE_STEPS, 1, _COARSE))
         self._soft = blurred(grey_of(self.golden), self._coarse)
 
-    def aligned(self, view: View, homography: Floats, motion: Motion) -> Floats:
-        """A map from the taught picture to a view, moved until the part as a whole lies best on the seen one.
+    def aligned(self, view: View, homography: Floats) -> Floats:
+        """A map from the taught picture to a view, moved and scaled until the whole part lies best on the seen one.
 
         A match may have locked on to a detail that varies, such as a thread. Here the blurred strength of edges is
         aligned, which neither such details nor shadows move.
@@ -85,7 +85,7 @@ class Stencil:
                 blurred(warped(picture, move, shape, repeat=True), 1.4)
                 for picture, move in ((self._edges, down), (edges, down @ inverse(total)))
             )
-            if (better := refine(golden, seen, np.ones(shape, bool), motion=motion)) is not None:
+            if (better := refine(golden, seen, np.ones(shape, bool), may_stretch=False)) is not None:
                 total = total @ inverse(down) @ better @ down
         total, hull = self.to_taught @ total @ inverse(self.to_taught), self.reference.hull
         # Where the two agree, the match is the more precise.

@@ -5,7 +5,6 @@ edges that have moved. The other holds each small area to the nearest stored are
 surfaces that never look the same twice. The limits of both come from leaving each good part out in turn.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,18 +16,13 @@ from numpy.typing import NDArray
 from shaperecall.errors import ShapeRecallError
 from shaperecall.geometry.homography import shift, warped
 from shaperecall.inspection import areas
-from shaperecall.inspection.reference import FAINTEST
+from shaperecall.inspection.bounds import outlying, upper_bound
+from shaperecall.inspection.ranges import ToneRange
 from shaperecall.inspection.stencil import Stencil, stored
-from shaperecall.pictures.ground import magnitude
-from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, envelope, levels, spread
+from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, levels
 
 MOST_PARTS = 500
-_PASSING = 0.99  # the share of good parts that each test is set to pass
 _FEWEST = 3  # parts, below which leaving one out says nothing
-_FEWEST_FOR_OUTLIERS = 5
-_OUTLYING = 4.0  # deviations of the good parts' logarithmic scores
-_WINSORISED = 2.5  # of those, at which they are clipped
-_LEAST_SPREAD = 0.1  # of those, as a few parts may agree by chance
 _FAINTEST_AREA = 0.35  # a distance between areas: that of a stain of a tenth of the contrast
 # Among parts that agree closely, one that only falls in a gap between them, as a rolled thread may, is no outlier.
 _OUTLYING_AREA = 2 * _FAINTEST_AREA
@@ -108,9 +102,21 @@ class Variation:
         return Departure(*(_LEEWAY * self.departures[self.kept].max(0, initial=0)).tolist())
 
     def heat(self, part: NDArray[np.uint8], tolerance: float) -> tuple[Levels, Levels]:
-        """A part's deviation at each pixel of the stencil, by single pixels and by areas."""
+        """A part's deviation at each pixel of the stencil. Above 1 it is unlike all the good parts.
+
+        Parameters
+        ----------
+        part : uint8 array of shape (height, width, channels)
+            As `Stencil.laid` gives it.
+        tolerance : float
+            How far an edge may stray, in the stencil's pixels.
+
+        Returns
+        -------
+        by_pixel, by_area : ndarray of shape (height, width)
+        """
         stencil, tones = self.stencil, _tones(self.stencil, part)
-        by_pixel = _pixel_heat(tones, *self._range, max(tolerance - 0.5, 0) + self.play) / np.float32(self.tone_factor)
+        by_pixel = self._range.heat(tones, max(tolerance - 0.5, 0) + self.play) / np.float32(self.tone_factor)
         by_area = np.zeros_like(self.area_allowance)
         if len(self._features) >= _FEWEST:
             everyone = np.ones(len(self._features), bool)
@@ -127,12 +133,8 @@ class Variation:
         return areas.padded(np.array([areas.features(_tones(self.stencil, part)) for part in self._members]))
 
     @cached_property
-    def _range(self) -> tuple[Levels, Levels]:
-        members = (_tones(self.stencil, part) for part in self._members)
-        low = high = next(members)
-        for tones in members:
-            low, high = np.minimum(low, tones), np.maximum(high, tones)
-        return low, high
+    def _range(self) -> ToneRange:
+        return ToneRange(_tones(self.stencil, part) for part in self._members)
 
 
 def learn(stencil: Stencil, goods: Sequence[GoodPart]) -> Variation:
@@ -148,14 +150,14 @@ def learn(stencil: Stencil, goods: Sequence[GoodPart]) -> Variation:
     allowance, factor, play = np.full(features.shape[2:], _FAINTEST_AREA, np.float32), 1.0, 0
     while used.sum() >= _FEWEST:
         usual, area_scores, area_peaks = _area_scores(features, used, areas.at_cells(judged))
-        play, pixel_scores = _edge_play(stencil, members[used], judged)
-        unlike = _outlying(area_scores) & (area_peaks > _OUTLYING_AREA)
-        unlike |= _outlying(pixel_scores) & (pixel_scores > 1)
+        play, pixel_scores = _pixel_scores(stencil, members[used], judged)
+        unlike = outlying(area_scores) & (area_peaks > _OUTLYING_AREA)
+        unlike |= outlying(pixel_scores) & (pixel_scores > 1)
         unlike &= np.flatnonzero(used) < len(parts)  # the taught picture always passes
         # A second round leaves out nothing more, or each would lower the limits for the next.
         if not unlike.any() or not used.all():
-            allowance = np.maximum(allowance, usual * np.float32(_limit(area_scores)))
-            factor = max(factor, _limit(pixel_scores))
+            allowance = np.maximum(allowance, usual * np.float32(upper_bound(area_scores)))
+            factor = max(factor, upper_bound(pixel_scores))
             break
         used[unlike] = False
     return Variation(stencil, tuple(names), parts, departures, used[: len(parts)], judged, allowance, factor, play)
@@ -172,34 +174,13 @@ def _tones(stencil: Stencil, part: NDArray[np.uint8]) -> Levels:
     return blurred(levels(part), 0.5) / np.float32(stencil.contrast)
 
 
-def _pixel_heat(tones: Levels, low: Levels, high: Levels, radius: float) -> Levels:
-    """How far tones lie outside a range, or the range outside them, when either may move by a radius."""
-    darkest, lightest = envelope(tones, radius)
-    lowest, highest = envelope(low, radius)[0], envelope(high, radius)[1]
-    excess = np.maximum(np.maximum(lowest - tones, tones - highest), np.maximum(low - lightest, darkest - high))
-    return np.asarray(magnitude(excess.clip(0)) / (FAINTEST + blurred(magnitude(high - low), 2) / 2), np.float32)
-
-
-def _pixel_scores(stencil: Stencil, members: NDArray[np.uint8], judged: Mask, radius: float) -> Floats:
-    """Each part's worst pixel against all the others."""
-    shape = (2, *members.shape[1:])
-    lows, highs = np.full(shape, np.inf, np.float32), np.full(shape, -np.inf, np.float32)  # the extreme, and the next
-    for tones in (_tones(stencil, part) for part in members):
-        lows = np.array([np.minimum(lows[0], tones), tones.clip(lows[0], lows[1])])
-        highs = np.array([np.maximum(highs[0], tones), tones.clip(highs[1], highs[0])])
-    scores = []
-    for tones in (_tones(stencil, part) for part in members):
-        low, high = (np.where(tones == extremes[0], extremes[1], extremes[0]) for extremes in (lows, highs))
-        scores.append(_pixel_heat(tones, low, high, radius)[judged].max(initial=0))
-    return np.array(scores, np.float64)
-
-
-def _edge_play(stencil: Stencil, members: NDArray[np.uint8], judged: Mask) -> tuple[int, Floats]:
-    """The fewest pixels more that edges must be let stray, as leads do, for good parts to pass; and their scores."""
-    tried = []
+def _pixel_scores(stencil: Stencil, members: NDArray[np.uint8], judged: Mask) -> tuple[int, Floats]:
+    """The least play that wandering edges need, as a lead's do; and with it, each part's worst pixel."""
+    tried, tone_range = [], ToneRange(_tones(stencil, part) for part in members)
     for play in range(MOST_PLAY + 1):
-        scores = _pixel_scores(stencil, members, judged, 1 + play)
-        tried.append((int((scores > max(_limit(scores), 1)).sum()), play, scores))
+        heats = (tone_range.heat_of_member(_tones(stencil, part), 1 + play) for part in members)
+        scores = np.array([heat[judged].max(initial=0) for heat in heats], np.float64)
+        tried.append((int((scores > max(upper_bound(scores), 1)).sum()), play, scores))
         if tried[-1][0] <= 1:  # one alone may be a bad part
             break
     return min(tried, key=lambda each: each[:2])[1:]
@@ -219,21 +200,3 @@ def _area_scores(features: Levels, used: NDArray[np.bool_], judged: Mask) -> tup
     ratios = (own / usual((total - own) / (count - 1), (squares - own**2) / (count - 1)) for own in distances)
     scores = np.array([ratio[judged].max() for ratio in ratios], np.float64)
     return usual(total / count, squares / count), scores, distances[:, judged].max(1)
-
-
-def _outlying(scores: Floats) -> NDArray[np.bool_]:
-    logs = np.log(scores + 1e-3)
-    apart = logs - np.median(logs) > _OUTLYING * max(spread(logs), _LEAST_SPREAD)
-    return np.asarray(apart & (len(scores) >= _FEWEST_FOR_OUTLIERS))
-
-
-def _limit(scores: Floats) -> float:
-    """The score that a new good part is likely to stay under: a prediction bound, taking scores as log-normal."""
-    from scipy.special import stdtrit  # slow to import, and not needed to find shapes
-
-    logs, count = np.log(scores + 1e-3), len(scores)
-    # Neither a near outlier, nor two pictures of one part that vouch for each other, is a sign of a wide spread.
-    reach = _WINSORISED * max(spread(logs), _LEAST_SPREAD)
-    logs = logs.clip(np.median(logs) - reach, np.median(logs) + reach)
-    deviation = max(float(logs.std(ddof=1)), _LEAST_SPREAD) * math.sqrt(1 + 1 / count)
-    return math.exp(float(logs.mean()) + float(stdtrit(count - 1, _PASSING)) * deviation)

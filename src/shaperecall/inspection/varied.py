@@ -1,5 +1,7 @@
 """Compare a part with the good parts that were learned."""
 
+import math
+
 import numpy as np
 
 from shaperecall.geometry.homography import jacobian, warped
@@ -10,7 +12,7 @@ from shaperecall.inspection.stencil import Stencil
 from shaperecall.inspection.variation import Departure, Variation
 from shaperecall.inspection.view import View
 from shaperecall.pictures.ground import SAMPLES
-from shaperecall.pictures.raster import Mask, components, grown, spots, touching
+from shaperecall.pictures.raster import Floats, Mask, components, grown, spots, touching
 
 _AREA_REACH = 24  # pixels: how far from a flaw the areas that hold it raise their alarm
 _BOLD = 1.5  # a mark that is this far past the limit for single pixels is past it all over
@@ -25,14 +27,8 @@ class Alignment(Comparison):
         self.stencil, self._leeway = stencil, leeway
         self.runs_on = self.reference.reaches_frame
         self.misfit = self.size_error(self.linear, *self.scales)
-        if self.runs_on or criteria.perspective:
-            self.fitted = self.homography = stencil.aligned(view, self.fitted, "affine")
-        else:
-            if self.reference.kind == "part":
-                self._refit()
-            is_sized = self.misfit <= self.size_tolerance
-            start = self.similarity(self.fitted, *self.scales) if is_sized else self.unstretched(self.fitted)
-            self.homography = stencil.aligned(view, start, "rigid")
+        if not (self.runs_on or criteria.perspective):
+            self.homography = self._at_passing_size()
         self.whole = view.drawn(self.reference.cover, self.homography) > 0.5
         self.valid = view.visible & self._inner_frame(self.homography) if self.runs_on else view.visible
         self.part = stencil.laid(view, self.homography)
@@ -54,15 +50,20 @@ class Alignment(Comparison):
         """How far the part is from the taught size, and from lying wholly in the picture."""
         return Departure(self.misfit / self.taught_scale, self.overhang / self.taught_scale)
 
-    def _refit(self) -> None:
-        """Take the size of the part as a whole, if a detail that varies has misled the match about it."""
-        least, most = self.scales
-        if least == most and self.misfit <= super().size_tolerance:
-            return
-        whole = self.stencil.aligned(self.view, self.similarity(self.fitted, least, most), "similar")
-        misfit = self.size_error(jacobian(whole, self.reference.centre), least, most)
-        if misfit <= min(self.misfit, self.size_tolerance):
+    def _at_passing_size(self) -> Floats:
+        """The similarity that fits the part as a whole, brought to the nearest size that passes if it is near one.
+
+        A detail that varies, such as a thread, may have misled the match about the part's place and its size.
+        """
+        whole = self.stencil.aligned(self.view, self.similarity(self.fitted, 0, math.inf))
+        misfit = self.size_error(jacobian(whole, self.reference.centre), *self.scales)
+        if self.reference.kind == "part" and misfit < min(self.misfit, self.size_tolerance):
             self.fitted, self.misfit = whole, misfit
+        return (
+            self.similarity(whole, *self.scales)
+            if self.misfit <= self.size_tolerance
+            else self.unstretched(self.fitted)
+        )
 
 
 class VariationComparison(Alignment):
