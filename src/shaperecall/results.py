@@ -79,7 +79,7 @@ class Defect:
     kind : {"missing", "extra", "surface"}
         Material that is gone, material that is added, or a look that no good part has.
     x, y, area : float
-        Its centre and area, in pixels. A faint mark that only good parts reveal is taken with up to 14 pixels about it.
+        Its centre and area, in pixels. A faint mark that only good parts reveal is taken with a wide margin.
     box : (x0, y0, x1, y1) or None
         Around it, in pixels. None from the estimators that measure no pose.
     deviation : float or None

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from bench import GROUND, block, cover, exposed, kinds, local, minus, photo, plus, round_, scaled, taught
+from bench import GROUND, block, cover, exposed, kinds, local, minus, photo, plus, round_, scaled, taught, threaded
 
 import shaperecall as sr
 from shaperecall.inspection.ranges import ToneRange
@@ -107,3 +107,16 @@ def test_leaving_a_picture_out_of_a_range_is_as_if_it_had_never_been_in():
         without = ToneRange(np.delete(pictures, n, axis=0)).heat(picture, 0)
         assert without.any()
         assert np.array_equal(ToneRange(pictures).heat_of_member(picture, 0), without)
+
+
+def test_a_finer_camera_gives_the_same_verdicts(tmp_path):
+    def fine(seed, flaw=None):
+        return cv2.resize(threaded(seed, flaw)[20:200, 20:200], None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC)
+
+    learned(fine, 10).save(tmp_path / "rod.shapes")
+    memory, stain = sr.load(tmp_path / "rod.shapes"), (block(16, 10, -28), 150)
+    assert memory.variations_[0].stencil.pitch == 2
+    [good], [stained] = memory.inspect(fine(100)), memory.inspect(fine(100, stain))
+    [defect], changed = stained.defects, np.argwhere(np.abs(fine(100, stain) - fine(100).astype(int)) > 20)
+    assert good.passed
+    assert (defect.y, defect.x) == pytest.approx(changed.mean(0), abs=12)

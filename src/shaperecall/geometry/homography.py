@@ -15,6 +15,11 @@ def shift(x: float, y: float) -> Floats:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1.0]])
 
 
+def scaling(x: float, y: float | None = None) -> Floats:
+    """The homography of resizing a picture by a factor, or by two. Its outer corner stays where it is."""
+    return shift(-0.5, -0.5) @ np.diag([x, x if y is None else y, 1]) @ shift(0.5, 0.5)
+
+
 def inverse(homography: Floats) -> Floats:
     """The homography that undoes another."""
     return np.asarray(np.linalg.inv(homography), np.float64)
@@ -40,7 +45,7 @@ def warped(picture: Levels, homography: Floats, shape: tuple[int, ...], *, repea
     if scale < 0.7:  # average first, so that no stroke falls between the pixels
         size = math.ceil(width * scale), math.ceil(height * scale)
         picture = np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.float32)
-        homography = homography @ shift(-0.5, -0.5) @ np.diag([width / size[0], height / size[1], 1]) @ shift(0.5, 0.5)
+        homography = homography @ scaling(width / size[0], height / size[1])
     border = cv2.BORDER_REPLICATE if repeat else cv2.BORDER_CONSTANT
     moved = cv2.warpPerspective(picture, homography, (shape[1], shape[0]), borderMode=border)
     return np.asarray(moved, np.float32).reshape(*shape[:2], *channels)

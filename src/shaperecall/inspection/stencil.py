@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.geometry.homography import inverse, mapped, shift, warped
+from shaperecall.geometry.homography import inverse, mapped, scaling, shift, warped
 from shaperecall.inspection.alignment import refine
+from shaperecall.inspection.areas import at_cells
 from shaperecall.inspection.lighting import robust_fit
 from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.view import View
@@ -30,6 +31,7 @@ from shaperecall.pictures.raster import (
 _JUDGED, _JUDGED_SHARE = 8, 0.03  # pixels, or a share of its length: how far about the part counts with it
 _COMMON = 0.1  # of the good parts: what more of them cover is a piece of the part, and not dust
 _GLARE = 0.3  # of the range of tones: the most that stray light may add to all of them, or take away
+_LENGTH = 512  # pixels: a longer part is aligned, and its areas are compared, at about this length
 _MARGIN = 16  # pixels more that the frame holds
 _COARSE = 4.0  # pixels to a step of the reduced pictures in which parts are aligned
 _CLEAR = 0.03  # contrasts a pixel: an edge this steep counts for half, unless most of the picture is as rough
@@ -56,19 +58,22 @@ class Stencil:
         The part and the ground beside it.
     contrast : float
         The range of its tones.
+    pitch : int
+        Pixels to one of a `reduced` picture. A part varies by a share of its size, however fine the camera.
     """
 
     def __init__(self, reference: Reference, frame: tuple[Floats, tuple[int, ...]] | None = None) -> None:
         self.reference = reference
         tones, self.contrast = reference.tones(np.atleast_3d(reference.picture).shape[2])
         self.to_taught, self.shape = frame or _frame(reference)
+        self.pitch = 1 if reference.reaches_frame else max(round(max(self.shape) / _LENGTH), 1)
         self.golden = self._sampled(tones, self.to_taught)
         self._part = self._held(reference.region, self.to_taught)
         self.judged = self._judged(self._part)
         self._near = grown(self.judged, _JUDGED)
-        self._clear = max(_CLEAR * self.contrast, 2 * float(np.median(_slopes(self.golden))))
+        self._clear = max(_CLEAR * self.contrast, 2 * float(np.median(_slopes(self.reduced(self.golden)))))
         self._edges = self._edginess(self.golden)
-        self._coarse = float(np.clip(max(self.shape) / _COARSE_STEPS, 1, _COARSE))
+        self._coarse = float(np.clip(max(self.shape) / _COARSE_STEPS, 1, _COARSE * self.pitch))
         self._soft = blurred(grey_of(self.golden), self._coarse)
 
     def aligned(self, view: View, homography: Floats) -> Floats:
@@ -79,10 +84,10 @@ class Stencil:
         """
         edges, total = self._edginess(levels(self.laid(view, homography))), np.eye(3)
         for step in (2 * self._coarse, self._coarse):
-            down = shift(-0.5, -0.5) @ np.diag([1 / step, 1 / step, 1]) @ shift(0.5, 0.5)
+            down, up = scaling(1 / step), scaling(self.pitch)
             shape = tuple(math.ceil(side / step) for side in self.shape)
             golden, seen = (
-                blurred(warped(picture, move, shape, repeat=True), 1.4)
+                blurred(warped(picture, move @ up, shape, repeat=True), 1.4)
                 for picture, move in ((self._edges, down), (edges, down @ inverse(total)))
             )
             if (better := refine(golden, seen, np.ones(shape, bool), may_stretch=False)) is not None:
@@ -102,6 +107,15 @@ class Stencil:
         if len(at[0]):
             seen = self._relit(seen, at)
         return stored(np.where(known[..., None], seen, self.golden))
+
+    def reduced(self, picture: Levels) -> Levels:
+        """A picture in this frame, with a pixel for each square of `pitch`."""
+        small = cv2.resize(picture, None, fx=1 / self.pitch, fy=1 / self.pitch, interpolation=cv2.INTER_AREA)
+        return np.asarray(small, np.float32).reshape(*small.shape[:2], *picture.shape[2:])
+
+    def cells(self, mask: Mask) -> Mask:
+        """A mask in this frame, at the cells of a `reduced` picture's areas."""
+        return at_cells(self.reduced(mask.astype(np.float32))) > 0.5
 
     def judged_among(self, parts: NDArray[np.uint8]) -> Mask:
         """`judged`, and all that some good parts add to it: a side that was in the dark, or an outline that varies."""
@@ -132,7 +146,7 @@ class Stencil:
 
     def _edginess(self, tones: Levels) -> Levels:
         """Near 1 on and beside every clear edge, however the light falls on it; near 0 on shadows and grain."""
-        squares = _slopes(tones) ** 2
+        squares = _slopes(self.reduced(tones)) ** 2
         return envelope(squares / (squares + np.float32(self._clear**2)), _EDGE_WIDTH)[1]
 
     def _sampled(self, picture: Levels, homography: Floats) -> Levels:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.inspection.areas import CELL, at_cells
+from shaperecall.inspection.areas import CELL
 from shaperecall.inspection.inspector import Inspector
 from shaperecall.inspection.limits import Limits
 from shaperecall.inspection.reference import Reference
@@ -66,7 +66,7 @@ def _variation(stored: Stored, prefix: str, reference: Reference) -> Variation:
         return learn(stencil, list(map(GoodPart, names, parts, (Departure(size, 0) for size in sizes.tolist()))))
     departures = np.column_stack([sizes, stored.array(prefix + "overhangs", np.float64, (count,))])
     kept, judged = stored.array(prefix + "kept", bool, (count,)), stored.array(prefix + "judged", bool, (height, width))
-    allowance = stored.array(prefix + "area_allowance", np.float32, at_cells(judged).shape)
+    allowance = stored.array(prefix + "area_allowance", np.float32, stencil.cells(judged).shape)
     factor = float(stored.array(prefix + "tone_factor", np.float64, (1,))[0])
     play = int(stored.array(prefix + "play", np.int64, (1,))[0])
     stored.require(

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.errors import ShapeRecallError
-from shaperecall.geometry.homography import shift, warped
+from shaperecall.geometry.homography import scaling, shift, warped
 from shaperecall.inspection import areas
 from shaperecall.inspection.bounds import outlying, upper_bound
 from shaperecall.inspection.ranges import ToneRange
@@ -120,8 +120,13 @@ class Variation:
         by_area = np.zeros_like(self.area_allowance)
         if len(self._features) >= _FEWEST:
             everyone = np.ones(len(self._features), bool)
-            by_area = areas.nearest_areas(areas.features(tones), self._features, everyone) / self.area_allowance
-        enlarging = shift(areas.CELL // 2, areas.CELL // 2) @ np.diag([areas.CELL, areas.CELL, 1.0])
+            by_area = (
+                areas.nearest_areas(areas.features(stencil.reduced(tones)), self._features, everyone)
+                / self.area_allowance
+            )
+        enlarging = (
+            scaling(stencil.pitch) @ shift(areas.CELL // 2, areas.CELL // 2) @ np.diag([areas.CELL, areas.CELL, 1.0])
+        )
         return by_pixel * self.judged, warped(by_area, enlarging, stencil.shape, repeat=True) * self.judged
 
     @cached_property
@@ -130,7 +135,7 @@ class Variation:
 
     @cached_property
     def _features(self) -> Levels:
-        return areas.padded(np.array([areas.features(_tones(self.stencil, part)) for part in self._members]))
+        return areas.padded(_features(self.stencil, self._members))
 
     @cached_property
     def _range(self) -> ToneRange:
@@ -145,11 +150,11 @@ def learn(stencil: Stencil, goods: Sequence[GoodPart]) -> Variation:
     names, parts = [good.name for good in goods], np.array([good.tones for good in goods])
     departures = np.array([good.departure for good in goods])
     members, judged = _with_taught(stencil, parts), stencil.judged_among(parts)
-    features = np.array([areas.features(_tones(stencil, part)) for part in members])
+    features = _features(stencil, members)
     used = np.ones(len(members), bool)
     allowance, factor, play = np.full(features.shape[2:], _FAINTEST_AREA, np.float32), 1.0, 0
     while used.sum() >= _FEWEST:
-        usual, area_scores, area_peaks = _area_scores(features, used, areas.at_cells(judged))
+        usual, area_scores, area_peaks = _area_scores(features, used, stencil.cells(judged))
         play, pixel_scores = _pixel_scores(stencil, members[used], judged)
         unlike = outlying(area_scores) & (area_peaks > _OUTLYING_AREA)
         unlike |= outlying(pixel_scores) & (pixel_scores > 1)
@@ -172,6 +177,10 @@ def _with_taught(stencil: Stencil, parts: NDArray[np.uint8]) -> NDArray[np.uint8
 
 def _tones(stencil: Stencil, part: NDArray[np.uint8]) -> Levels:
     return blurred(levels(part), 0.5) / np.float32(stencil.contrast)
+
+
+def _features(stencil: Stencil, parts: NDArray[np.uint8]) -> Levels:
+    return np.array([areas.features(stencil.reduced(_tones(stencil, part))) for part in parts])
 
 
 def _pixel_scores(stencil: Stencil, members: NDArray[np.uint8], judged: Mask) -> tuple[int, Floats]:

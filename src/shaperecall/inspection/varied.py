@@ -89,6 +89,6 @@ class VariationComparison(Alignment):
         missing, extra = self.material((heat > 1) & judged)
         # A chip, a burr or a bold mark has a sharp outline, which the blur of the areas about it would hide.
         sharp = touching(components(by_pixel > 1), missing | extra | (by_pixel > _BOLD))
-        blurry = grown(sharp, _AREA_REACH * self.scale) & (by_pixel <= 1) if sharp.any() else sharp
+        blurry = grown(sharp, _AREA_REACH * self.scale * self.stencil.pitch) & (by_pixel <= 1) if sharp.any() else sharp
         heat = np.where(blurry, np.minimum(heat, 1), heat)
         return Differences(heat, missing, extra, np.where(blurry, by_pixel, by_area) > _SUSPECT)
