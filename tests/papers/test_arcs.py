@@ -12,7 +12,7 @@ from shaperecall.arcs.frame import Frame, frame_of
 from shaperecall.arcs.network import ArcNetwork
 from shaperecall.arcs.stages import ArcFeatures, PoseNormalizer
 from shaperecall.errors import NotFittedError, PictureError, ShapeRecallError
-from shaperecall.pictures.specks import _has_lone_pixel, despeckle
+from shaperecall.pictures.specks import _lone_pixels, despeckle
 from shaperecall.pictures.validity import validity
 
 PARTS = {name: part < 128 for name, part in samples.parts(96).items()}
@@ -124,7 +124,7 @@ def test_lone_pixels_against_numpy():
     rng = np.random.default_rng(0)
     for mask in (rng.random((40, 5, 6)) < 0.2).view(np.uint8):
         windows = np.lib.stride_tricks.sliding_window_view(mask, (3, 3))
-        assert _has_lone_pixel(mask) == ((windows != mask[1:-1, 1:-1, None, None]).sum(axis=(2, 3)) == 8).any()
+        assert _lone_pixels(mask) == ((windows != mask[1:-1, 1:-1, None, None]).sum(axis=(2, 3)) == 8).sum()
 
 
 def test_despeckling_takes_dust_and_leaves_the_dot_of_an_i():

@@ -7,6 +7,7 @@ from PIL import Image
 
 from shaperecall import load, samples, store
 from shaperecall.elastic import features, registration, shortlist
+from shaperecall.elastic.comparison import Comparison
 from shaperecall.elastic.memory import ElasticMemory
 
 PARTS = {name: part < 128 for name, part in samples.parts(64).items()}
@@ -38,16 +39,16 @@ def slopes(canvas):
 
 
 def fine(*canvases):
-    return features.describe(np.array(canvases), features.FINE)
+    return features.describe(np.array(canvases), features.FINE, features.DIRECTIONS)
 
 
-@pytest.mark.parametrize("pools", [features.COARSE, features.FINE])
-def test_descriptions_against_numpy(pools):
+@pytest.mark.parametrize(("pools", "directions"), [(features.COARSE, 8), (features.FINE, 8), (features.MEDIUM, 16)])
+def test_descriptions_against_numpy(pools, directions):
     canvases = np.random.default_rng(0).integers(256, size=(3, 32, 32), dtype=np.uint8)
-    for canvas, described in zip(canvases, features.describe(canvases, pools), strict=True):
+    for canvas, described in zip(canvases, features.describe(canvases, pools, directions), strict=True):
         x, y = slopes(canvas)
-        turned = (x + 1j * y) * np.exp(-2j * np.pi * np.arange(0.5, 8) / 8)[:, None, None]
-        pooled = pools @ np.maximum(turned.real - abs(turned.imag), 0) @ pools.T
+        turned = (x + 1j * y) * np.exp(-2j * np.pi * np.arange(0.5, directions) / directions)[:, None, None]
+        pooled = pools @ np.maximum(turned.real - abs(turned.imag) / np.tan(2 * np.pi / directions), 0) @ pools.T
         assert described.transpose(1, 2, 0) == pytest.approx(np.sqrt(pooled / pooled.sum()), abs=1e-4)
 
 
@@ -78,11 +79,12 @@ def test_registration_undoes_a_smooth_bend():
     moves = np.random.default_rng(0).normal(0, 0.7, (4, 24)).astype(np.float32)
     unmoved = np.eye(3)[None].repeat(4, 0)
     others = registration.bend(canvas[None].repeat(4, 0), unmoved, moves)
-    registered, costs = registration.register(canvas, others, unmoved)
+    registered, undoing = registration.register(canvas, others, unmoved)
     before, after = (((fine(*each) - fine(canvas)) ** 2).sum(axis=(1, 2, 3)) for each in (others, registered))
     assert (after < before / 2).all()
     assert after.sum() < before.sum() / 4
-    assert (costs > 0).all()
+    assert (registration.bending_costs(canvas, undoing) > 0).all()
+    assert ((undoing * moves).sum(axis=1) < 0).all()
 
 
 def test_areas_move_each_their_own_way():
@@ -111,6 +113,22 @@ def test_the_shortlist_against_numpy(total, wanted):
         assert row[:length].tolist() == examples.tolist()
         squared = ((stored[examples, None].astype(int) - views) ** 2).sum(axis=2)
         assert np.array_equal(shortlist._nearest_views(views, stored, examples), (squared.min(1), squared.argmin(1)))
+
+
+@pytest.mark.parametrize("telling", ["residuals", "moves"])
+def test_the_vote_finds_where_look_alikes_differ(telling):
+    """Class 0 lies about the query and class 1 to one side, with more examples and the nearest one."""
+    rng, voters = np.random.default_rng(0), np.repeat([0, 1], [20, 30])
+    rows = {name: rng.normal(size=(50, 24)).astype(np.float32) for name in ("residuals", "moves")}
+    rows[telling][:, 0] += 6 * voters
+    distances = np.r_[np.full(49, 0.2), 0.18]
+    assert Comparison(distances, **rows).chances(voters, 3) == pytest.approx([1, 0, 0], abs=0.2)
+
+
+def test_a_pinhole_in_a_small_drawing_is_not_taken_for_noise():
+    nine = np.zeros((20, 20), np.uint8)
+    nine[3:8, 6:11], nine[8:17, 9:11], nine[5, 8] = 255, 255, 0
+    assert np.array_equal(ElasticMemory().fit([nine], [9]).examples_[0], np.pad(nine[3:17, 6:11], 2))
 
 
 def test_members_that_were_never_taught_are_named(memory):

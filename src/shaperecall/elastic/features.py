@@ -13,7 +13,7 @@ from shaperecall.compiled import helper, kernel
 from shaperecall.elastic.canvas import SIDE
 
 DIRECTIONS = 8
-COARSE_CELLS, FINE_CELLS = 6, 16  # along a side
+COARSE_CELLS, MEDIUM_CELLS, FINE_CELLS = 6, 10, 16  # along a side
 LENGTH = DIRECTIONS * COARSE_CELLS**2  # of a descriptor
 AREA = 5  # the side of an area, in fine cells
 SHIFT = 1  # how many fine cells an area may move to its counterpart
@@ -28,7 +28,8 @@ def _pools(cells: int, span: float) -> NDArray[np.float32]:
     return np.where(abs(deviations) < 3, np.exp(-0.5 * deviations**2), 0).astype(np.float32)
 
 
-COARSE, FINE = _pools(COARSE_CELLS, 0.9), _pools(FINE_CELLS, 1)  # few shapes reach the rim
+COARSE = _pools(COARSE_CELLS, 0.9)  # few shapes reach the rim
+MEDIUM, FINE = _pools(MEDIUM_CELLS, 1), _pools(FINE_CELLS, 1)
 
 # Cells lie flat inside an empty rim, so that a shift is an offset and every loop is one long run.
 _RIM = SHIFT + AREA - 1
@@ -54,36 +55,39 @@ def _slopes(canvas: NDArray[np.uint8], slopes: NDArray[np.float32]) -> None:
 
 
 @kernel
-def describe(canvases: NDArray[np.uint8], pools: NDArray[np.float32]) -> NDArray[np.float32]:
+def describe(canvases: NDArray[np.uint8], pools: NDArray[np.float32], directions: int) -> NDArray[np.float32]:
     """The root of the share of each canvas's edges that faces each direction about each cell.
 
     Parameters
     ----------
     canvases : uint8 array of shape (n, SIDE, SIDE)
-    pools : `COARSE` or `FINE`
+    pools : float32 array of shape (cells, SIDE)
+        The weight of each pixel along a side in each cell.
+    directions : int
+        Into how many the circle is divided; more than 4.
 
     Returns
     -------
     float32 array of shape (n, columns, directions, rows)
         Of unit norm for each canvas, or 0 for a blank one.
     """
-    cells = len(pools)
-    described = np.zeros((len(canvases), cells, DIRECTIONS * cells), np.float32)
-    slopes, facing = np.zeros((2, SIDE * SIDE), np.float32), np.empty((DIRECTIONS, SIDE * SIDE), np.float32)
-    band, bands = np.empty(SIDE, np.float32), np.empty((SIDE, DIRECTIONS * cells), np.float32)
+    cells, narrowness = len(pools), np.float32(1 / math.tan(2 * math.pi / directions))
+    described = np.zeros((len(canvases), cells, directions * cells), np.float32)
+    slopes, facing = np.zeros((2, SIDE * SIDE), np.float32), np.empty(SIDE * SIDE, np.float32)
+    band, bands = np.empty(SIDE, np.float32), np.empty((SIDE, directions * cells), np.float32)
     for n in range(len(canvases)):
         _slopes(canvases[n], slopes)
-        for direction in range(DIRECTIONS):
-            turn = 2 * math.pi * (direction + 0.5) / DIRECTIONS  # off the axes, or a slight tilt would count for much
+        for direction in range(directions):
+            turn = 2 * math.pi * (direction + 0.5) / directions  # off the axes, or a slight tilt would count for much
             cos, sin = np.float32(math.cos(turn)), np.float32(math.sin(turn))
             for i in range(SIDE * SIDE):  # a slope is shared between the two directions on either side of it
                 ahead, aside = slopes[0, i] * cos + slopes[1, i] * sin, slopes[1, i] * cos - slopes[0, i] * sin
-                facing[direction, i] = max(ahead - abs(aside), np.float32(0))
+                facing[i] = max(ahead - narrowness * abs(aside), np.float32(0))
             for row in range(cells):
                 for x in range(SIDE):
                     pool = np.float32(0)
                     for y in range(SIDE):
-                        pool += pools[row, y] * facing[direction, y * SIDE + x]
+                        pool += pools[row, y] * facing[y * SIDE + x]
                     band[x] = pool
                 for x in range(SIDE):
                     bands[x, direction * cells + row] = band[x]
@@ -91,19 +95,24 @@ def describe(canvases: NDArray[np.uint8], pools: NDArray[np.float32]) -> NDArray
             for x in range(SIDE):
                 weight = pools[column, x]
                 if weight > 0:
-                    for i in range(DIRECTIONS * cells):
+                    for i in range(directions * cells):
                         described[n, column, i] += weight * bands[x, i]
         pooled, total = described[n].ravel(), np.float32(1e-9)
         for i in range(len(pooled)):
             total += pooled[i]
         for i in range(len(pooled)):
             pooled[i] = np.sqrt(pooled[i] / total)
-    return described.reshape(len(canvases), cells, DIRECTIONS, cells)
+    return described.reshape(len(canvases), cells, directions, cells)
 
 
 def descriptors(canvases: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Each canvas's coarse description, as a row of `LENGTH` values."""
-    return describe(canvases, COARSE).reshape(-1, LENGTH)
+    return describe(canvases, COARSE, DIRECTIONS).reshape(-1, LENGTH)
+
+
+def direction_profiles(canvases: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """A row for each canvas, in twice the directions: once two are registered, they differ most in how edges run."""
+    return describe(canvases, MEDIUM, 2 * DIRECTIONS).reshape(len(canvases), -1)
 
 
 @helper

@@ -27,7 +27,8 @@ from shaperecall.results import Repair
 from shaperecall.settings import check_choice, check_count, check_number
 
 _VOTERS = 24  # examples that are matched area by area; for upright things, more change next to no answer
-_VOTERS_AT_ANY_ANGLE = 96  # turning makes look-alikes, such as 6 and 9, which only many examples tell apart
+_VOTERS_AT_ANY_ANGLE = 192  # turning makes look-alikes, such as 6 and 9, which only many examples tell apart
+_QUORUM, _QUORUM_AT_ANY_ANGLE = 8, 32  # if so many of the nearest agree, the rest do not outvote them
 _REASONS = 5  # nearest examples that come with an answer
 _DONORS = 24  # examples that lend their areas to a repair
 _ROUNDS = 2  # of repair: damage shifts the frame, so the first result is framed anew
@@ -241,7 +242,7 @@ class ElasticMemory(Learner):
 
     def _vote(self, found: Shortlist, compared: Comparison | None = None) -> NDArray[np.float64]:
         voters = self.classes_.searchsorted(self.labels_[found.examples])
-        if (voters[: self._voters // 3] == voters[0]).all():  # if the nearest third agree, the rest do not outvote them
+        if (voters[: _QUORUM_AT_ANY_ANGLE if self.rotation else _QUORUM] == voters[0]).all():
             return np.bincount(voters[:1], minlength=len(self.classes_)).astype(float)
         return (compared or Comparison.of(found)).chances(voters, len(self.classes_))
 

@@ -47,8 +47,8 @@ def register(
     Returns
     -------
     bent : uint8 array of shape (n, SIDE, SIDE)
-    costs : array of shape (n,)
-        What each bending adds to a distance.
+    moves : array of shape (n, 2 * len(MODES))
+        Each bending, as `bend` takes it.
     """
     count, target = len(_PROBES), descriptors(query[None])
     copies, unmoved = query[None].repeat(count, 0), np.eye(3)[None].repeat(count, 0)
@@ -57,10 +57,11 @@ def register(
     moves = np.zeros((len(canvases), count), np.float32)
     for _ in range(_STEPS):
         moves += (target - descriptors(bend(canvases, maps, moves))) @ solver
-    return bend(canvases, maps, moves), _costs(query, moves)
+    return bend(canvases, maps, moves), moves
 
 
-def _costs(query: NDArray[np.uint8], moves: NDArray[np.float32]) -> NDArray[np.float32]:
+def bending_costs(query: NDArray[np.uint8], moves: NDArray[np.float32]) -> NDArray[np.float32]:
+    """What each bending onto this query adds to a distance."""
     edges, by_axis = edge_strength(query).ravel(), moves.reshape(len(moves), 2, -1)
     travelled = (by_axis @ ((MODES * edges) @ MODES.T) * by_axis).sum(axis=(1, 2)) / (edges.sum() + 1e-9)
     return np.asarray(_COST * (moves**2).sum(axis=1) + _EXCESS_COST * np.maximum(travelled - _USUAL**2, 0))

@@ -10,6 +10,7 @@ from shaperecall.pictures.validity import validity
 
 _FAINT = 64  # ink up to a quarter is the rim of a stroke, or noise on the ground
 _LEAST_PIECE = 0.02  # of the validity of the largest piece; the dot of an i has more
+_PINHOLES = 2  # lone pixels that a clean drawing may have, where a small loop all but closes
 _TINY = 40  # in a picture of no more pixels a side, strokes are as fine as noise, and bear only the least smoothing
 _LEAST_BLUR, _CONTRAST = 0.7, 3.0
 _RIM = np.ones((3, 3), np.uint8)
@@ -28,7 +29,7 @@ def despeckle(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
     uint8 array of the same shape
     """
     mask = _inked(ink)
-    if _has_lone_pixel(mask):
+    if _lone_pixels(mask) > _PINHOLES:
         ink = _smoothed(ink)
         mask = _inked(ink)
     count, pieces = cv2.connectedComponents(mask)
@@ -51,16 +52,14 @@ def _smoothed(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 @kernel
-def _has_lone_pixel(mask: NDArray[np.uint8]) -> bool:
-    """Whether any pixel differs from all eight of its neighbours, as noise does and drawings do not."""
-    lone = False
+def _lone_pixels(mask: NDArray[np.uint8]) -> int:
+    """How many pixels differ from all eight of their neighbours, as those of noise do."""
+    lone = 0
     for y in range(mask.shape[0] - 2):
         for x in range(mask.shape[1] - 2):
             unlike = 0
             for dy in range(3):
                 for dx in range(3):
                     unlike += mask[y + dy, x + dx] != mask[y + 1, x + 1]
-            lone |= unlike == 8
-        if lone:
-            break
+            lone += unlike == 8
     return lone
