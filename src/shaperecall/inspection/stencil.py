@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from shaperecall.geometry.homography import inverse, mapped, scaling, shift, warped
 from shaperecall.inspection.alignment import refine
 from shaperecall.inspection.areas import at_cells
+from shaperecall.inspection.axes import axes_of
 from shaperecall.inspection.lighting import robust_fit
 from shaperecall.inspection.reference import Reference
 from shaperecall.inspection.view import View
@@ -32,6 +33,7 @@ _JUDGED, _JUDGED_SHARE = 8, 0.03  # pixels, or a share of its length: how far ab
 _COMMON = 0.1  # of the good parts: what more of them cover is a piece of the part, and not dust
 _GLARE = 0.3  # of the range of tones: the most that stray light may add to all of them, or take away
 _LENGTH = 512  # pixels: a longer part is aligned, and its areas are compared, at about this length
+_REVERSED = 0.15  # of a part's area: if this much more of it fits the other way round, it lies that way
 _MARGIN = 16  # pixels more that the frame holds
 _COARSE = 4.0  # pixels to a step of the reduced pictures in which parts are aligned
 _CLEAR = 0.03  # contrasts a pixel: an edge this steep counts for half, unless most of the picture is as rough
@@ -96,6 +98,15 @@ class Stencil:
         # Where the two agree, the match is the more precise.
         return homography if np.abs(mapped(total, hull) - hull).max() < self._coarse / 2 else homography @ total
 
+    def half_turn(self, view: View) -> Floats | None:
+        """The half turn of the taught picture that lays it on a part that was matched end for end; else None."""
+        covered = self._covered(self.laid(view, view.homography))
+        as_matched, turned = ((self._part ^ each).sum() for each in (covered, covered[::-1, ::-1]))
+        if as_matched - turned <= _REVERSED * self._part.sum():
+            return None
+        turn = shift(self.shape[1] - 1, self.shape[0] - 1) @ np.diag([-1.0, -1, 1])
+        return self.to_taught @ turn @ inverse(self.to_taught)
+
     def laid(self, view: View, homography: Floats) -> NDArray[np.uint8]:
         """A part in this frame and in the taught light. What cannot be seen of it is taken from the taught picture."""
         to_view = homography @ self.to_taught
@@ -121,9 +132,11 @@ class Stencil:
         """`judged`, and all that some good parts add to it: a side that was in the dark, or an outline that varies."""
         if self.reference.kind != "part":
             return self.judged
-        covers = (shaded_cover(blurred(levels(part), 0.5), self._part, ~self.judged) > 0.5 for part in parts)
-        common = sum(covers, np.zeros(self.shape, int)) > max(_COMMON * len(parts), 1)
+        common = sum(map(self._covered, parts), np.zeros(self.shape, int)) > max(_COMMON * len(parts), 1)
         return self._judged(touching(components(common | self._part), self._part))
+
+    def _covered(self, part: NDArray[np.uint8]) -> Mask:
+        return shaded_cover(blurred(levels(part), 0.5), self._part, ~self.judged) > 0.5
 
     def _judged(self, part: Mask) -> Mask:
         reference = self.reference
@@ -166,7 +179,7 @@ def _frame(reference: Reference) -> tuple[Floats, tuple[int, ...]]:
     if reference.reaches_frame:
         return np.eye(3), reference.cover.shape
     turn = np.eye(3)
-    turn[:2, :2] = reference.axes.T * (1, -1)
+    turn[:2, :2] = axes_of(reference.outline, is_upright=reference.kind != "part").T * (1, -1)
     hull, margin = mapped(inverse(turn), reference.hull), round(_reach(reference)) + _MARGIN
     width, height = np.ceil(np.ptp(hull, axis=0) + 2 * margin).astype(int).tolist()
     return turn @ shift(*np.floor(hull.min(0)) - margin), (height, width)

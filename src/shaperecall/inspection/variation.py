@@ -26,7 +26,7 @@ _FEWEST = 3  # parts, below which leaving one out says nothing
 _FAINTEST_AREA = 0.35  # a distance between areas: that of a stain of a tenth of the contrast
 # Among parts that agree closely, one that only falls in a gap between them, as a rolled thread may, is no outlier.
 _OUTLYING_AREA = 2 * _FAINTEST_AREA
-_LEEWAY = 1.5  # times the most that any good part is off in size, or out of its picture
+_LEEWAY = 2.0  # times the most that any good part is off in size, or out of its picture
 MOST_PLAY = 3  # pixels
 _SMOOTHING = 1.5  # cells over which the allowance is shared
 _SHARED = 0.4  # how much of the whole part's mean allowance is added to each place's own

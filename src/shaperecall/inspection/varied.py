@@ -59,11 +59,7 @@ class Alignment(Comparison):
         misfit = self.size_error(jacobian(whole, self.reference.centre), *self.scales)
         if self.reference.kind == "part" and misfit < min(self.misfit, self.size_tolerance):
             self.fitted, self.misfit = whole, misfit
-        return (
-            self.similarity(whole, *self.scales)
-            if self.misfit <= self.size_tolerance
-            else self.unstretched(self.fitted)
-        )
+        return self.similarity(whole, *self.scales) if self.misfit <= self.size_tolerance else whole
 
 
 class VariationComparison(Alignment):
