@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shaperecall.geometry.homography import jacobian, warped
+from shaperecall.geometry.homography import warped
 from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.inspection.criteria import Criteria
 from shaperecall.inspection.lighting import tone_range
@@ -56,10 +56,22 @@ class Alignment(Comparison):
         A detail that varies, such as a thread, may have misled the match about the part's place and its size.
         """
         whole = self.stencil.aligned(self.view, self.similarity(self.fitted, 0, math.inf))
-        misfit = self.size_error(jacobian(whole, self.reference.centre), *self.scales)
-        if self.reference.kind == "part" and misfit < min(self.misfit, self.size_tolerance):
-            self.fitted, self.misfit = whole, misfit
+        if self.reference.kind == "part":
+            scale = self._scale_by_length(whole)
+            misfit = self.size_error(scale * np.eye(2), *self.scales)
+            if misfit < min(self.misfit, self.size_tolerance):
+                whole = self.similarity(whole, scale, scale)
+                self.fitted, self.misfit = whole, misfit
         return self.similarity(whole, *self.scales) if self.misfit <= self.size_tolerance else whole
+
+    def _scale_by_length(self, homography: Floats) -> float:
+        """The scale that a caliper gives across the ends of a part, which lies about where a similarity puts it."""
+        self.whole, self.valid = self.view.drawn(self.reference.cover, homography) > 0.5, self.view.visible
+        body = touching(components((self._seen_cover > 0.5) & ~self.view.theirs), self.whole)
+        along = self.stencil.to_taught[:2, 0]
+        seen = homography[:2, :2] @ along
+        reach = np.argwhere(body if body.any() else [[True]])[:, ::-1] @ seen / np.hypot(*seen)
+        return float(np.ptp(reach) / np.ptp(self.hull @ along))
 
 
 class VariationComparison(Alignment):
