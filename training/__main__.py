@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from shaperecall.matching import score
-from shaperecall.matching.verify import FEATURES
+from shaperecall.matching.features import FEATURES
 from training import network
 from training.drawings import drawings
 from training.lessons import clutter, packed, singles, trays
@@ -15,9 +15,9 @@ from training.matches import labelled
 # Rounds of lessons to learn from, and networks whose odds are averaged. One more round is held out.
 ROUNDS, NETWORKS = 10, 4
 # How many courses of each kind make one round.
-CURRICULUM = ((singles, 8), (trays, 3), (clutter, 4), (packed, 12), (drawings, 24))
+CURRICULUM = ((singles, 10), (trays, 3), (clutter, 4), (packed, 12), (drawings, 36))
 # How many times as much a miss costs as a false hit. These lessons are full of things that come close.
-MISSES = {"singles": 2.2, "trays": 2.0, "clutter": 2.5, "drawings": 2.5, "packed": 3.0}
+MISSES = {"singles": 1.9, "trays": 2.0, "clutter": 2.5, "drawings": 2.5, "packed": 3.0}
 # Things that people make are mostly symmetric, which these strangers seldom are; one that is counts this much more.
 REGULAR = 2.0
 
@@ -44,7 +44,7 @@ def train(taught: dict[str, np.ndarray], held_out: dict[str, np.ndarray]) -> Non
     units = units.round(3)
     figures = {}
     for kind, table in held_out.items():
-        accepted, right = score.log_odds(np.ascontiguousarray(table[:, :-1]), scales, units) > 0, table[:, -1] == 1
+        accepted, right = network.log_odds(np.log1p(table[:, :-1] / scales), units) > 0, table[:, -1] == 1
         figures[kind] = {
             "right": int(right.sum()),
             "right_accepted": int(accepted[right].sum()),
@@ -52,7 +52,9 @@ def train(taught: dict[str, np.ndarray], held_out: dict[str, np.ndarray]) -> Non
             "wrong_accepted": int(accepted[~right].sum()),
         }
         print(kind, figures[kind])
-    weights = {name: {"scale": round(scales[n], 4), "weights": units[n].tolist()} for n, name in enumerate(FEATURES)}
+    weights = {
+        name: {"scale": round(float(scales[n]), 4), "weights": units[n].tolist()} for n, name in enumerate(FEATURES)
+    }
     contents = {
         "command": "python -m training",
         "held_out": figures,

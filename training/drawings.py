@@ -36,11 +36,11 @@ def _glyphs(rng: Generator) -> list[Glyph]:
     solid = Glyph([oval], 1) if rng.random() < 0.5 else Glyph(shapes.symbol(rng)[:2], 1)
     tags = [Glyph([], text=word(rng, rng.integers(2, 5)).upper()) for _ in range(3)]
     box = Glyph([shapes.rectangle(1.8, rng.choice([0.6, 0.9, 0.9]))])
-    return [box, solid, *tags, *(Glyph(shapes.symbol(rng)) for _ in range(TAUGHT - 5))]
+    return [box, solid, *tags, *(Glyph(shapes.symbol(rng), int(rng.random() < 0.15)) for _ in range(TAUGHT - 5))]
 
 
 def _look_alike(glyph: Glyph, rng: Generator) -> Glyph | None:
-    """A glyph with a letter changed, hollow for solid, or a good part of its strokes added, dropped or changed."""
+    """A glyph with a letter changed, its fill changed, or a good part of its strokes added, dropped or changed."""
     if glyph.text:
         at = rng.integers(len(glyph.text))
         return glyph._replace(
@@ -50,6 +50,8 @@ def _look_alike(glyph: Glyph, rng: Generator) -> Glyph | None:
         )
     if glyph.filled:
         return glyph._replace(filled=0)
+    if glyph.strokes[0][0] == glyph.strokes[0][-1] and rng.random() < 0.3:
+        return glyph._replace(filled=1)
     dropped = [rng.integers(len(glyph.strokes))] if rng.random() < 0.6 else []
     added = [shapes.stroke(rng) for _ in range(rng.integers(not dropped, 3))]
     other = Glyph([each for n, each in enumerate(glyph.strokes) if n not in dropped] + added)
@@ -148,7 +150,7 @@ def drawings(rng: Generator) -> Course:
         for (row, column), label in zip(np.ndindex(4, 4), rng.permutation(list(glyphs)), strict=False):
             glyph, varies = glyphs[label], loose and not glyphs[label].text
             angle = 0 if glyph.text else rng.choice([0, 90, 180, 270, rng.uniform(0, 360)])
-            scale, stretch, pen = np.exp(rng.uniform(-1, 1, 3) * ((0.15, 0.22, 0.6) if varies else (0, 0, 0.15)))
+            scale, stretch, pen = np.exp(rng.uniform(-1, 1, 3) * ((0.15, 0.3, 0.6) if varies else (0, 0, 0.15)))
             piece = glyph.drawn(radius * scale, width * pen, angle, complex(*rng.random(2)), stretch)
             piece = shapes.bent(piece, rng.uniform(0.2, 0.9) / (max(piece.shape) / 2), rng) if varies else piece
             if label < TAUGHT and radius > 30 and not glyph.text and rng.random() < 0.15:

@@ -94,7 +94,7 @@ def singles(rng: Generator) -> Course:
         filling = side / len(shape)
         if n % 5 == 0:  # a real part is not quite its drawing
             shape = shapes.bent(shape, rng.uniform(0, 0.006), rng)
-        elif n % 24 == 1 and label in taught:
+        elif n % 12 == 1 and label in taught:
             shape = shapes.recut(shape, rng.uniform(-0.09, 0.09))
         pose = synthetic.random_pose(
             shape, (side, side), scale_range=(0.55 * filling, 1.05 * filling), polarity="light", rng=rng
@@ -104,7 +104,7 @@ def singles(rng: Generator) -> Course:
         as_mask = rng.random() < 0.8
         cover = (cover > 0.5).astype(np.float32) if as_mask else cover
         if label in taught or rng.random() < 0.15:
-            cover = _damaged(cover, rng) if n % 5 and n % 24 != 1 else cover
+            cover = _damaged(cover, rng) if n % 5 and n % 12 != 1 else cover
         elif rng.random() < 0.4:
             cover = synthetic.damage(cover, "flipped", rng.uniform(0.02, 0.2), rng=rng)
         lessons.append(

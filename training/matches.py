@@ -10,10 +10,10 @@ from shaperecall import PictureError
 from shaperecall.edges.noise import clean
 from shaperecall.edges.pyramid import build_pyramid
 from shaperecall.matching import thresholds as limit
+from shaperecall.matching.features import FEATURES, MEASURES
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.search import Search
 from shaperecall.matching.suppression import claim
-from shaperecall.matching.verify import MEASURES, verify
 from shaperecall.templates.example import example_from
 from training.lessons import Course
 
@@ -31,9 +31,10 @@ def labelled(course: Course) -> NDArray[np.float64]:
     members = [index.examples[number] for number, _ in index.sources]
     for picture, truths in course.lessons:
         pyramid = build_pyramid(clean(picture))
-        search = Search(index, Bounds(max_stretch=0.25, polarity="light" if picture.dtype == bool else "auto"), pyramid)
+        search = Search(index, Bounds(max_stretch=0.35, polarity="light" if picture.dtype == bool else "auto"), pyramid)
         found = search.for_every(limit.SCHEDULE)
-        table = verify(search.tables, pyramid, found)
+        table = search.measures(found).view(np.float32).reshape(len(found), len(FEATURES))
+        found["merit"] /= limit.UNBELIEVED + found["score"]
         order = np.lexsort((found["centre"].real, -found["merit"]))
         found, table = found[order], table[order]
         right, unsure = np.zeros(len(found), bool), np.zeros(len(found), bool)

@@ -9,10 +9,10 @@ for two-group classification problems", Decision Sciences 24(1), 1993.
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.matching.verify import FEATURES
+from shaperecall.matching.features import FEATURES
 
 # More of these is never worse, and more of those is never better. The rest only say what kind of case it is.
-HELP = ("run", "length", "turning", "size", "hidden")
+HELP = ("run", "length", "turning", "snug", "snug_turning", "size", "girth", "hidden")
 HARM = (
     *("unseen", "unmatched", "lopsided", "drift", "error", "reversed", "uneven", "breaks", "blunted", "ruled", "spill"),
     *(
@@ -37,7 +37,13 @@ HARM = (
         "inverted",
     ),
 )
-UNITS, STEPS, BATCH, RATE, DECAY = 40, 14000, 512, 0.02, 8e-6
+UNITS, STEPS, BATCH, RATE, DECAY = 48, 14000, 512, 0.02, 8e-6
+
+
+def log_odds(inputs: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The network's answer for each row."""
+    totals = inputs @ weights[:-2] + weights[-2]
+    return np.asarray(totals / np.sqrt(1 + totals**2) @ weights[-1])
 
 
 def fit(

@@ -121,7 +121,25 @@ def _machined(canvas: Canvas, rng: Generator) -> None:
         )
 
 
+def _frame(canvas: Canvas, rng: Generator) -> None:
+    """Brackets, wheels and clips: a line symbol in a broad pen."""
+    strokes = [fixed(each * SIDE / 2.8 + SIDE / 2 * (1 + 1j)) for each in symbol(rng)]
+    cv2.polylines(canvas, strokes, False, (255,), int(rng.integers(5, 26)), shift=4)
+
+
+def _wire(canvas: Canvas, rng: Generator) -> None:
+    """Hooks, springs and worms: a line whose curvature wanders."""
+    along, knots = np.linspace(0, 1, 300), rng.integers(2, 7)
+    bends = np.interp(along, np.linspace(0, 1, knots), rng.normal(0, rng.choice([0.015, 0.04, 0.08]), knots))
+    path = np.cumsum(np.exp(1j * np.cumsum(bends)))
+    path = (path - path.mean()) / np.abs(path - path.mean()).max()
+    for at, width in zip(path, np.interp(along, [0, 0.5, 1], rng.uniform(0.02, 0.13, 3)), strict=True):
+        _fill(canvas, circle(width, at, 16))
+
+
 _FAMILIES = (
+    _frame,
+    _wire,
     _blob,
     _blob,
     _creature,
@@ -143,7 +161,10 @@ def solid(rng: Generator, *, plain: bool = False) -> Canvas:
     while np.count_nonzero(canvas) < 2500:
         canvas[:] = 0
         (rng.choice([_plain, _plain, _machined]) if plain else _FAMILIES[rng.integers(len(_FAMILIES))])(canvas, rng)
-    return canvas
+    left, top, width, height = cv2.boundingRect(canvas)
+    zoom = 1 if plain else max(0.8 * SIDE / math.hypot(width, height), 1)  # so that a creature's limbs show
+    shift = SIDE / 2 - zoom * np.array([left + width / 2, top + height / 2])
+    return cv2.warpAffine(canvas, np.column_stack([zoom * np.eye(2), shift]), (SIDE, SIDE)) if zoom > 1 else canvas
 
 
 def bent(picture: Canvas, share: float, rng: Generator) -> Canvas:

@@ -98,7 +98,7 @@ class ShapeMemory(InspectingMemory):
         scale_range: tuple[float, float] | None = None,
         min_score: float = 0.5,
         tolerance: float | None = None,
-        max_stretch: float = 0.25,
+        max_stretch: float = 0.35,
         perspective: bool = False,
         calibration: Calibration | None = None,
         min_defect_area: float = 0.0,

@@ -4,6 +4,8 @@ import json
 from functools import cache
 from types import SimpleNamespace
 
+import cv2
+import numba
 import numpy as np
 import pytest
 from figures import LEVER, block, canvas, disc, drafted, filmed, paint, turn
@@ -11,8 +13,9 @@ from figures import LEVER, block, canvas, disc, drafted, filmed, paint, turn
 from shaperecall.edges.chains import Chains, respace
 from shaperecall.edges.noise import clean
 from shaperecall.edges.pyramid import build_pyramid
-from shaperecall.matching import anchors, fragments, refine, score, suppression, thresholds, tree, verify
-from shaperecall.matching.hypotheses import HYPOTHESIS
+from shaperecall.matching import anchors, fragments, refine, score, suppression, thresholds, tree, verify, votes
+from shaperecall.matching.features import FEATURES, MEASURES
+from shaperecall.matching.hypotheses import HYPOTHESIS, PROPOSAL, proposals_of
 from shaperecall.matching.index import TemplateIndex
 from shaperecall.matching.steps import AFFINE
 
@@ -99,10 +102,11 @@ def full_scan(taught, code):
 @pytest.mark.parametrize("count", [1, 33, 1000, 4096])
 def test_split(count):
     taught, built = random_tree(count)
-    codes = built.codes.transpose(0, 2, 1)
-    np.testing.assert_array_equal(np.unique(built.entries["template"]), np.arange(count))
-    np.testing.assert_array_equal(codes, taught["code"][built.entries["template"]])
-    assert codes.shape[1] <= tree.LEAF
+    filled = np.count_nonzero(built.entries["inverse"][0])
+    codes, owners = built.codes[:, : tree.DIMENSIONS, :filled].transpose(0, 2, 1), built.entries["template"][:, :filled]
+    np.testing.assert_array_equal(np.unique(owners), np.arange(count))
+    np.testing.assert_array_equal(codes, taught["code"][owners])
+    assert built.codes.shape[2] == tree.LEAF
     for node, (dimension, value) in enumerate(built.splits[1:], 1):
         row = 1 << node.bit_length() - 1
         left, right = codes[..., dimension].reshape(row, 2, -1)[node - row]
@@ -115,27 +119,29 @@ def test_look_up_finds_every_twin_that_a_full_scan_does(count, jitter):
     taught = random_tree(count)[0]
     for fragment in seen_again(taught, jitter)[:400, None]:
         found = looked_up(count, fragment)
-        best = found[found["support"].argmin()]
+        best = found[found["distance"].argmin()]
         assert best["template"] == full_scan(taught, fragment["code"]).argmin()
         assert (best["centre"], best["turn"]) == pytest.approx((100 + 80j, 50 * turn(40)), abs=1e-3)
 
 
-def test_look_up_in_one_leaf_has_the_nearest_of_a_full_scan_however_far():
+def test_look_up_in_one_leaf_has_the_nearest_of_a_full_scan_at_the_longest_reach():
     taught = random_tree(tree.LEAF)[0]
-    for fragment in seen_again(random_tree(50)[0], 0)[:, None]:
+    for fragment in seen_again(taught, 13)[:, None]:
         found = looked_up(tree.LEAF, fragment, reach=9.0)
-        assert found["template"][found["support"].argmin()] == full_scan(taught, fragment["code"]).argmin()
+        assert found["template"][found["distance"].argmin()] == full_scan(taught, fragment["code"]).argmin()
 
 
 def test_all_that_look_up_gives_is_exact_distinct_and_within_reach():
     taught, total = random_tree(4096)[0], 0
-    for fragment in seen_again(random_tree(200)[0], 0)[:, None]:
-        found = looked_up(4096, fragment, most=4, reach=0.4)
+    for fragment in seen_again(random_tree(1000)[0], 0)[:, None]:
+        found = looked_up(4096, fragment, most=4, reach=0.35)
         matched = taught[found["template"]]
         distances = full_scan(matched, fragment["code"])
         assert len(set(found["template"])) == len(found) <= 4
-        assert (distances < (0.4 * fragments.CODE_STEPS) ** 2).all()
-        np.testing.assert_allclose(found["support"], distances + tree.SLIGHT / np.abs(matched["axis"]), rtol=1e-5)
+        assert (distances < (0.35 * fragments.CODE_STEPS) ** 2).all()
+        handicaps = np.rint(tree.SLIGHT / np.abs(matched["axis"]))
+        np.testing.assert_array_equal(found["distance"], (distances + handicaps) // 4 * 4)
+        np.testing.assert_array_equal(found["anchor"], fragment["place"].repeat(len(found)))
         np.testing.assert_allclose(found["turn"] * matched["axis"] - fragment["axis"], 0, atol=1e-3)
         np.testing.assert_allclose(found["centre"] + found["turn"] * matched["place"] - fragment["place"], 0, atol=1e-3)
         total += len(found)
@@ -152,7 +158,10 @@ def test_a_curve_that_is_walked_backwards_is_found_in_the_other_polarity():
     taught = cut(wandering(2), 40.0, 40.0, 1)
     seen = cut(wandering(2)[::-1] * 1j + 9, 40.0, 40.0, 1)
     taught["place"], taught["axis"] = taught["place"] / 50, taught["axis"] / 50
-    built, templates = tree.build_tree(taught, np.zeros(len(taught), np.int32)), lever_index().tables.templates
+    built, templates = (
+        tree.build_tree(taught, np.zeros(len(taught), np.int32), is_scaled=False),
+        lever_index().tables.templates,
+    )
     found = tree.look_up(built, templates, seen, np.array([-1]), 0, 0.0, np.inf, 1, 0.05)
     assert len(found) == len(seen)
     np.testing.assert_allclose(found["turn"], 50j, atol=0.05)
@@ -194,7 +203,8 @@ def finest(edges):
 
 
 def places_of(pose, points):
-    return pose["centre"] + pose["turn"] * points["place"] + pose["shear"] * points["place"].conj()
+    shear = pose["shear"] if pose.dtype == HYPOTHESIS else 0
+    return pose["centre"] + pose["turn"] * points["place"] + shear * points["place"].conj()
 
 
 def correspondences(pose, points, edgels):
@@ -233,7 +243,9 @@ def no_claims(edges):
 
 
 def screened(edges, proposals):
-    return refine.screen(lever_index().tables, edges, thresholds.BRISK, 0.0, np.zeros((3, 1024), np.int64), proposals)
+    return refine.screen(
+        lever_index().tables, edges, thresholds.BRISK, 0.0, np.zeros((3, 1024), np.int64), proposals_of(proposals)
+    )
 
 
 def descended(edges, poses, stretch=0.2):
@@ -281,8 +293,9 @@ def test_a_stretch_is_that_of_least_squares():
     assert not descended(edges, screened(edges, true_pose()), stretch=0.0)["shear"].any()
 
 
-def swept(edges, trials, claims, rows=(0, 99)):
-    return anchors.sweep(lever_index().tables, trials, edges, 0, *rows, claims)
+def swept(edges, trials, claims, rows=(0, 99), on_paper=False):
+    tables = lever_index().tables
+    return anchors.sweep(tables, trials, anchors.lay_out(tables, trials, 1.0), edges, 0, on_paper, *rows, claims)
 
 
 def test_sweep():
@@ -303,8 +316,47 @@ def test_sweep():
     assert len(swept(edges, trials, unclaimed + 1)) == 0
 
 
+def test_lay_out():
+    """Each point of a pattern is a probe, as it lies from the anchor when that faces along the pattern's turn."""
+    member = lever_index().members[0]
+    trials = np.array([(0, member.radius / 4, 1, anchor, 0) for anchor in range(3)], anchors.TRIAL)
+    patterns, probes = anchors.lay_out(lever_index().tables, trials, 1.0), member.probes[4]
+    for step, n in np.ndindex(anchors.TURNS, len(trials)):
+        way = np.exp(2j * np.pi * step / anchors.TURNS) / patterns.normals[n]
+        expected = (probes["place"] - patterns.places[n]) * way * member.radius / 4
+        gaps = np.abs((patterns.across[step, n] + 1j * patterns.down[step, n])[:, None] - expected)
+        bins = np.log2(patterns.bits[step, n])[:, None] - np.angle(probes["normal"] * way) * anchors.BINS / (2 * np.pi)
+        assert ((gaps < 0.71) & (np.abs((bins + 8) % anchors.BINS - 8) < 0.55)).any(1).all()
+
+
+def test_a_legend_is_swept_on_paper_but_not_on_a_texture():
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(128, 150, (200, 330)), (0, 0), 1.5)
+    trials = np.array([(0, lever_index().members[0].radius / 4, -1, anchor, 1) for anchor in range(4)], anchors.TRIAL)
+    paper, busy = edges_of(LEVER.at(PLACE, ANGLE, 0.25)), build_pyramid(clean(texture.clip(0, 255).astype(np.uint8)))
+    on_paper, anywhere = (
+        [len(swept(each, trials, no_claims(each), on_paper=only)) for each in (paper, busy)] for only in (True, False)
+    )
+    assert on_paper[0] == anywhere[0] > 0
+    assert on_paper[1] < anywhere[1] / 20
+
+
+def test_vote():
+    """Twelve rough proposals among a thousand random ones give the pose that least squares fits to their anchors."""
+    rng, proposals = np.random.default_rng(0), np.zeros(1012, PROPOSAL)
+    taught, noise = (rng.normal(0, spread, (1012, 2)) @ [1, 1j] for spread in (0.4, 0.4))
+    proposals["turn"] = rng.uniform(20, 60, 1012) * turn(rng.uniform(0, 360, 1012))
+    proposals["anchor"] = rng.uniform(0, (330, 200), (1012, 2)) @ [1, 1j]
+    proposals["turn"][:12] = 40 * turn(ANGLE) * (1 + noise[:12] / 8)
+    proposals["anchor"][:12] = PLACE + 40 * turn(ANGLE) * taught[:12] + noise[-12:]
+    proposals["centre"] = proposals["anchor"] - proposals["turn"] * taught
+    expected = np.linalg.lstsq(np.column_stack([np.ones(12), taught[:12]]), proposals["anchor"][:12])[0]
+    [pose] = votes.vote(rng.permutation(proposals), edges_of(LEVER.at(PLACE, ANGLE)), 0)
+    assert pose["merit"] == 12
+    np.testing.assert_allclose([pose["centre"], pose["turn"]], expected, atol=0.05)
+
+
 def measured(edges, pose):
-    return verify.verify(lever_index().tables, edges, pose).view(verify.MEASURES)[0, 0]
+    return verify.verify(lever_index().tables, edges, score.network(), pose, True).view(MEASURES)[0, 0]
 
 
 SCENES = {
@@ -354,6 +406,21 @@ def test_verify_gives_a_pose_on_nothing_no_merit():
     assert (pose["merit"], pose["coverage"]) == (0, pytest.approx(0, abs=1e-6))
 
 
+@pytest.mark.parametrize("scene", SCENES)
+def test_a_sketch_changes_no_score_that_matters(scene):
+    edges = edges_of(SCENES[scene][0].at(SCENES[scene][1], ANGLE), disc(60).at(260 + 100j))
+    rng = np.random.default_rng(0)
+    poses = np.concatenate(
+        [true_pose(SCENES[scene][1] + rng.normal(0, n / 10), ANGLE + rng.normal(0, n / 8)) for n in range(80)]
+    )
+    thorough = poses.copy()
+    verify.verify(lever_index().tables, edges, score.network(), poses, False)
+    verify.verify(lever_index().tables, edges, score.network(), thorough, True)
+    matters = thorough["score"] > thresholds.NEAR / 2
+    assert 0 < matters.sum() < len(poses)
+    np.testing.assert_array_equal(poses[matters], thorough[matters])
+
+
 def test_claim():
     """Two levers that cross, one apart, and a second pose on two of them."""
     drawn = [(PLACE, ANGLE), (PLACE + 8j, ANGLE + 80), (255 + 100j, 200.0)]
@@ -386,47 +453,65 @@ def shipped():
 
 
 def test_the_shipped_weights_name_the_features_that_are_measured():
-    assert [name for name, entry in shipped().items() if "weights" in entry] == list(verify.FEATURES)
+    assert [name for name, entry in shipped().items() if "weights" in entry] == list(FEATURES)
     units = len(shipped()["biases"])
-    assert {len(shipped()[name]["weights"]) for name in verify.FEATURES} == {len(shipped()["outputs"])} == {units}
-    assert min(shipped()[name]["scale"] for name in verify.FEATURES) > 0
+    assert {len(shipped()[name]["weights"]) for name in FEATURES} == {len(shipped()["outputs"])} == {units}
+    assert min(shipped()[name]["scale"] for name in FEATURES) > 0
     assert shipped()["command"] == "python -m training"
     assert all(0 < figures["right_accepted"] <= figures["right"] for figures in shipped()["held_out"].values())
 
 
 def random_features(count):
-    scales = [shipped()[name]["scale"] for name in verify.FEATURES]
+    scales = [shipped()[name]["scale"] for name in FEATURES]
     return np.random.default_rng(0).exponential(1, (count, len(scales))) * scales
 
 
 def network(table):
     totals = np.array(shipped()["biases"])
-    for name, column in zip(verify.FEATURES, table.T, strict=True):
+    for name, column in zip(FEATURES, table.T, strict=True):
         totals = totals + np.outer(np.log1p(column / shipped()[name]["scale"]), shipped()[name]["weights"])
     return totals / np.hypot(1, totals) @ shipped()["outputs"]
 
 
+@numba.njit
+def compiled_odds(features, units):
+    return score.log_odds(features, units, np.empty(units.shape[1], np.float32))
+
+
 def test_log_odds():
     table = random_features(200)
-    np.testing.assert_allclose(score.log_odds(table, *score._weights()), network(table), atol=1e-6)
+    found = [compiled_odds(row, score.network()) for row in np.float32(table)]
+    np.testing.assert_allclose(found, network(table), atol=1e-4)
+
+
+@numba.njit
+def compiled_scores(template, hypotheses, seen, odds):
+    for n in range(len(hypotheses)):
+        score.score(template[0], hypotheses[n], seen[n], odds[n])
 
 
 @pytest.mark.parametrize(("exact", "is_cut"), [(True, False), (True, True), (False, True)])
 def test_score(exact, is_cut, monkeypatch):
     """The rules are formulas, so here Python's interpreter works them out, and NumPy joins them."""
-    table, templates = random_features(300) * np.linspace(0, 1, 300)[:, None], lever_index().tables.templates.copy()
-    seen, hypotheses = table.view(verify.MEASURES)[:, 0], np.zeros(len(table), HYPOTHESIS)
+    table = np.float32(random_features(300) * np.linspace(0, 1, 300)[:, None])
+    templates = lever_index().tables.templates.copy()
+    seen, hypotheses = table.view(MEASURES)[:, 0], np.zeros(len(table), HYPOTHESIS)
     for share in ("unseen", "unmatched", "lopsided", "chance"):
         seen[share] = seen[share].clip(0, 0.95)
     seen["hidden"] = np.minimum(seen["hidden"], seen["unmatched"])
     templates["exact"], templates["cut"], hypotheses["merit"] = exact, is_cut, np.arange(len(table))
-    score.score(templates, hypotheses, table)
-    for rule in ("_whole", "_precise"):
+    compiled_scores(templates, hypotheses, seen, network(table))
+    for rule in ("_whole", "_out_of_true", "_precise"):
         monkeypatch.setattr(score, rule, getattr(score, rule).py_func)
-    rows = [SimpleNamespace(**dict(zip(verify.FEATURES, row, strict=True))) for row in table]
+    rows = [SimpleNamespace(**dict(zip(FEATURES, row.tolist(), strict=True))) for row in table]
     by_silhouette = np.array([score._silhouette.py_func(*each) for each in zip(rows, network(table), strict=True)])
     by_chance, by_tones = (np.array([*map(rule.py_func, rows)]) for rule in (score._beyond_chance, score._alike))
     expected = np.maximum(by_silhouette if exact else by_tones, by_chance * is_cut) * (np.arange(len(table)) > 0)
+    if not exact:
+        faithful = (1 - np.array([seen["unlike"], seen["outline"] / 2]) / thresholds.UNLIKE).clip(0).mean(0)
+        faithful *= (10 * (expected - 0.5)).clip(0, 1)
+        ranked = 0.5 + thresholds.FAITHFUL * faithful / 2 + (1 - thresholds.FAITHFUL) * (expected - 0.5)
+        expected = np.where(expected > 0.5, ranked, expected)
     np.testing.assert_allclose(hypotheses["score"], expected, atol=1e-6)
     assert 0 == expected.min() < 0.9 < expected.max() <= 1
     doubts = thresholds.RESCALED * seen["rescaled"].clip(0, thresholds.MOST_RESCALED)
@@ -439,5 +524,5 @@ def test_score(exact, is_cut, monkeypatch):
 @pytest.mark.parametrize("name", ["unmatched", "unseen", "error", "drift", "flaws", "additions", "missing", "stretch"])
 def test_the_network_never_rewards_a_fault(name):
     table = random_features(200)
-    worse = table + 0.1 * (np.array(verify.FEATURES) == name)
+    worse = table + 0.1 * (np.array(FEATURES) == name)
     assert (network(worse) <= network(table) + 1e-9).all()

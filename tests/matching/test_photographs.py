@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from drawing import PARTS, labels, parts_memory, taught
-from figures import crisp, disc, filmed, paint
+from drawing import PARTS, labels, parts_memory, taught, turn_between
+from figures import block, crisp, disc, filmed, paint, turn
 
 import shaperecall as sr
 from shaperecall import synthetic
@@ -93,10 +93,7 @@ def test_a_box_on_a_photograph_is_the_frame_of_the_pose():
     assert error(match, truth) < 0.5
 
 
-MISSES_ONE = pytest.mark.xfail(strict=True, reason="a dark wingnut on a dark, busy ground is missed")
-
-
-@pytest.mark.parametrize("seed", [0, 1, pytest.param(2, marks=MISSES_ONE), 3])
+@pytest.mark.parametrize("seed", range(4))
 def test_painted_parts_with_glare_are_found_on_a_busy_ground(seed):
     picture, truths = synthetic.colour_scene(PARTS, (330, 420), count=4, scale_range=(0.6, 0.9), rng=seed)
     found = {match.label: match.pose for match in parts_memory().find(picture)}
@@ -108,3 +105,33 @@ def test_painted_parts_with_glare_are_found_on_a_busy_ground(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_busy_ground_alone_has_no_hits(seed):
     assert parts_memory().find(synthetic.colour_scene(PARTS, (330, 420), count=0, rng=seed)[0]) == []
+
+
+def shiny_bolt(angle):
+    """Its highlight and its shadow stay with the lamp, whichever way it lies."""
+    bolt = (block(120, 26) | block(20, 56).at(-55)).at(100 + 100j, angle)
+    body, shade = (paint(np.zeros((200, 200)), [each], 1) for each in (bolt, bolt.at(14j)))
+    across = ((np.arange(200) - 100 + 1j * (np.arange(200)[:, None] - 94)) / turn(angle)).imag
+    light = 210 * (1 - 0.5 * cv2.GaussianBlur(shade, (0, 0), 10))
+    return filmed(light + (50 + 60 * np.exp(-((across / 5) ** 2)) - light) * body)
+
+
+def test_a_shiny_part_is_found_once_and_the_right_way_round_and_its_shadow_is_not():
+    memory = taught({"bolt": shiny_bolt(0)})
+    assert memory.examples_[0].kind == "part"
+    for angle in range(15, 360, 27):
+        [match] = memory.find(shiny_bolt(angle))
+        assert turn_between(match.pose.angle, angle) < 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_fine_texture_is_found_by_its_tones_when_a_third_of_it_is_hidden(seed):
+    rng = np.random.default_rng(seed)
+    moss, other = (128 + 130 * cv2.GaussianBlur(rng.normal(size=SIZE), (0, 0), 1.6) for _ in range(2))
+    truth = sr.Pose(160, 130, rng.uniform(0, 360), rng.uniform(0.7, 1.4), origin=(SIDE / 2, SIDE / 2)).homography
+    picture = cv2.warpPerspective(moss, truth @ [[1, 0, -105], [0, 1, -75], [0, 0, 1]], SIZE[::-1], borderValue=128)
+    picture[:, :142] = other[:, :142]
+    memory = taught({"moss": filmed(moss[75 : 75 + SIDE, 105 : 105 + SIDE])})
+    [match] = memory.find(filmed(picture))
+    assert error(match, truth) < 0.3
+    assert memory.find(filmed(other)) == []

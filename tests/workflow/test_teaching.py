@@ -15,9 +15,9 @@ BOX = (22, 22, 80, 80)
 
 
 def valve(sheet, x, y, *, open_side=False):
-    """Two triangles tip to tip, under a stem. With an open side, it is a look-alike."""
+    """Two triangles tip to tip, under a stem. With a gap in one side, it is a look-alike."""
     lines = [[(-22, -14), (22, 14), (22, -14), (-22, 14)], [(0, 0), (0, -22), (-8, -22), (8, -22)]]
-    lines += [] if open_side else [[(-22, -14), (-22, 14)]]
+    lines += [[(-22, -14), (-22, -5)], [(-22, 5), (-22, 14)]] if open_side else [[(-22, -14), (-22, 14)]]
     cv2.polylines(sheet, [np.add(line, (x, y)).astype(np.int32) for line in lines], False, 0, 2, cv2.LINE_AA)
 
 

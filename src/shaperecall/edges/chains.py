@@ -1,5 +1,6 @@
 """Chains of edge points as curves: evenly respaced, or linked across the gaps that interrupt them."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,14 @@ class Chains(NamedTuple):
 
     points: Points
     ends: NDArray[np.int64]
+
+    def split(self, size: int) -> list["Chains"]:
+        """The chains in order, in groups of about so many points."""
+        if len(self.points) <= size:
+            return [self]
+        cuts = np.unique([*np.searchsorted(self.ends, range(0, len(self.points), size)), len(self.ends) - 1])
+        groups = [self.ends[first : last + 1] for first, last in pairwise(cuts)]
+        return [Chains(self.points[ends[0] : ends[-1]], ends - ends[0]) for ends in groups]
 
 
 @kernel

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import helper, inlined, kernel
 from shaperecall.edges.gradients import UNIT_STEP, Planes, darkward, gradient_row, mark_ridges
-from shaperecall.geometry.plane import cross, dot, length, scaled
+from shaperecall.geometry.plane import cross, dot, scaled
 
 Records = NDArray[Any]
 Record = Any
@@ -36,6 +36,8 @@ _LINKED = np.dtype(
         ("column", np.int32),
         ("after", np.int32),
         ("before", np.int32),
+        ("onward", np.float32),  # the squared distances to those two
+        ("backward", np.float32),
     ]
 )
 # A chain of fewer points than this is a speck.
@@ -47,23 +49,16 @@ _RING = 8
 @inlined
 def _link(points: Records, a: int, b: int, least_cosine: float) -> None:
     """Let ``b`` follow ``a`` if it lies ahead, faces a like way, and is nearer than their present partners."""
-    first, second = points[a], points[b]
+    first, second = points[np.uint64(a)], points[np.uint64(b)]
     step = second.place - first.place
     reach = dot(step, step)
-    if (
-        min(cross(first.normal, step), cross(second.normal, step)) < 0
-        or dot(first.normal, second.normal) < least_cosine
-    ):
-        return
-    if first.after >= 0 and length(points[first.after].place - first.place) ** 2 <= reach:
-        return
-    if second.before >= 0 and length(points[second.before].place - second.place) ** 2 <= reach:
-        return
-    if first.after >= 0:
-        points[first.after].before = -1
-    if second.before >= 0:
-        points[second.before].after = -1
-    first.after, second.before = b, a
+    is_ahead = min(cross(first.normal, step), cross(second.normal, step)) >= 0
+    if is_ahead & (dot(first.normal, second.normal) >= least_cosine) & (reach < min(first.onward, second.backward)):
+        if first.after >= 0:
+            points[first.after].before, points[first.after].backward = -1, math.inf
+        if second.before >= 0:
+            points[second.before].after, points[second.before].onward = -1, math.inf
+        first.after, first.onward, second.before, second.backward = b, reach, a, reach
 
 
 @inlined
@@ -76,6 +71,7 @@ def _add_row(
     upright: NDArray[np.uint8],
     numbers: NDArray[np.int32],
     starts: NDArray[np.int64],
+    near: NDArray[np.int32],
     points: Records,
 ) -> None:
     """Make a point of each marked pixel, and link it with its neighbours so far."""
@@ -92,31 +88,45 @@ def _add_row(
             back = math.sqrt(row[x - 1] if upright[x] else above[x])
             on, peak = math.sqrt(row[x + 1] if upright[x] else below[x]), math.sqrt(row[x])
             shift = 0.5 * (back - on) / (back + on - 2 * peak - 1e-6)
-            point = points[count]
+            point = points[np.uint64(count)]
             point.place = complex(x + shift * upright[x], y + shift * (1 - upright[x]))
             point.normal = scaled(darkward(slopes, x), 1 / peak)
             point.strength = (peak - 0.25 * (back - on) * shift) / UNIT_STEP
             point.column, point.after, point.before, here[x + 2] = x, -1, -1, count
-            for k in range(4):
-                other = earlier[x + 1 + k] if k < 3 else here[x + 1]
-                if other >= starts[y - (k < 3)]:
-                    ahead = cross(point.normal + points[other].normal, points[other].place - point.place) > 0
-                    _link(points, count if ahead else other, other if ahead else count, 0.0)
+            point.onward = point.backward = math.inf
+            found = 0
+            for k in range(4):  # without a branch, which chance would decide
+                near[np.uint64(found)] = other = earlier[np.uint64(x + 1 + k)] if k < 3 else here[np.uint64(x + 1)]
+                found += other >= starts[np.uint64(y - (k < 3))]
+            for k in range(found):
+                other = near[k]
+                theirs = points[np.uint64(other)]
+                ahead = cross(point.normal + theirs.normal, theirs.place - point.place) > 0
+                _link(points, count if ahead else other, other if ahead else count, 0.0)
             count += 1
     starts[y + 1] = count
 
 
 @inlined
-def _close_gaps(y: int, numbers: NDArray[np.int32], starts: NDArray[np.int64], points: Records) -> None:
+def _close_gaps(
+    y: int, numbers: NDArray[np.int32], starts: NDArray[np.int64], near: NDArray[np.int32], points: Records
+) -> None:
     """Join the chains that end in a row to those that begin within two pixels, as at corners and the ends of lines."""
     for n in range(starts[y], starts[y + 1]):
         if points[n].after >= 0:
             continue
+        found, column = 0, points[n].column
         for row in range(max(y - 2, 1), y + 3):
-            for x in range(points[n].column, points[n].column + 5):
-                other = numbers[row % _RING, x]
-                if starts[row] <= other != n and points[other].before < 0 and other != points[n].before:
-                    _link(points, n, other, -0.9)
+            line, first = numbers[row % _RING], starts[row]
+            for k in range(5):
+                near[np.uint64(found)] = other = line[np.uint64(column + k)]
+                found += other >= first
+        heads = 0
+        for k in range(found):
+            near[np.uint64(heads)] = other = near[k]
+            heads += (points[np.uint64(other)].before < 0) & (other != n) & (other != points[n].before)
+        for k in range(heads):
+            _link(points, n, near[k], -0.9)
 
 
 @helper
@@ -126,7 +136,7 @@ def _linked_points(planes: Planes, low: float) -> Records:
     power, upright = np.zeros((3, width), np.float32), np.zeros((2, width), np.uint8)
     words, numbers = np.zeros(width // 8 + 1, np.uint64), np.full((_RING, width + 4), -1, np.int32)
     marks, starts = words.view(np.uint8), np.zeros(height + 5, np.int64)
-    points = np.empty(height * width // 16 + 2 * width, _LINKED)
+    points, near = np.empty(height * width // 16 + 2 * width, _LINKED), np.empty(26, np.int32)
     for y in range(-1, height + 3):
         if y + 1 < height:
             gradient_row(planes, y + 1, columns, slopes[(y + 1) & 1], power[(y + 1) % 3], upright[(y + 1) & 1])
@@ -138,11 +148,11 @@ def _linked_points(planes: Planes, low: float) -> Records:
             mark_ridges(
                 power[(y - 1) % 3], power[y % 3], power[(y + 1) % 3], upright[y & 1], (low * UNIT_STEP) ** 2, marks
             )
-            _add_row(y, marks, words, slopes[y & 1], power, upright[y & 1], numbers, starts, points)
+            _add_row(y, marks, words, slopes[y & 1], power, upright[y & 1], numbers, starts, near, points)
         elif y > 0:
             starts[y + 1] = starts[y]
         if y > 3:
-            _close_gaps(y - 3, numbers, starts, points)
+            _close_gaps(y - 3, numbers, starts, near, points)
     return points[: starts[height]]
 
 
@@ -161,7 +171,7 @@ def detect(planes: Planes, low: float, high: float, step: float, first_chain: in
                 continue
             n, at, strongest = head, count, 0.0
             while n >= 0:
-                point, edgel = points[n], edgels[at]
+                point, edgel = points[np.uint64(n)], edgels[np.uint64(at)]
                 edgel.place, edgel.normal = scaled(point.place, step), point.normal
                 edgel.strength, edgel.chain = point.strength, chain
                 n, at, strongest = point.after if point.column >= 0 else -1, at + 1, max(strongest, point.strength)

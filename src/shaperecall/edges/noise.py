@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import kernel
-from shaperecall.edges.gradients import Planes
+from shaperecall.edges.gradients import Planes, halve
 from shaperecall.pictures.filters import blurred
 
 # Noise is measured in at most this many blocks each way, of this many pixels a side.
@@ -20,11 +20,16 @@ LONE = 96
 # Fewer lone pixels than the first share are dust. Up to the second they are deleted, which spares hairlines.
 DUST, SPARSE = 0.002, 0.035
 # Heavier speckle is smoothed until the cut lies this many deviations from both tones, by at most this many pixels.
-CLEARANCE, SMOOTHEST = 3.2, 3.0
+CLEARANCE, SMOOTHEST = 2.6, 3.0
+# After each smoothing the contrast is raised by this factor. A pixel's own tone has this say beside its neighbours'.
+SHARPEN, OWN_SAY = 3.0, 0.28
+# The steps together melt detail as one smoothing would that is this many times as wide.
+MELTED = 1.25
 # The noise, in grey levels, that is left when the smoothed picture is made two-toned again.
 RESIDUAL = 25.0
-# The edges of a rough picture stray by this share of the blur that it needs.
-JITTER = 0.36
+# The edges of a rough picture stray by this share of the blur that it needs; those of a speckled one by so many
+# pixels for each deviation of its noise, over its contrast.
+JITTER, JITTER_SPECKLED = 0.36, 0.6
 
 
 class Cleaned(NamedTuple):
@@ -62,32 +67,46 @@ def planes_of(picture: NDArray[np.uint8]) -> Planes:
 
 def clean(pixels: NDArray[Any]) -> Cleaned:
     """Measure a picture's noise, and take it out if it is speckle."""
-    planes = planes_of(as_bytes(pixels))
+    planes = planes_of(as_bytes(np.ascontiguousarray(pixels)))
     noise, greys, lone, dark, light = _statistics(planes[len(planes) // 2])
     if len(planes) > 1 or greys > GREYS or (lone < DUST and pixels.dtype != bool):
         return Cleaned(planes, noise, two_tone=len(planes) == 1 and greys == 0 and light > dark)
     if lone < DUST or light == dark:
         return Cleaned(planes, two_tone=True)
-    smooth = blurred(planes[0], 2.0) if lone > SPARSE / 4 else planes[0]
-    ground, ink = _tones(smooth) if lone > SPARSE / 4 else (dark, light)
+    ground, ink = _tones(halve(halve(planes))[0]) if lone > SPARSE / 4 else (dark, light)
+    # Speckle flips both tones alike. A small or thin shape blurs away, and so seems fainter than that allows.
+    is_dark = planes[0, ::4, ::4].mean() < (ground + ink) / 2
+    flipped = ground - dark if is_dark else light - ink
+    contrast = max(ink - ground, min(light - dark - 2 * flipped, 4 * flipped))
+    ground, ink = (ground, ground + contrast) if is_dark else (ink - contrast, ink)
     shares = (np.array([ground, ink]) - dark) / (light - dark)
     deviation = float(np.sqrt(shares * (1 - shares)).mean() / max(shares[1] - shares[0], 0.05))  # over the contrast
     if deviation**2 < SPARSE:
         return Cleaned(_without_specks(planes[0], (dark + light) / 2)[None], jitter=math.sqrt(lone / 2), two_tone=True)
     blur = min(max(CLEARANCE * deviation / math.sqrt(math.pi), 0.8), SMOOTHEST)
-    return _two_toned(planes[0], blur, deviation / math.sqrt(2), ground, ink)
+    return _two_toned(planes[0], blur, deviation * JITTER_SPECKLED, ground, ink)
 
 
 def smoothed(picture: Cleaned, blur: float) -> Cleaned:
     """A two-toned picture without the holes, scan lines or ragged edges that hide its outlines."""
-    plane = picture.planes[len(picture.planes) // 2]
-    return _two_toned(plane, blur, JITTER * blur, *_tones(blurred(plane, 2.0)))
+    planes = picture.planes[len(picture.planes) // 2][None]
+    return _two_toned(planes[0], blur, JITTER * blur, *_tones(halve(halve(planes))[0]))
 
 
 def _two_toned(plane: NDArray[np.uint8], blur: float, jitter: float, ground: float, ink: float) -> Cleaned:
-    gain = 255 * 2 * blur / max(ink - ground, 12)  # leaves a step a pixel wide
-    ramp = np.clip((np.arange(256) - (ground + ink) / 2) * gain + 127.5, 0, 255).astype(np.uint8)
-    return Cleaned(np.asarray(cv2.LUT(blurred(plane, blur), ramp), np.uint8)[None], RESIDUAL, blur, jitter, True)
+    """The likeliest two tones, by mean-field steps on an Ising model: a pixel follows its neighbours, and its own tone.
+
+    References
+    ----------
+    S. Geman and D. Geman, "Stochastic relaxation, Gibbs distributions, and the Bayesian restoration of images", IEEE
+    TPAMI 6(6), 1984.
+    """
+    gain, middle = SHARPEN * 255 / max(ink - ground, 12), (ground + ink) / 2
+    belief = cv2.addWeighted(blurred(plane, blur), gain, plane, 0, 127.5 - gain * middle)
+    own = OWN_SAY * gain / max(blur, 1)
+    for _ in range(2):
+        belief = cv2.addWeighted(blurred(belief, blur), SHARPEN, plane, own, 127.5 * (1 - SHARPEN) - own * middle)
+    return Cleaned(np.asarray(belief, np.uint8)[None], RESIDUAL, MELTED * blur, jitter, True)
 
 
 @kernel
@@ -141,11 +160,10 @@ def _statistics(plane: NDArray[np.uint8]) -> tuple[float, float, float, float, f
 def _tones(smooth: NDArray[np.uint8]) -> tuple[float, float]:
     """The commoner tone's mean and the other's, darker first, however little of the picture either covers."""
     counts = np.zeros(256, np.int64)
-    for y in range(0, len(smooth), 2):
-        for x in range(0, smooth.shape[1], 2):
-            counts[smooth[y, x]] += 1
+    for tone in smooth.ravel():
+        counts[tone] += 1
     below = np.cumsum(counts)
-    low, high = np.searchsorted(below, 3), np.searchsorted(below, below[-1] - 3)
+    low, high = np.searchsorted(below, 2), np.searchsorted(below, below[-1] - 1)
     for _ in range(4):
         cut = below[min((low + high) // 2, 255)]
         rarer = 0.5 + 0.1 * (1 if 2 * cut > below[-1] else -1)  # the pixels along its edge are part the other tone

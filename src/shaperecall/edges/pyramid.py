@@ -31,7 +31,7 @@ NEARER = 1 << NUMBER_BITS  # by half a pixel
 LEVEL = np.dtype(
     [
         ("step", np.float64),  # the picture's pixels to one of the level's
-        ("faintest", np.float64),  # the strength that a chain needs
+        ("faintest", np.float64),  # the strength that a chain needs; infinite if edges were not sought
         *(
             (name, np.int64)
             for name in ("width", "height", "first", "last", "first_tone", "first_cell", "first_bucket")
@@ -72,35 +72,42 @@ def build_pyramid(
 ) -> Pyramid:
     """Detect the edges of at most so many levels, and index the first few. Sight begins at ``corner``.
 
-    The levels below the ``finest`` are left empty.
+    The levels below the ``finest`` have tones, but no edges.
     """
-    planes, noise, step = picture.planes, picture.noise * NOISE_GAIN, 1.0
+    planes, noise, step, facts = picture.planes, picture.noise * NOISE_GAIN, 1.0, picture[2:]
+    del picture  # a large one is freed with its first level, if the caller keeps none
     far = complex(planes.shape[2] - 1, planes.shape[1] - 1)
     rows: list[tuple[float, ...]] = []
     parts, first, chain, pixels, cells, buckets = [], 0, 0, 0, 0, 0
-    while len(rows) < finest and max(planes.shape[1:]) >= 2 * COARSEST and min(planes.shape[1:]) >= 8:
-        rows.append((step, math.inf, 0, 0, 0, 0, 0, 0, 0))
-        planes, noise, step = halve(planes), noise * NOISE_LEFT, 2 * step
     tones = np.empty(planes[0].size * 4 // 3 + 2 * sum(planes.shape) + 32, np.uint8)
     while True:
         height, width = planes.shape[1:]
-        low = max(SIGNIFICANT * noise, FAINTEST)
-        edgels = detect(planes, low, 2 * low, step, chain)
+        is_last = max(width, height) < 2 * COARSEST or min(width, height) < 8 or len(rows) + 1 >= levels
+        has_edges = is_last or len(rows) >= finest
+        low = max(SIGNIFICANT * noise, FAINTEST) if has_edges else math.inf
+        edgels = detect(planes, low, 2 * low, step, chain) if has_edges else np.zeros(0, EDGEL)
         brightness(planes, tones[pixels:])
         rows.append((step, 2 * low, width, height, first, first + len(edgels), pixels, cells, buckets))
         parts.append(edgels)
         first, pixels = first + len(edgels), pixels + width * height
         chain = edgels[-1].item()[-1] + 1 if len(edgels) else chain
-        if len(rows) <= indexed:
+        if has_edges and len(rows) <= indexed:
             cells += (width // CELL + 1) * (height // CELL + 1)
             buckets += (width // BUCKET + 1) * (height // BUCKET + 1)
-        if max(width, height) < 2 * COARSEST or min(width, height) < 8 or len(rows) >= levels:
+        if is_last:
             break
         planes, noise, step = halve(planes), noise * NOISE_LEFT, 2 * step
     tables = np.zeros((cells, 4), np.uint32), np.zeros(buckets + 2, np.int32), np.empty(first, np.int32)
-    pyramid = Pyramid(np.array(rows, LEVEL), join(parts, EDGEL), tones, *tables, corner, far, *picture[2:])
+    pyramid = Pyramid(np.array(rows, LEVEL), join(parts, EDGEL), tones, *tables, corner, far, *facts)
+    del parts
     _index(pyramid, min(indexed, len(rows)))
     return pyramid
+
+
+def tones_of(pyramid: Pyramid, index: int) -> NDArray[np.uint8]:
+    """The brightness of one level, as a picture."""
+    width, height, first = pyramid.levels[["width", "height", "first_tone"]][index].item()
+    return pyramid.tones[first : first + width * height].reshape(height, width)
 
 
 @inlined
@@ -152,6 +159,13 @@ def in_sight(pyramid: Pyramid, level: Record, place: complex) -> bool:
     return bool(
         (near.real + margin < place.real < far.real - margin) & (near.imag + margin < place.imag < far.imag - margin)
     )
+
+
+@inlined
+def beyond_border(pyramid: Pyramid, place: complex) -> float:
+    """How far a place lies outside the picture; negative within it."""
+    near, far = pyramid.near - place, place - pyramid.far
+    return max(near.real, near.imag, far.real, far.imag)
 
 
 @inlined

@@ -33,6 +33,25 @@ def scaled(a: complex, factor: float) -> complex:
 
 
 @inlined
+def heading(a: complex) -> float:
+    """The direction in turns, from 0 to 1, to within a thousandth."""
+    x, y = abs(a.real), abs(a.imag)
+    ratio = min(x, y) / (max(x, y) + 1e-12)
+    turn = ratio * (0.125 + 0.0435 * (1 - ratio))
+    turn = 0.25 - turn if y > x else turn
+    turn = 0.5 - turn if a.real < 0 else turn
+    return 1 - turn if a.imag < 0 else turn
+
+
+@inlined
+def octaves(number: float) -> float:
+    """The logarithm to base 2 of a positive number, to within a hundredth, from the bits that store it."""
+    bits = np.int64(np.float32(number).view(np.int32))
+    fraction = (bits & 0x7FFFFF) / 2**23
+    return float((bits >> 23) - 127 + fraction * (1.3466 - 0.3466 * fraction))
+
+
+@inlined
 def unit(a: complex) -> complex:
     """The direction, or 0 if there is none."""
     return scaled(a, 1 / (length(a) + 1e-12))

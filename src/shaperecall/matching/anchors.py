@@ -10,15 +10,16 @@ S. Hinterstoisser et al., "Gradient response maps for real-time detection of tex
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import helper, inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import BUCKET, Pyramid
-from shaperecall.geometry.plane import cross, dot, length, scaled, unit
-from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, level_for
+from shaperecall.edges.pyramid import BUCKET, Pyramid, bucket_of
+from shaperecall.geometry.plane import cross, dot, heading, length, scaled, unit
+from shaperecall.matching.hypotheses import PROPOSAL, Tables, allowed, level_for
 
 # A template is tried where its radius is up to this many of a level's pixels, and over half as many.
 LARGEST = 18.0
@@ -28,6 +29,8 @@ LARGEST_DISC = 26.0
 BINS, TURNS = 16, 64
 # Within this many pixels of the anchor a point may be a pixel off, and farther away two.
 NEAR = 8.0
+# A bucket is like paper if this share of it is within an eighth of its range of either end.
+PAPER = 0.35
 # After so many points, so many must have found an edge.
 CASCADE = ((6, 4), (12, 8), (24, 15))
 _POINTS, _MARGIN = CASCADE[-1][0], 2 * int(LARGEST_DISC) + 4
@@ -38,15 +41,17 @@ TRIAL = np.dtype(
 )
 
 
-@inlined
-def _heading(normal: complex) -> float:
-    """The direction in turns, from 0 to 1, to within a thousandth."""
-    x, y = abs(normal.real), abs(normal.imag)
-    ratio = min(x, y) / (max(x, y) + 1e-12)
-    turn = ratio * (0.125 + 0.0435 * (1 - ratio))
-    turn = 0.25 - turn if y > x else turn
-    turn = 0.5 - turn if normal.real < 0 else turn
-    return 1 - turn if normal.imag < 0 else turn
+class Patterns(NamedTuple):
+    """For each turn, trial and point: where to look from the anchor, in pixels, and for which bit of the directions.
+
+    Each trial's anchor has its place and normal in the template's frame.
+    """
+
+    across: NDArray[np.int8]
+    down: NDArray[np.int8]
+    bits: NDArray[np.uint32]
+    places: NDArray[np.complex128]
+    normals: NDArray[np.complex128]
 
 
 @helper
@@ -77,7 +82,7 @@ def _directions(pyramid: Pyramid, level: Record, first: int, last: int) -> tuple
     directions = np.zeros(stride * ((last - first + 2 * around) * BUCKET + 7), np.uint32)
     for n in _members(pyramid, level, first - around, last + around):
         edgel = pyramid.edgels[n]
-        middle = int(_heading(edgel.normal) * BINS + 0.5)
+        middle = int(heading(edgel.normal) * BINS + 0.5)
         bits = 7 << (middle + BINS - 1) % BINS
         bits = (bits | bits >> BINS) & 0xFFFF
         at = _pixel(edgel.place, level, top)
@@ -89,20 +94,16 @@ def _directions(pyramid: Pyramid, level: Record, first: int, last: int) -> tuple
     return directions, top
 
 
-@helper
-def _patterns(
-    tables: Tables, trials: Records, level: Record
-) -> tuple[NDArray[np.int32], NDArray[np.uint32], NDArray[np.complex128], NDArray[np.complex128]]:
-    """For each turn and trial, where to look in the map of directions and for which bit; and each trial's anchor."""
-    offsets, bits = (
-        np.zeros((TURNS, len(trials), _POINTS), np.int32),
-        np.zeros((TURNS, len(trials), _POINTS), np.uint32),
-    )
+@kernel
+def lay_out(tables: Tables, trials: Records, step: float) -> Patterns:
+    """The patterns of some trials, for a level whose pixels are ``step`` apart."""
+    shape = TURNS, len(trials), _POINTS
+    across, down, bits = np.zeros(shape, np.int8), np.zeros(shape, np.int8), np.zeros(shape, np.uint32)
     places, normals = np.empty(len(trials), np.complex128), np.empty(len(trials), np.complex128)
-    turns, stride = np.exp(2j * np.pi * np.arange(TURNS) / TURNS), level.width + 2 * _MARGIN
+    turns = np.exp(2j * np.pi * np.arange(TURNS) / TURNS)
     for t in range(len(trials)):
         trial = trials[t]
-        probes = tables.probes[level_for(tables.templates[trial.template], trial.radius, level.step)]
+        probes = tables.probes[level_for(tables.templates[trial.template], trial.radius, step)]
         anchor = probes[trial.anchor]
         for k in range(trial.anchor, len(probes), 16):  # its neighbours along the outline; a straight one is steadier
             if probes[k].bend * probes[k].span + 4 / probes[k].strength < 0.7 * (
@@ -110,22 +111,22 @@ def _patterns(
             ):
                 anchor = probes[k]
         places[t], normals[t] = anchor.place, scaled(anchor.normal, trial.polarity)
-        count, size = 0, trial.radius / level.step
+        count, size = 0, trial.radius / step
         for k in range(2 * len(probes)):
             probe = probes[k % len(probes)]
             arm = scaled((probe.place - anchor.place) * normals[t].conjugate(), size)
             in_line = abs(arm.real) < 2.5 and abs(cross(probe.normal, anchor.normal)) < 0.4
             if count == _POINTS or in_line != (k >= len(probes)):  # a point on the anchor's own line tells least
                 continue
-            heading = _heading(probe.normal * anchor.normal.conjugate())
+            facing = heading(probe.normal * anchor.normal.conjugate())
             for turn in range(TURNS):
                 at = arm * turns[turn]
-                offsets[turn, t, count] = math.floor(at.imag + 0.5) * stride + math.floor(at.real + 0.5)
+                across[turn, t, count], down[turn, t, count] = math.floor(at.real + 0.5), math.floor(at.imag + 0.5)
                 bits[turn, t, count] = 1 << (
-                    int((heading + turn / TURNS) * BINS + 0.5) % BINS + BINS * (length(arm) > NEAR)
+                    int((facing + turn / TURNS) * BINS + 0.5) % BINS + BINS * (length(arm) > NEAR)
                 )
             count += 1
-    return offsets, bits, places, normals
+    return Patterns(across, down, bits, places, normals)
 
 
 @inlined
@@ -141,40 +142,81 @@ def _is_ruled(edgels: Records, n: int) -> bool:
     )
 
 
+@inlined
+def _is_paper(pyramid: Pyramid, level: Record, place: complex) -> bool:
+    """Whether much of a place's bucket has one of its two extreme tones. In a texture, few pixels have."""
+    width, height = min(BUCKET, level.width), min(BUCKET, level.height)
+    left = min(int(place.real / (BUCKET * level.step)) * BUCKET, level.width - width)
+    top = min(int(place.imag / (BUCKET * level.step)) * BUCKET, level.height - height)
+    tones, dark, light = pyramid.tones[level.first_tone + top * level.width + left :], 255, 0
+    for y in range(0, height, 2):
+        for tone in tones[y * level.width :][:width]:
+            dark, light = min(dark, tone), max(light, tone)
+    margin, darks, lights = (light - dark) // 8, 0, 0
+    for y in range(0, height, 2):
+        for tone in tones[y * level.width :][:width]:
+            darks, lights = darks + (tone <= dark + margin), lights + (tone >= light - margin)
+    return max(darks, lights) > PAPER * width * height / 2
+
+
 @kernel
 def sweep(
-    tables: Tables, trials: Records, pyramid: Pyramid, index: int, first: int, last: int, claimed: NDArray[np.float32]
+    tables: Tables,
+    trials: Records,
+    patterns: Patterns,
+    pyramid: Pyramid,
+    index: int,
+    on_paper: bool,
+    first: int,
+    last: int,
+    claimed: NDArray[np.float32],
 ) -> Records:
     """The poses at which most points of a trial find an edge, with its anchor on an unclaimed point.
 
-    The anchors lie in the rows of buckets from ``first`` to before ``last``, on one level.
+    The anchors lie in the rows of buckets from ``first`` to before ``last``, on one level; and, if they are to be
+    ``on_paper``, only where the picture is like a drawing.
     """
     level, edgels = pyramid.levels[index], pyramid.edgels
     directions, top = _directions(pyramid, level, first, min(last, level.height // BUCKET + 1))
-    offsets, bits, places, normals = _patterns(tables, trials, level)
-    hypotheses, total, passed = np.zeros(256, HYPOTHESIS), 0, np.empty(len(trials) + 1, np.int64)
+    across, down, bits, places, normals = patterns
+    offsets, is_laid = np.empty(bits.shape, np.int32), np.zeros(TURNS, np.bool_)
+    proposals, total, passed = np.empty(256, PROPOSAL), 0, np.empty(len(trials) + 1, np.int64)
+    bucket, is_paper = -1, False
     for n in _members(pyramid, level, first, last):
         place, normal = edgels[n].place, complex(edgels[n].normal)
         is_skipped = int((place.imag if abs(normal.real) > abs(normal.imag) else place.real) / level.step + 0.5) & 1
         if is_skipped or not 0 < n < len(edgels) - 1 or claimed[n] or _is_ruled(edgels, n):
             continue
-        if total + len(trials) > len(hypotheses):
-            more = np.zeros(2 * len(hypotheses) + len(trials), HYPOTHESIS)
-            more[:total] = hypotheses[:total]
-            hypotheses = more
+        if on_paper and bucket != bucket_of(level, place):
+            bucket, is_paper = bucket_of(level, place), _is_paper(pyramid, level, place)
+        if on_paper and not is_paper:
+            continue
+        if total + len(trials) > len(proposals):
+            more = np.empty(2 * len(proposals) + len(trials), PROPOSAL)
+            more[:total] = proposals[:total]
+            proposals = more
         for other in (n - 1, n + 1):
             normal += scaled(edgels[other].normal, edgels[other].chain == edgels[n].chain)
         normal = unit(normal)
-        turn = int(_heading(normal) * TURNS + 0.5) % TURNS
+        turn = int(heading(normal) * TURNS + 0.5) % TURNS
+        if not is_laid[turn]:
+            is_laid[turn] = True
+            _flatten(across[turn].ravel(), down[turn].ravel(), level.width + 2 * _MARGIN, offsets[turn].ravel())
         at = _pixel(place, level, top)
         count = _cascade(directions, at, offsets[turn], bits[turn], trials, passed)
         for t in passed[:count]:
-            found = hypotheses[total]
+            found = proposals[total]
             found.turn = scaled(normal * normals[t].conjugate(), trials[t].radius)
             found.centre = place - found.turn * places[t]
             found.template, found.polarity, found.level = trials[t].template, trials[t].polarity, index
             total += allowed(tables.templates[found.template], found.turn, 0.15)
-    return hypotheses[:total]
+    return proposals[:total]
+
+
+@inlined
+def _flatten(across: NDArray[np.int8], down: NDArray[np.int8], stride: int, offsets: NDArray[np.int32]) -> None:
+    for n in range(len(offsets)):
+        offsets[n] = down[n] * np.int32(stride) + across[n]
 
 
 @inlined

@@ -21,8 +21,8 @@ FEWEST_POINTS = 12
 RUNG = 1.5
 # With this give to either neighbour, every rung is smoothed by the same share (0.8) of its spacing.
 GIVE = 0.317
-# A code counts in steps of one part in this many.
-CODE_STEPS = 127
+# A code counts in steps of one part in this many, so that any squared distance fits into 16 bits.
+CODE_STEPS = 125
 
 
 FRAGMENT = np.dtype(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined
 from shaperecall.edges.detect import Record, Records
-from shaperecall.geometry.plane import dot, length, scaled
+from shaperecall.geometry.plane import dot, heading, length, octaves, scaled
 from shaperecall.matching.thresholds import BEYOND_RANGE
 
 # A template's point z lies at centre + (turn z + shear conj(z)) / (1 + tilt . z), and then ``offset`` further out.
@@ -20,6 +20,18 @@ HYPOTHESIS = np.dtype(
         ("level", np.int64),  # of the picture's pyramid
         ("polarity", np.int64),  # -1 if the template's light side is dark in the picture
         *((name, np.float64) for name in ("support", "strength", "merit", "score", "coverage", "clutter", "error")),
+        ("agreement", np.float64),  # the share of a textured template's tiles that correlate with the picture
+        ("fidelity", np.float64),  # how nearly they all correlate perfectly, from 0 to 1
+        ("surprise", np.float64),  # how much better they do than their own neighbours would, as log odds
+    ]
+)
+
+# A rigid pose, not yet tried. The picture's ``anchor`` proposed it, by a code this ``distance`` from a taught one.
+PROPOSAL = np.dtype(
+    [
+        *((name, np.complex64) for name in ("centre", "turn", "anchor")),
+        ("distance", np.float32),
+        *((name, np.int32) for name in ("template", "level", "polarity")),
     ]
 )
 
@@ -41,7 +53,9 @@ TEMPLATE = np.dtype(
         ("tone", np.int8),  # the polarity that was taught, or 0
         ("thin", np.float32),
         ("outline", np.float64),  # its length, in radii
+        ("width", np.float64),  # the least width of its hull, in radii
         ("smallest", np.float64),  # the least radius that can be told, whatever the range
+        ("patch", np.bool_),  # it has no outline, and its tones say most about its pose
         ("vetoes", np.bool_),  # an exclusion
         ("prior", np.float64),
     ]
@@ -58,12 +72,22 @@ class Tables(NamedTuple):
     planar: NDArray[np.float32]  # the probes' x, y, normal and width, row by row
     fields: NDArray[np.int8]
     samples: Records
+    tile_ends: NDArray[np.int64]
+    tiles: Records
+
+
+def proposals_of(poses: Records) -> Records:
+    """The rigid parts of some hypotheses."""
+    proposals = np.zeros(len(poses), PROPOSAL)
+    for name in ("centre", "turn", "template", "level", "polarity"):
+        proposals[name] = poses[name]
+    return proposals
 
 
 @inlined
 def level_for(template: Record, radius: float, step: float) -> int:
     """The template's level that is as smooth as a picture's level of this step, where it has this radius."""
-    half_octaves = int(2 * math.log2(step * template.radius / radius) + 64.5) - 64
+    half_octaves = int(2 * octaves(step * template.radius / radius) + 64.5) - 64
     return int(template.first + min(max(half_octaves, 0), template.levels - 1))
 
 
@@ -116,10 +140,10 @@ def allowed(template: Record, turn: complex, slack: float) -> bool:
 @inlined
 def is_new(hypothesis: Record, symmetry: int, grain: float, seen: NDArray[np.int64]) -> bool:
     """Whether a pose, rounded to ``grain`` radii and modulo a symmetry, is not yet in a hash table; it then is."""
-    size = math.floor(math.log(length(hypothesis.turn)) / grain)
-    cell, angle = grain * math.exp(size * grain), 0.0
-    if symmetry:
-        angle = math.atan2(hypothesis.turn.imag, hypothesis.turn.real) % (math.tau / symmetry)
+    radius = length(hypothesis.turn)
+    size, cell = math.floor(octaves(radius) * math.log(2) / grain), grain * (1 << int(octaves(radius + 1) + 0.5))
+    turns = heading(hypothesis.turn) * symmetry
+    angle = (turns - int(turns)) * math.tau / max(symmetry, 1)
     key = (
         (hypothesis.template * 64 + hypothesis.level) * 6 + 3 * (hypothesis.shear != 0) + hypothesis.polarity
     ) * 1_000_003 + size

@@ -12,15 +12,19 @@ from numpy.typing import NDArray
 from shaperecall.edges.detect import Records
 from shaperecall.edges.pyramid import join
 from shaperecall.matching import thresholds as limit
-from shaperecall.matching.anchors import LARGEST, LARGEST_DISC, TRIAL
+from shaperecall.matching.anchors import LARGEST, LARGEST_DISC, TRIAL, Patterns, lay_out
+from shaperecall.matching.descriptors import describe
 from shaperecall.matching.fragments import FRAGMENT, RUNG, cut_fragments
 from shaperecall.matching.hypotheses import HYPOTHESIS, TEMPLATE, Tables
-from shaperecall.matching.tree import build_tree
+from shaperecall.matching.tree import Tree, build_tree
 from shaperecall.templates.example import Example
 from shaperecall.templates.template import POINT, SAMPLE, Template
+from shaperecall.templates.tiles import TILE
 
 # So many lengths of fragment are taught for each that a picture is cut into. Straighter ones are never looked up.
 PHASES, BENT = 3, 0.1
+# Levels are half an octave apart, so each is described at two sizes.
+ZOOMS = 2**-0.125, 2**0.125
 # A mirror image must fit clearly better to win, so that a shape that is its own mirror image is not flagged as one.
 MIRRORED = 0.97
 # Among more templates than this, a fragment has more look-alikes: one more is tried for each fourfold.
@@ -39,10 +43,12 @@ class Bounds:
 
 
 class Plan(NamedTuple):
-    """The tables within some bounds, the trials to sweep on each level, the finest level needed, and the polarities."""
+    """The tables within some bounds, the trials to sweep by level and by whether only on paper, the finest level
+    needed, and the polarities.
+    """
 
     tables: Tables
-    trials: dict[int, Records]
+    trials: dict[tuple[int, bool], tuple[Records, Patterns]]
     finest: int
     polarities: NDArray[np.int64]
 
@@ -66,12 +72,15 @@ def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
             example.tone if member.exact else 0,
             member.thin,
             member.outline,
+            member.width,
             least,
+            example.kind == "patch",
             example.label is None,
         )
         rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
         first += len(member.levels)
     levels = [level for member in members for level in member.levels]
+    tiles = [level for member in members for level in member.tiles or [np.zeros(0, TILE)] * len(member.levels)]
     probes = join([probes for member in members for probes in member.probes], POINT).reshape(len(levels), -1)
     places, normals, widths = probes["place"], probes["normal"], np.minimum(probes["thickness"], probes["gap"])
     return Tables(
@@ -82,6 +91,8 @@ def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
         np.stack([places.real, places.imag, normals.real, normals.imag, widths], axis=1),
         np.array([member.field for member in members]),
         join([member.samples for member in members], SAMPLE).reshape(len(members), -1),
+        np.cumsum([0, *map(len, tiles)]),
+        join(tiles, TILE),
     )
 
 
@@ -108,9 +119,8 @@ class TemplateIndex:
         self.tables = tables_of([(examples[n], mirrored) for n, mirrored in self.sources])
         self.all_exact = all(member.exact for member in self.members)
         self.crowding = int(math.log(max(len(self.members) / UNCROWDED, 1), 4))
-        parts = [_fragments(member) for member in self.members]
-        owners = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
-        self.tree = build_tree(join(parts, FRAGMENT), owners)
+        self.tree = _tree_of([_fragments(member) for member in self.members], True)
+        self.textures = None if self.all_exact else _tree_of([_descriptors(member) for member in self.members], False)
         self.in_place: dict[tuple[int, ...], Records] = {}  # by the size of their pictures, the templates as taught
         for size in {example.ink.shape for example in examples}:
             numbers = [n for n, number in enumerate(order) if examples[number].ink.shape == size]
@@ -132,11 +142,12 @@ class TemplateIndex:
             )
         return known
 
-    def _trials(self, templates: Records, bounds: Bounds) -> dict[int, Records]:
-        trials: dict[int, list[tuple[int, float, int, int, bool]]] = {}
+    def _trials(self, templates: Records, bounds: Bounds) -> dict[tuple[int, bool], tuple[Records, Patterns]]:
+        trials: dict[tuple[int, bool], list[tuple[int, float, int, int, bool]]] = {}
         for number, (member, row) in enumerate(zip(self.members, templates, strict=True)):
             example = self.examples[self.sources[number][0]]
-            if member.exact and member.radius > limit.SWEPT_RADIUS and not example.boxed:
+            on_paper = member.exact and member.radius > limit.SWEPT_RADIUS and not example.boxed
+            if on_paper:
                 if member.thin < limit.STROKED:
                     continue
                 low, high = np.divide(limit.SWEPT_STROKES, member.radius)
@@ -160,15 +171,16 @@ class TemplateIndex:
                     rows = [(number, radius, sign, anchor, slack) for sign in polarities for anchor in range(anchors)]
                     radii = (LARGEST,) if member.symmetry else (LARGEST, LARGEST_DISC)
                     for level in {max(math.ceil(math.log2(radius / largest)), 0) for largest in radii}:
-                        trials.setdefault(level, []).extend(rows)
-        return {level: np.array(rows, TRIAL) for level, rows in trials.items()}
+                        trials.setdefault((level, on_paper), []).extend(rows)
+        tables = {key: np.array(rows, TRIAL) for key, rows in trials.items()}
+        return {key: (table, lay_out(self.tables, table, 2.0 ** key[0])) for key, table in tables.items()}
 
 
 def _needs(templates: Records) -> tuple[int, NDArray[np.int64]]:
-    """Only silhouettes and small patches need a picture's finest edges, and only dark ones its chains backwards."""
+    """Large patches need not have a picture's finest edges, and only dark silhouettes need its chains backwards."""
     finest = (
         0
-        if templates["exact"].any()
+        if not templates["patch"].all()
         else max(
             int(
                 math.log2(
@@ -199,6 +211,21 @@ def _within(templates: Records, bounds: Bounds) -> Records:
     table["light"] &= ~table["exact"] | (bounds.polarity != "dark")
     table["dark"] &= bounds.polarity != "light"
     return table
+
+
+def _tree_of(parts: list[Records], is_scaled: bool) -> Tree:
+    owners = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part) for part in parts])
+    return build_tree(join(parts, FRAGMENT), owners, is_scaled)
+
+
+def _descriptors(template: Template) -> Records:
+    parts = []
+    for tones, places, corner, pitch in template.textures:
+        if limit.DESCRIBED_RADII[0] / 1.2 < 1 / pitch < limit.DESCRIBED_RADII[1] * 1.2:
+            for zoom in ZOOMS:
+                parts.append(found := describe(tones, places, zoom))
+                found["place"], found["axis"] = corner + pitch * found["place"], pitch * found["axis"]
+    return join(parts, FRAGMENT)
 
 
 def _fragments(template: Template) -> Records:

@@ -10,24 +10,23 @@ from numpy.typing import NDArray
 
 from shaperecall.edges.detect import Records
 from shaperecall.edges.noise import clean, smoothed
-from shaperecall.edges.pyramid import Pyramid, build_pyramid, join
+from shaperecall.edges.pyramid import build_pyramid, join
 from shaperecall.geometry.pose import Pose
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.refine import polish
 from shaperecall.matching.rivals import decide, is_other_handed, rivals_of
-from shaperecall.matching.score import score
 from shaperecall.matching.search import Search, by_merit
 from shaperecall.matching.suppression import claim
-from shaperecall.matching.verify import MEASURES, verify
+from shaperecall.matching.surface import polish_tones
 from shaperecall.results import Match
 from shaperecall.templates.boxes import Box
 
 # A region is widened to multiples of this many pixels, so that its pyramid is a piece of the whole picture's.
 ALIGNED = 32
-# A picture of more bytes than this is not kept for a second look.
-KEPT = 1 << 22
+# A picture of more bytes than this gets no second look.
+SMOOTHED = 1 << 22
 # Pixels: a pose that is out of its range by less than this at its rim is on the bound, as far as can be measured.
 ON_BOUND = 0.25
 
@@ -42,12 +41,11 @@ class Query:
         left, top = x0 - x0 % ALIGNED, y0 - y0 % ALIGNED
         if pixels.dtype == bool and bounds.polarity == "auto":
             bounds = replace(bounds, polarity="light")
-        self._picture, self._sight = clean(np.ascontiguousarray(pixels[top:y1, left:x1])), complex(x0 - left, y0 - top)
         self.index, self.corner, self.min_score = index, complex(left, top), min_score
-        self._bounds, finest = bounds, index.bounded(bounds).finest
-        self.search = Search(index, bounds, build_pyramid(self._picture, self._sight, finest=finest))
-        if not finest and self._picture.planes.size > KEPT:
-            self._picture = self._picture._replace(planes=self._picture.planes[:, :0, :0].copy())
+        self._pixels, self._sight, self._bounds = pixels[top:y1, left:x1], complex(x0 - left, y0 - top), bounds
+        self.search = Search(
+            index, bounds, build_pyramid(clean(self._pixels), self._sight, finest=index.bounded(bounds).finest)
+        )
 
     def best(self) -> Match | None:
         """The match with the most merit, accepted or not."""
@@ -55,27 +53,25 @@ class Query:
         match = self._best(found)
         if (match and match.score >= limit.CONVINCING) or not self._is_rough(found[:3]):
             return match
-        first, pyramid = self.search, build_pyramid(smoothed(self._picture, limit.SECOND_LOOK), self._sight)
+        if len((picture := clean(self._pixels)).planes) > 1:
+            return match
+        first, pyramid = self.search, build_pyramid(smoothed(picture, limit.SECOND_LOOK), self._sight)
         self.search = Search(self.index, self._bounds, pyramid)
         second = self._best(self.search.for_one())
-        if second and second.accepted and not (match and match.score > second.score):
+        if second and second.accepted and second.score >= limit.CONVINCING:  # smoothing makes many things alike
             return second
         self.search = first
         return match
 
     def _is_rough(self, found: Records) -> bool:
         """Whether the picture has speckle, scan lines or ragged edges that no smoothing has taken out yet."""
-        if (
-            self._picture.blur
-            or len(self._picture.planes) > 1
-            or not self._picture.planes.size
-            or not self.index.all_exact
-        ):
+        if self.search.pyramid.blur or not self.index.all_exact or self._pixels.size > SMOOTHED:
             return False
         levels = self.search.pyramid.levels[:2]
         points = levels["last"] - levels["first"]
-        breaks = verify(self.search.tables, self.search.pyramid, found.copy()).view(MEASURES)["breaks"]
-        return bool(points[0] > limit.ROUGH_POINTS * points[-1] or (breaks > limit.ROUGH_BREAKS).any())
+        if points[0] > limit.ROUGH_POINTS * points[-1]:
+            return True
+        return bool((self.search.measures(found.copy())["breaks"] > limit.ROUGH_BREAKS).any())
 
     def ranked(self) -> list[Match]:
         """The best match of each label. A rival scores no more than its share of the winner's merit allows."""
@@ -95,7 +91,7 @@ class Query:
         search, least = self.search, self.min_score
         found = search.for_all()
         # A look-alike of a hit that comes close may yet pass.
-        hits = self._unshared(found, least, (0.6 if self.index.all_exact else limit.REJUDGED) * least)
+        hits = self._unshared(found, least, 0.6 * least)
         if len(hits):
             hits = self._unshared(
                 by_merit(join([decide(search, hits[n : n + 1]) for n in range(len(hits))], HYPOTHESIS)), least, 0
@@ -103,9 +99,7 @@ class Query:
         if near_misses:
             hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
         else:
-            hits = hits[
-                hits["score"] >= least * np.where(search.tables.templates["exact"][hits["template"]], 1, limit.REJUDGED)
-            ]
+            hits = hits[hits["score"] >= least]
         matches = [match for match in self._finished(hits) if match and (match.accepted or near_misses)]
         return sorted(matches, key=lambda match: (not match.accepted, -match.score))
 
@@ -143,41 +137,18 @@ class Query:
         return matches
 
     def _polished(self, hits: Records) -> Records:
-        """Exact poses. If the search did without the finest levels, they are made now, about the hits alone."""
-        search, (_, height, width) = self.search, self._picture.planes.shape
-        if search.pyramid.levels["width"][0] or not len(hits):
-            return self._rejudged(search.pyramid, hits)
-        radii, centres, pitch = 1.2 * np.abs(hits["turn"]), hits["centre"], 1 << int(hits["level"].max())
-        left, top = (
-            int(np.clip((along - radii).min(), 0, side - 1)) // pitch * pitch
-            for along, side in ((centres.real, width), (centres.imag, height))
-        )
-        right, bottom = int((centres.real + radii).max()) + 8 * pitch, int((centres.imag + radii).max()) + 8 * pitch
-        window = self._picture._replace(
-            planes=self._picture.planes[:, top : max(bottom, top + 1), left : max(right, left + 1)].copy()
-        )
-        finest = max(math.ceil(math.log2(radii.min() / 1.2 / limit.POLISHED_RADIUS)), 0)
-        sight = complex(max(self._sight.real - left, 0), max(self._sight.imag - top, 0))
-        pyramid = build_pyramid(window, sight, finest=min(finest, int(hits["level"].min())), levels=pitch.bit_length())
-        moved = hits.copy()
-        moved["centre"], moved["level"] = (
-            centres - complex(left, top),
-            np.minimum(hits["level"], len(pyramid.levels) - 1),
-        )
-        moved = self._rejudged(pyramid, moved)
-        moved["centre"], moved["level"] = moved["centre"] + complex(left, top), hits["level"]
-        return moved
-
-    def _rejudged(self, pyramid: Pyramid, hits: Records) -> Records:
-        """Exact poses. A textured hit is judged again there: the very thing taught matches in fine detail too."""
-        tables = self.search.tables
-        hits = polish(tables, pyramid, self.search.freedom, hits)
-        if not self.index.all_exact:
-            textured = ~tables.templates["exact"][hits["template"]]
-            again = hits[textured]
-            first = np.minimum(again["score"], 0.5 + limit.COARSELY * (again["score"] - 0.5))
-            score(tables.templates, again, verify(tables, pyramid, again))
-            hits["score"][textured] = np.maximum(first, again["score"])
+        """Exact poses: from its tones for a patch that is the very thing taught, and else from the edges."""
+        search = self.search
+        tables, pyramid, freedom = search.tables, search.pyramid, search.freedom
+        if self.index.all_exact:
+            return polish(tables, pyramid, freedom, hits)
+        templates, hits = tables.templates[hits["template"]], hits.copy()
+        by_tones = templates["patch"] & (hits["surprise"] > limit.SAME_SURFACE)
+        hits[~by_tones], toned = polish(tables, pyramid, freedom, hits[~by_tones]), hits[by_tones]
+        polish_tones(tables, pyramid, freedom, toned)
+        hits[by_tones] = toned
+        search.measures(textured := hits[~templates["exact"]])
+        hits["clutter"][~templates["exact"]] = textured["clutter"]
         return hits
 
     def _bound(self, hit: Any) -> bool:
@@ -200,7 +171,7 @@ class Query:
         return True
 
     def _match(self, hypothesis: Any) -> Match:
-        centre, turn, shear, tilt, offset, template, _, _, _, _, _, believed, coverage, clutter, error = (
+        centre, turn, shear, tilt, offset, template, _, _, _, _, _, believed, coverage, clutter, error, *_ = (
             hypothesis.item()
         )
         (number, mirrored), member = self.index.sources[template], self.index.members[template]

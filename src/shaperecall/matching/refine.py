@@ -10,7 +10,7 @@ from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import Pyramid, density, in_sight
 from shaperecall.geometry.plane import length
 from shaperecall.matching import thresholds as limit
-from shaperecall.matching.hypotheses import Tables, allowed, is_new, level_for, posed, stretch_of
+from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, is_new, level_for, posed, stretch_of
 from shaperecall.matching.steps import AFFINE, RIGID, Workspace, correspond, quick_step, step, workspace
 from shaperecall.templates.template import PROBES
 
@@ -38,7 +38,8 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
     """
     outline = template.outline * radius
     if not template.exact:
-        return float(1 - (1 - max(limit.TEXTURED_SUPPORT * share, least / outline)) / (1 + chances / 2))
+        share *= limit.PATCH_SUPPORT if template.patch else limit.PART_SUPPORT
+        return float(1 - (1 - max(share, least / outline)) / (1 + chances / 2))
     as_taught = abs(radius - template.radius) < limit.AS_TAUGHT * template.radius
     as_taught |= template.thin > limit.STROKED and not template.boxed and radius < template.radius  # from a legend
     telling = min(
@@ -97,10 +98,16 @@ def screen(
 
     Their merit is the length that supports them.
     """
-    kept, total, room = np.empty(len(proposals), proposals.dtype), 0, workspace(pyramid, 0)
-    for index in range(len(proposals) if len(pyramid.edgels) else 0):
-        kept[total] = proposals[index]
-        total += _screen(tables, pyramid, stages, least, seen, kept[total], room)
+    kept, total, room = np.zeros(16, HYPOTHESIS), 0, workspace(pyramid, 0)
+    for proposal in proposals[: len(proposals) if len(pyramid.edgels) else 0]:
+        if total == len(kept):
+            more = np.zeros(4 * total, HYPOTHESIS)
+            more[:total] = kept
+            kept = more
+        pose = kept[total]
+        pose.centre, pose.turn, pose.offset = proposal.centre, proposal.turn, 0.0
+        pose.template, pose.level, pose.polarity = proposal.template, proposal.level, proposal.polarity
+        total += _screen(tables, pyramid, stages, least, seen, pose, room)
     return kept[:total]
 
 
@@ -202,7 +209,8 @@ def _descend(
     """Follow the first of some hypotheses; the next two are room for trials. A stretched rival of it may be stored."""
     hypothesis = work[0]
     template, tries, coarser = tables.templates[hypothesis.template], 2, 0.0
-    largest = limit.JUDGED_RADIUS if template.exact else limit.JUDGED_RADIUS_TEXTURED
+    largest = limit.JUDGED_RADIUS_TEXTURED if template.patch else limit.JUDGED_RADIUS_PART
+    largest = limit.JUDGED_RADIUS if template.exact else largest
     while True:
         pixel, radius = pyramid.levels[hypothesis.level].step, length(hypothesis.turn)
         own, reach = (
@@ -231,7 +239,11 @@ def _descend(
         hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
         if not is_new(hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1]):
             return False
-    _settle(tables, pyramid, freedom, hypothesis, own, reach, needed, room)
+    for _ in range(limit.MOST_STEPS // 2):
+        centre, turn = hypothesis.centre, hypothesis.turn
+        _settle(tables, pyramid, freedom, hypothesis, own, reach, needed, room)
+        if length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SNUG * pixel:
+            break
     if template.symmetry == 0 and hypothesis.shear == 0:  # so that its score does not depend on a chance angle
         hypothesis.turn = length(hypothesis.turn)
     within = allowed(template, hypothesis.turn, 0.03) and stretch_of(hypothesis) < freedom.stretch + 0.01
@@ -291,7 +303,9 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
                     0.0,
                     room,
                 )
-            if hit.support < limit.LEAST_SUPPORT:  # its fine detail is not the taught one's
+            if hit.support < (
+                limit.LEAST_SUPPORT if template.exact else limit.NEARLY
+            ):  # its fine detail is not the taught one's
                 exact[index] = before
                 break
         pixel = pyramid.levels[hit.level].step
@@ -301,6 +315,12 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
         exact[index + 1] = hit
         hit.shear = hit.tilt = 0
         for widen in (3.0 if loose.shear else 1.0, 1.0 if template.exact else 0.7):
+            centre, turn = hit.centre, hit.turn
+            step(hit, points, pyramid, widen * reach, RIGID, 0.01, 0.0, room)
+        for _ in range(limit.MOST_STEPS):
+            if length(hit.centre - centre) + length(hit.turn - turn) < limit.STILL * pixel:
+                break
+            centre, turn = hit.centre, hit.turn
             step(hit, points, pyramid, widen * reach, RIGID, 0.01, 0.0, room)
         if freedom.stretch and (loose.shear != 0 or hit.error > limit.SNUG * pixel + pyramid.jitter):
             for left in range(3 if freedom.unknowns == AFFINE else 6, 0, -1):

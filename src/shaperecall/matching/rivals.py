@@ -16,7 +16,6 @@ from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.search import Search, by_merit
-from shaperecall.matching.verify import MEASURES, verify
 from shaperecall.templates.template import Template
 
 
@@ -46,7 +45,7 @@ def _distinct(poses: Records, orders: list[int]) -> Records:
 
 def _nearly_matched(search: Search, tables: Tables, hypotheses: Records) -> NDArray[np.float64]:
     """The share of each one's outline that is matched, or is missed by only a pixel or two."""
-    drift = verify(tables, search.pyramid, hypotheses.copy()).view(MEASURES)["drift"][:, 0]
+    drift = search.measures(hypotheses.copy(), tables)["drift"]
     return np.asarray(hypotheses["coverage"] + drift)
 
 
@@ -116,28 +115,32 @@ def rivals_of(search: Search, hit: Records) -> Records:
 
 def decide(search: Search, hit: Records) -> Records:
     """A hit, or the look-alike that explains its place better."""
-    index, tried = search.index, set()
+    tried = set()
     while (number := int(hit["template"][0])) not in tried:
         tried.add(number)
         rivals = rivals_of(search, hit)
         hit = rivals[:1] if len(rivals) and rivals["merit"][0] > hit["merit"][0] else hit
-    return hit if index.members[number].exact or hit["coverage"][0] > limit.SAME_THING else _by_size(search, hit)
+    template = search.tables.templates[number]
+    return (
+        hit
+        if template["exact"] or template["patch"] or hit["fidelity"][0] > limit.SAME_THING
+        else _by_size(search, hit)
+    )
 
 
 def _by_size(search: Search, hit: Records) -> Records:
-    """Of the textured templates that pass for one another, as two sizes of bolt do, the one of the hit's size.
+    """Of the parts that pass at a hit's place, as two sizes of bolt do, the one that was taught at about its size.
 
     Their other differences are those of the light in which they were taught.
     """
-    poses = confusables(search.index, int(hit["template"][0]))
-    others = (poses["score"] >= limit.PASSES) & (poses["template"] != hit["template"][0])
-    every = join([hit, _laid(poses[others], hit, search, search.tables)], HYPOTHESIS)
-    rescaled = np.abs(np.log(np.abs(every["turn"]) / search.tables.templates["radius"][every["template"]]))
-    if rescaled.min() > rescaled[0] - limit.SIZES_DIFFER:
-        return hit
-    best = every[rescaled.argmin() :][:1]
-    for name in ("score", "merit", "coverage", "clutter", "error", "strength"):
-        best[name] = hit[name]
+    found = search.candidates
+    apart = np.abs(found["centre"] - hit["centre"]) + np.abs(np.abs(found["turn"]) - np.abs(hit["turn"]))
+    found = found[(apart < limit.SAME_PLACE * np.abs(hit["turn"])) & (found["score"] >= limit.PASSES)]
+    every = join([hit, found], HYPOTHESIS)
+    every = every[np.sort(np.unique(every["template"], return_index=True)[1])]  # the best of each
+    rescaled = np.log(np.abs(every["turn"]) / search.tables.templates["radius"][every["template"]])
+    best = every[(every["merit"] / (1 + (rescaled / limit.SIZE_SPREAD) ** 2)).argmax() :][:1]
+    best["score"], best["merit"] = hit["score"], hit["merit"]
     return best
 
 

@@ -17,41 +17,37 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import inlined, kernel
-from shaperecall.edges.detect import Record, Records
+from shaperecall.compiled import inlined
+from shaperecall.edges.detect import Record
 from shaperecall.matching import thresholds as limit
-from shaperecall.matching.verify import FEATURES, MEASURES
+from shaperecall.matching.features import FEATURES
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 
 
 @cache
-def _weights() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def network() -> NDArray[np.float32]:
+    """A column for each unit: its weight for each feature, its bias and its say. A last row has the scales."""
     stored = json.loads(WEIGHTS.read_text("utf-8"))
-    units = [*(stored[name]["weights"] for name in FEATURES), stored["biases"], stored["outputs"]]
-    return np.array([stored[name]["scale"] for name in FEATURES]), np.array(units)
+    scales = np.resize([stored[name]["scale"] for name in FEATURES], len(stored["biases"]))
+    rows = [*(stored[name]["weights"] for name in FEATURES), stored["biases"], stored["outputs"], scales]
+    return np.array(rows, np.float32)
 
 
-def score(templates: Records, hypotheses: Records, table: NDArray[np.float64]) -> None:
-    """Fill in the scores of some hypotheses from their rows of features, and weigh their merits by them."""
-    _score(templates, hypotheses, table, log_odds(table, *_weights()))
-
-
-@kernel
-def log_odds(
-    table: NDArray[np.float64], scales: NDArray[np.float64], units: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """The network's answer for each row. A column of ``units`` has a weight for each feature, a bias, and its say."""
-    odds, totals = np.zeros(len(table)), np.empty(units.shape[1])
-    for row in range(len(table)):
-        totals[:] = units[-2]
-        for feature in range(len(scales)):
-            value = math.log1p(table[row, feature] / scales[feature])
+@inlined
+def log_odds(features: NDArray[np.float32], units: NDArray[np.float32], totals: NDArray[np.float32]) -> float:
+    """The answer of a `network` for one pose. ``totals`` is room for a number for each unit."""
+    count, odds = len(features), np.float32(0)
+    for unit in range(len(totals)):
+        totals[unit] = units[count, unit]
+    for feature in range(count):
+        if features[feature]:
+            value = np.float32(math.log(np.float32(1) + features[feature] / units[count + 2, feature]))
             for unit in range(len(totals)):
                 totals[unit] += value * units[feature, unit]
-        for unit in range(len(totals)):
-            odds[row] += units[-1, unit] * totals[unit] / math.sqrt(1 + totals[unit] ** 2)
-    return odds
+    for unit in range(len(totals)):
+        odds += units[count + 1, unit] * totals[unit] / np.sqrt(np.float32(1) + totals[unit] * totals[unit])
+    return float(odds)
 
 
 @inlined
@@ -61,7 +57,18 @@ def _whole(seen: Record) -> float:
     flawed += seen.crossings * min(0.2 + 2 * seen.ruled, 1.0)  # a wire or hatching, unless the shape is ruled too
     flawed += max(seen.spill - 2 * (seen.flaws + seen.crossings), 0.0) * seen.regular * (1 - seen.thin)
     flawed += max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch
-    return float((1 - flawed / limit.WHOLE_FLAWS / 2) * min(max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled), 1.0))
+    large = min(seen.size / limit.WHOLE_SIZE, seen.girth / limit.WHOLE_GIRTH)
+    return float((1 - flawed / limit.WHOLE_FLAWS / 2) * min(max(large, 1 - seen.rescaled), 1.0))
+
+
+@inlined
+def _out_of_true(seen: Record) -> float:
+    """The score of a large, solid silhouette that is all there, but a few percent off in some of its lengths."""
+    astray = max(seen.unmatched - seen.drift, 0.0) + max(seen.flaws + seen.additions - seen.drift, 0.0) + seen.unseen
+    astray += max(seen.spill - 2 * seen.drift, 0.0)
+    is_solid = seen.thin < limit.STROKED and not seen.boxed
+    large = min(seen.size / limit.GAUGED_SIZE, seen.girth / limit.GAUGED_SIZE, 1.0) ** 2
+    return float((0.8 - 2 * (astray + seen.crossings) - seen.drift - seen.stretch / 2) * large * is_solid)
 
 
 @inlined
@@ -85,12 +92,12 @@ def _silhouette(seen: Record, odds: float) -> float:
     # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
     shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
     shown -= 0.012 * min(max(seen.glides - 1, 0.0), 8.0)
-    odds -= max(seen.offset - 0.3, 0.0) * (1 - seen.thin)
+    odds -= min(max(seen.offset - 0.3, 0.0), 1.0) * (1 - seen.thin)
     odds -= (
-        12 * seen.erased * seen.thin * (seen.size < 25)
+        12 * seen.erased * seen.thin * (seen.size < 25 and not seen.blur)
     )  # in small lettering, a stroke's end is the whole difference
     belief = math.tanh(odds / (2 if odds > 0 else 3))
-    damaged = max(min(0.5 + 0.5 * min(belief, belief * min(shown, 1.0)), shown), _precise(seen))
+    damaged = max(min(0.5 + 0.5 * min(belief, belief * min(shown, 1.0)), shown + 0.1, 1 - seen.missing), _precise(seen))
     # Each of these marks another thing altogether, whatever else is in its favour.
     patterned = seen.flaws * (1 - seen.two_tone) * min(seen.unmatched / limit.WHOLE_FLAWS, 1.0) ** 2 / limit.PATTERNED
     grid, other_symbol = (
@@ -98,8 +105,9 @@ def _silhouette(seen: Record, odds: float) -> float:
         seen.additions * seen.thin / limit.ADDED,
     )
     speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
-    doubt = max(speck, patterned, grid, other_symbol, seen.twofold / limit.TWOFOLD)
-    return float(max(_whole(seen), min(damaged, 1 / (1 + doubt**4))))
+    redrawn = max(seen.erased, seen.missing, seen.filled / 2.5) * seen.boxed * (not seen.blur) / limit.REDRAWN
+    doubt = max(redrawn, speck, patterned, grid, other_symbol, seen.twofold / limit.TWOFOLD)
+    return float(max(_whole(seen), _out_of_true(seen), min(damaged, 1 / (1 + doubt**4))))
 
 
 @inlined
@@ -128,20 +136,41 @@ def _alike(seen: Record) -> float:
     return float(min(alike, 0.5 + (alike - 0.5) * (1 - 1.7 * seen.error)))  # the very thing ranks above its likes
 
 
-@kernel
-def _score(templates: Records, hypotheses: Records, table: NDArray[np.float64], odds: NDArray[np.float64]) -> None:
-    named = table.view(MEASURES)
-    for n in range(len(hypotheses)):
-        hypothesis, seen = hypotheses[n], named[n, 0]
-        template = templates[hypothesis.template]
-        if template.exact:
-            believed = max(_silhouette(seen, odds[n]), _beyond_chance(seen) * template.cut)
-        else:
-            believed = max(_alike(seen), _beyond_chance(seen))
-        if template.vetoes and seen.unmatched + seen.unseen > limit.WHOLE_FLAWS:  # it may hold part of a true copy
-            believed *= limit.PARTLY_EXCLUDED
-        hypothesis.score = believed * (hypothesis.merit > 0)
-        rescaled = limit.RESCALED * min(seen.rescaled, limit.MOST_RESCALED)
-        unlikely = rescaled + limit.STRETCHED * seen.stretch + limit.SWOLLEN * seen.offset
-        unlikely += template.exact * max(seen.flaws - limit.FLAWED, 0.0)
-        hypothesis.merit *= template.prior / (1 + unlikely) * (limit.UNBELIEVED + hypothesis.score)
+@inlined
+def _same(hypothesis: Record) -> float:
+    """The score of a surface whose tiles are too like the taught ones for chance."""
+    sure = hypothesis.surprise / (hypothesis.surprise + limit.SAME_SURFACE)
+    return float(min(sure, 0.5 + (hypothesis.agreement - limit.LEAST_AGREEMENT) / (1 - limit.LEAST_AGREEMENT) / 2))
+
+
+@inlined
+def _textured(template: Record, hypothesis: Record, seen: Record) -> float:
+    believed = max(_alike(seen), _beyond_chance(seen), _same(hypothesis))
+    if believed <= 0.5:
+        return believed
+    # Of those that pass, the very thing ranks above its likes, even half hidden. A part's highlights stay with
+    # the lamp, though, so its outline says more.
+    faithful = hypothesis.fidelity
+    if not template.patch:
+        outlined = (max(1 - seen.outline / limit.UNLIKE / 2, 0.0) + max(1 - seen.unlike / limit.UNLIKE, 0.0)) / 2
+        faithful = max(
+            outlined, faithful * (hypothesis.surprise > limit.SAME_SURFACE) * (seen.outline < limit.WHOLE_FLAWS)
+        )
+    faithful *= min(10 * (believed - 0.5), 1.0)
+    return float(0.5 + limit.FAITHFUL * faithful / 2 + (1 - limit.FAITHFUL) * (believed - 0.5))
+
+
+@inlined
+def score(template: Record, hypothesis: Record, seen: Record, odds: float) -> None:
+    """Fill in a pose's score from its features and the network's odds, and weigh its merit by it."""
+    if template.exact:
+        believed = max(_silhouette(seen, odds), _beyond_chance(seen) * template.cut)
+    else:
+        believed = _textured(template, hypothesis, seen)
+    if template.vetoes and seen.unmatched + seen.unseen > limit.WHOLE_FLAWS:  # it may hold part of a true copy
+        believed *= limit.PARTLY_EXCLUDED
+    hypothesis.score = believed * (hypothesis.merit > 0)
+    rescaled = limit.RESCALED * min(seen.rescaled, limit.MOST_RESCALED)
+    unlikely = rescaled + limit.STRETCHED * seen.stretch + limit.SWOLLEN * seen.offset
+    unlikely += template.exact * max(seen.flaws - limit.FLAWED, 0.0)
+    hypothesis.merit *= template.prior / (1 + unlikely) * (limit.UNBELIEVED + hypothesis.score)

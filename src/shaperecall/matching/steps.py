@@ -12,25 +12,30 @@ from shaperecall.edges.pyramid import CELL, NEARER, NUMBER_BITS, Pyramid, abreas
 from shaperecall.geometry.plane import cross, dot, length, scaled
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import posed
+from shaperecall.templates.tiles import SIDE
 
 # How many unknowns a model has: place, angle, size and edge offset; then stretch; then perspective.
 RIGID, AFFINE, PROJECTIVE = 5, 7, 9
 
 
 class Workspace(NamedTuple):
-    """Room for the rows of a least-squares problem and its normal equations; a pyramid's tables as flat arrays."""
+    """Room for the rows of a least-squares problem and its normal equations; a pyramid's tables as flat arrays;
+    and room for a tile's tones.
+    """
 
     rows: NDArray[np.float32]
     system: NDArray[np.float64]
     cells: NDArray[np.uint32]
     edgels: NDArray[np.float32]
+    tones: NDArray[np.float32]
 
 
 @helper
 def workspace(pyramid: Pyramid, points: int) -> Workspace:
     """Room for a step with this many points."""
     rows, system = np.empty((PROJECTIVE + 1, points + 1), np.float32), np.empty((PROJECTIVE, PROJECTIVE + 1))
-    return Workspace(rows, system, pyramid.cells.reshape(-1), pyramid.edgels.view(np.float32))
+    flat = pyramid.cells.reshape(-1), pyramid.edgels.view(np.float32)
+    return Workspace(rows, system, flat[0], flat[1], np.empty(SIDE * SIDE, np.float32))
 
 
 @inlined
@@ -77,12 +82,29 @@ def _solve(system: NDArray[np.float64], size: int) -> None:
 
 
 @inlined
+def add_row(
+    rows: NDArray[np.float32],
+    row: int,
+    hypothesis: Record,
+    z: complex,
+    place: complex,
+    normal: complex,
+    offset: float,
+    distance: float,
+) -> None:
+    """Ask that a template's point z, now at a place, move a distance along a normal. The last three are weighted."""
+    outward, n = -dot(normal, place - hypothesis.centre) / length(hypothesis.turn), np.uint64(row)
+    rows[0, n], rows[1, n], rows[2, n], rows[3, n] = normal.real, normal.imag, dot(z, normal), cross(z, normal)
+    rows[4, n], rows[5, n], rows[6, n] = offset, dot(z.conjugate(), normal), cross(z.conjugate(), normal)
+    rows[7, n], rows[8, n], rows[PROJECTIVE, n] = outward * z.real, outward * z.imag, distance
+
+
+@inlined
 def _linearise(
     hypothesis: Record,
     points: Records,
     pyramid: Pyramid,
     reach: float,
-    unknowns: int,
     finest: bool,
     needed: float,
     rows: NDArray[np.float32],
@@ -129,18 +151,7 @@ def _linearise(
         squares, strength = squares + share * distance**2, strength + share * edgel.strength
         if finest:
             root *= weight / (1 + (calm * point.bend) ** 2 * (1.0 if point.thickness else 0.2))
-        z, normal = point.place, scaled(normal, root)
-        rows[0, found], rows[1, found], rows[2, found], rows[3, found] = (
-            normal.real,
-            normal.imag,
-            dot(z, normal),
-            cross(z, normal),
-        )
-        rows[4, found], rows[PROJECTIVE, found] = root, root * distance
-        if unknowns > RIGID:
-            outward = -dot(normal, place - hypothesis.centre) * inverse
-            rows[5, found], rows[6, found] = dot(z.conjugate(), normal), cross(z.conjugate(), normal)
-            rows[7, found], rows[8, found] = outward * z.real, outward * z.imag
+        add_row(rows, int(np.int64(found)), hypothesis, point.place, place, scaled(normal, root), root, root * distance)
         found += np.uint64(root > 0)
         if spare < 0:
             hypothesis.support = 0.0
@@ -169,17 +180,23 @@ def step(
     The support is the share of the points that have an edge within reach, by Tukey's weight. ``hold`` is how firmly
     the edge offset is held at zero; the finest steps hardly hold it.
     """
-    level, rows, system = pyramid.levels[hypothesis.level], room.rows, room.system
-    found = _linearise(hypothesis, points, pyramid, reach, unknowns, hold < 0.05, needed, rows)
-    if hypothesis.support < needed or not found:
-        return
+    found = _linearise(hypothesis, points, pyramid, reach, hold < 0.05, needed, room.rows)
+    if found and hypothesis.support >= needed:
+        hold *= hypothesis.support * len(points)
+        solve_rows(hypothesis, room, found, unknowns, hold, pyramid.levels[hypothesis.level].step)
+
+
+@bare
+def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, hold: float, pixel: float) -> None:
+    """Move a pose as the first so many rows ask, in the sense of least squares."""
+    rows, system = room.rows, room.system
     for i in range(unknowns):
         for j in range(i, unknowns + 1):
             column, total = j if j < unknowns else PROJECTIVE, np.float32(0)
             for k in range(found):
                 total += rows[i, np.uint64(k)] * rows[column, np.uint64(k)]
             system[i, column] = total
-    _move(hypothesis, system, unknowns, hold * hypothesis.support * len(points), level.step)
+    _move(hypothesis, system, unknowns, hold, pixel)
 
 
 @inlined

@@ -1,5 +1,7 @@
 """One hit for each thing: a hit claims the edges that it explains, and a later one needs edges of its own."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,8 +11,8 @@ from shaperecall.edges.pyramid import Pyramid, buckets_about, in_sight
 from shaperecall.geometry.plane import length
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import Tables, level_for, posed, unplaced
+from shaperecall.matching.outline import match_distance
 from shaperecall.matching.steps import correspond
-from shaperecall.matching.verify import match_distance
 from shaperecall.templates.template import depth_at
 
 
@@ -21,10 +23,11 @@ def _visit(
     """The share of a hit's edges on one level that is claimed already. With ``claims``, all of them then are."""
     template, level, radius = tables.templates[hit.template], pyramid.levels[index], length(hit.turn)
     own, edgels = level_for(template, radius, level.step), pyramid.edgels
-    points = tables.points[tables.ends[own] : tables.ends[own + 1]] if claims else tables.probes[own]
+    is_traced = claims and not template.patch
+    points = tables.points[tables.ends[own] : tables.ends[own + 1]] if is_traced else tables.probes[own]
     reach = limit.EXPLAINED * match_distance(template, pyramid, level.step, radius)
     arm = int(radius / template.radius * 2 ** ((own - template.first) / 2) / (2 * level.step) + 1.3)
-    taken = found = 0
+    taken = found = 0.0
     for point in points:
         place, normal = posed(hit, point, 1 / radius)
         n = (
@@ -33,16 +36,18 @@ def _visit(
             else -1
         )
         if n >= 0:
-            taken, found = taken + (claimed[n] > 0), found + 1
+            weight = 1.0 if template.exact else edgels[n].strength  # a shadow's soft edges do not make another part
+            taken, found = taken + weight * (claimed[n] > 0), found + weight
             for other in range(max(n - arm, level.first), min(n + arm + 1, level.last) if claims else 0):
                 claimed[other] = max(claimed[other], hit.merit * (edgels[other].chain == edgels[n].chain))
     if claims and not template.exact:  # a textured copy has edges of its own, and all within it are its
+        field = tables.fields[hit.template]
         start, stop, stride, count = buckets_about(level, hit.centre, radius)
         for bucket in range(start, stop, stride):
             for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
-                inside = depth_at(tables.fields[hit.template], unplaced(hit, edgels[n].place)) > 0
+                inside = depth_at(field, unplaced(hit, edgels[n].place)) > 0
                 claimed[n] = max(claimed[n], hit.merit * inside)
-    return taken / max(found, 1)
+    return taken / max(found, 1.0)
 
 
 @kernel
@@ -57,6 +62,6 @@ def claim(tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.f
         for index in range(len(pyramid.levels) if kept[n] else 0):
             level, radius = pyramid.levels[index], length(hit.turn)
             is_wanted = index >= finest or radius < limit.CLAIMED_RADIUS * level.step
-            if index == hit.level or (is_wanted and level.width and 3 * level.step < radius):
+            if index == hit.level or (is_wanted and level.faintest < math.inf and 3 * level.step < radius):
                 _visit(tables, pyramid, hit, index, claimed, True)
     return kept

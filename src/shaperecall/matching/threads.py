@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cv2
+from numpy.typing import NDArray
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 
+def pieces_of(records: NDArray[Any], size: int) -> list[NDArray[Any]]:
+    """An array in pieces of at most this length."""
+    return [records[start : start + size] for start in range(0, len(records), size)]
+
+
 def share(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     """The results for all the pieces, in order, from as many threads as ``cv2.setNumThreads`` allows."""
-    threads = min(cv2.getNumThreads(), len(pieces))
-    if threads < 2:
+    if len(pieces) < 2 or (threads := min(cv2.getNumThreads(), len(pieces))) < 2:
         return [work(piece) for piece in pieces]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, pieces))

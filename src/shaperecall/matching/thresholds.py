@@ -27,6 +27,16 @@ STROKED = 0.2
 SWEPT_STROKES = 9.0, 17.0
 # The ratio of one swept scale to the next, and the anchors at each.
 SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 5, 16
+# Pixels: the radii at which a texture is looked up. So many edge points lie between two that are, and their codes may
+# differ from taught ones by this much.
+DESCRIBED_RADII, DESCRIBED_STRIDE, DESCRIBED_REACH = (18.0, 64.0), 4, 0.36
+# Radii: proposals that are this close agree. So many must, and their anchors count as spread at least this much.
+AGREE, VOTES, HUDDLED = 0.4, 4, 0.02
+# Pixels: the radii at which a texture is looked up. So many edge points lie between two that are, and their codes may
+# differ from taught ones by this much.
+DESCRIBED_RADII, DESCRIBED_STRIDE, DESCRIBED_REACH = (18.0, 64.0), 6, 0.36
+# Radii: proposals that are this close agree. So many must, and their anchors count as spread at least this much.
+AGREE, VOTES, HUDDLED = 0.4, 4, 0.02
 
 # Refining
 
@@ -48,8 +58,9 @@ REACH = 1.6
 # The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is
 # tried.
 LEAST_SUPPORT, NEARLY = 0.3, 0.55
-# A textured pose needs only this share of any support, as chance seldom gives it as much.
-TEXTURED_SUPPORT = 0.8
+# A part needs only this share of any support, as its highlights move. A patch needs more: one that is half hidden is
+# found by its tones.
+PART_SUPPORT, PATCH_SUPPORT = 0.8, 1.15
 # A pose with this support on one level should have nearly as much on the next.
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
@@ -71,8 +82,8 @@ OFFSET, OFFSET_SHARE = 3.0, 0.012
 # Pixels: blur rounds off bends of this radius or less.
 ROUNDED = 8.0
 # Pixels: a pose is judged on the finest level at which its radius is no more than this. Textured copies differ in
-# detail.
-JUDGED_RADIUS, JUDGED_RADIUS_TEXTURED = 256.0, 64.0
+# detail, and parts most, as their threads and highlights move.
+JUDGED_RADIUS, JUDGED_RADIUS_TEXTURED, JUDGED_RADIUS_PART = 256.0, 64.0, 36.0
 # Pixels: it is polished on the finest level at which its radius is no more than this, and claims edges up to this.
 POLISHED_RADIUS, CLAIMED_RADIUS = 320.0, 320.0
 # A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its
@@ -81,12 +92,27 @@ ENLARGED, CLEAR = 4.0, 1.3
 # More points than this add nothing to a pose.
 MOST_POINTS = 4096
 
+# Aligning on tones
+
+# A textured pose is aligned if its edges alone give it this score.
+PROMISING = 0.25
+# A tile has no say up to the first correlation, its full say from the second, and full fidelity from the third.
+UNCORRELATED, CORRELATED, PERFECT = 0.4, 0.7, 0.975
+# What even a perfect copy's tile lacks of a correlation of 1.
+TONE_NOISE = 0.005
+# A pose is judged on so many tiles, of which this share must correlate.
+JUDGED_TILES, LEAST_AGREEMENT = 64, 0.35
+# A pose is polished in at most so many steps a level, until one moves it less than this many pixels.
+MOST_STEPS, STILL = 12, 0.03
+# Log odds: the surprise from which a surface is the very thing taught, and the likelihood that a stretch must gain.
+SAME_SURFACE, STRETCH_GAIN_TONES = 8.0, 4.0
+
 # Verifying
 
 # A silhouette's edge strays by this many of the picture's pixels and of the taught one's, and this share of the radius.
 STRAY, TAUGHT_STRAY, STRAY_SHARE = 0.65, 0.4, 0.008
-# Pixels: the same for a part or a patch.
-TEXTURED_STRAY = 1.2
+# Pixels: the same for a part or a patch. A part has height, so its edges also move by this share of its radius.
+TEXTURED_STRAY, PART_STRAY_SHARE = 1.2, 0.03
 # In multiples of that distance: an edge is explained, and is a near miss.
 EXPLAINED, DRIFT = 1.6, 3.0
 # Beside the strength of the matched edges: a match is too faint to be one, and an unexplained edge counts in full.
@@ -95,14 +121,24 @@ FAINT, STRONG = 0.15, 0.7
 BUSY = 0.27
 # An outline is symmetric while the moments that break its symmetry are about this share of its size.
 REGULAR = 0.05
+# A stretch of outline is snug while its mean distance is under this share of a match distance.
+SNUG_BOW = 0.3
 # The coverage below which a pose is nothing.
 LEAST_COVERAGE = 0.22
+# A pose is first sketched, on about so many points and tones. A silhouette with a lower score than this is left so.
+SKETCHED, SKETCHED_TEXTURED, HOPELESS = 48, 128, 0.07
+# A legend is drawn at any size, with any pen: this share of a difference in either is excused.
+LEGEND = 0.6
 
 # Scoring
 
+# Above the least score, this share of a part's or patch's is the fidelity of its tones.
+FAITHFUL = 0.8
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
-# radius of this many match distances.
-WHOLE_FLAWS, WHOLE_SIZE = 0.15, 20.0
+# radius and a width of so many match distances.
+WHOLE_FLAWS, WHOLE_SIZE, WHOLE_GIRTH = 0.15, 20.0, 12.0
+# From a radius and width of so many match distances, an edge that is a few of them off is a fault, not another shape.
+GAUGED_SIZE = 60.0
 # A match is distinctive if the radians that it turns through, times its radius in match distances, come to this.
 DISTINCTIVE = 300.0
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
@@ -113,6 +149,8 @@ CROSSED, RULED = 0.15, 0.28
 SPECK = 11.8
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
 ADDED, TWOFOLD = 0.28, 0.6
+# Print does not come off: a boxed symbol that lacks this share of its ink is another symbol.
+REDRAWN = 0.125
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
 # are less unlike than this.
 SURPRISE, UNLIKE = 10.5, 0.33
@@ -129,11 +167,9 @@ UNBELIEVED = 0.04
 RESCALED, MOST_RESCALED, STRETCHED, SWOLLEN = 0.1, 0.4, 0.8, 0.04
 # It is also divided by its unexplained edges within the ink, beyond this share of its outline.
 FLAWED = 0.5
-# Two boxes of a label show one thing if they have this share of outline in common, and differ in this share of ink.
-IN_COMMON, DIFFERENT = 0.45, 0.04
-# A textured pose with this share of the least score is judged again in all its detail. Its first score then counts
-# for this share of what it has above a half.
-REJUDGED, COARSELY = 0.3, 0.5
+# Two boxes of a label show one thing if they have this share of outline in common, and differ in this share of ink
+# and by less than this share of their size.
+IN_COMMON, DIFFERENT, SIZES_DIFFER = 0.45, 0.04, 0.08
 # A confusable template matches this share of its outline on the other's picture, and this share of the other's length.
 ALIKE, COMPARABLE = 0.6, 0.45
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
@@ -142,8 +178,9 @@ MOST_RIVALS, RIVAL_STRETCH, RIVAL_TURNS = 40, 0.2, 90
 RIVAL_RADIUS, RIVAL_STAGES = 64.0, np.array([(32, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
 # A textured template passes for another if it has this score on its picture.
 PASSES = 0.4
-# A textured hit of more coverage than this shows the very thing that was taught. Sizes differ by this logarithm.
-SAME_THING, SIZES_DIFFER = 0.9, 0.08
+# A part with this fidelity is the very thing that was taught. Else, of the parts that pass within this many radii of
+# its pose, that wins whose size is right, give or take this logarithm.
+SAME_THING, SAME_PLACE, SIZE_SPREAD = 0.7, 0.35, 0.1
 # A template is its own mirror image if they have this share of their outline in common, or nearly.
 ACHIRAL = 0.975
 # A mirror image fits clearly better if it matches this many more pixels, and lacks less than this share as much.
@@ -196,8 +233,8 @@ FURTHER = (
     Pass(False, 2, 0.1, 13, 0.27, PATIENT),
 )
 FURTHER_POINTS = 6000
-# Fragments, rows of buckets and poses are shared between threads in pieces of so many, which also bounds their memory.
-FRAGMENTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 8192, 24, 512
+# Edge points, rows of buckets and poses are shared between threads in pieces of so many, which bounds their memory.
+POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 32768, 24, 512
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The pass that finds a template's look-alikes on its own picture.

@@ -8,42 +8,56 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.geometry.plane import dot, length
-from shaperecall.matching.fragments import CODE_STEPS
-from shaperecall.matching.hypotheses import HYPOTHESIS, allowed
+from shaperecall.geometry.plane import dot, octaves
+from shaperecall.matching.fragments import CODE_STEPS, FRAGMENT
+from shaperecall.matching.hypotheses import PROPOSAL, allowed
 
-LEAF = 32
-
-# A match whose squared distance is this many times the best one's is not worth trying.
-BEHIND = 3.0
+# A leaf has room for this many entries. Its size is fixed so that it is searched by a few vector instructions.
+LEAF = 128
+DIMENSIONS = FRAGMENT["code"].shape[0]
+# A match whose squared distance is this many times the best one's, and this much more, is not worth trying.
+BEHIND, ROUNDING = 3, 60
 # Branches are passed over as if this many times farther (squared) than they are: neighbouring fragments make up
 # for the matches that this loses.
-HASTE = 6.0
+HASTE = 12
 # Of like fragments, such as arcs, that which is least of its shape counts as farthest: by this much a radius.
 SLIGHT = 4.0
+# Two poses of a template are one if their centres and rims differ by less than this many radii.
+DISTINCT = 0.38
 ENTRY = np.dtype([("place", np.complex64), ("inverse", np.complex64), ("template", np.int32)], align=True)
+# An entry's size has so many steps to an octave. A key holds a quarter of a squared distance, and a place in a leaf.
+_OCTAVE, _FARTHEST, _TAKEN = 8, 2044, 0xFFFF
 
 
 class Tree(NamedTuple):
-    """Node n has the children 2n and 2n + 1, and splits at ``splits[n]``: a dimension and a value."""
+    """Node n has the children 2n and 2n + 1, and splits at ``splits[n]``: a dimension and a value.
+
+    The two rows after a leaf's codes have each entry's size, or -128 if there is none, and its handicap.
+    """
 
     splits: NDArray[np.int8]
-    codes: NDArray[np.int8]  # leaf, dimension, entry
+    codes: NDArray[np.int8]  # leaf, row, entry
     entries: Records  # leaf, entry
 
 
-def build_tree(fragments: Records, owners: NDArray[np.int32]) -> Tree:
-    """Halve the fragments at the median of their widest dimension, until the leaves are small."""
+def build_tree(fragments: Records, owners: NDArray[np.int32], is_scaled: bool = True) -> Tree:
+    """Halve the fragments at the median of their widest dimension, until the leaves are small.
+
+    If their length ``is_scaled`` with the shape, the slighter ones get a handicap.
+    """
     leaves = 1 << max(0, math.ceil(math.log2(max(len(fragments), 1) / LEAF)))
     codes = np.ascontiguousarray(fragments["code"])
     order: NDArray[np.int32] = np.resize(np.arange(len(codes), dtype=np.int32), -(-len(codes) // leaves) * leaves)
     splits = np.zeros((leaves, 2), np.int8)
     _split(codes, order, splits)
     order = order.reshape(leaves, -1)
-    entries = np.empty(order.shape, ENTRY)
-    entries["place"], entries["template"] = fragments["place"][order], owners[order]
-    entries["inverse"] = 1 / fragments["axis"][order]
-    return Tree(splits, np.ascontiguousarray(codes.take(order, axis=0).transpose(0, 2, 1)), entries)
+    rows, entries = np.full((leaves, DIMENSIONS + 2, LEAF), -128, np.int8), np.zeros((leaves, LEAF), ENTRY)
+    filled, inverses = entries[:, : order.shape[1]], 1 / fragments["axis"]
+    filled["place"], filled["inverse"], filled["template"] = fragments["place"][order], inverses[order], owners[order]
+    sizes = np.abs(inverses)
+    extras = np.clip(np.rint([_OCTAVE * np.log2(sizes), SLIGHT * sizes * is_scaled]), -127, 127).astype(np.int8)
+    rows[:, :, : order.shape[1]] = np.hstack([codes, extras.T]).take(order, axis=0).transpose(0, 2, 1)
+    return Tree(splits, rows, entries)
 
 
 @kernel
@@ -79,22 +93,41 @@ def _split(codes: NDArray[np.int8], order: NDArray[np.int32], splits: NDArray[np
 
 
 @inlined
-def _keep(found: Records, count: int, entry: Record, centre: complex, turn: complex, distance: float) -> int:
+def _keep(found: Records, count: int, entry: Record, centre: complex, turn: complex, distance: int) -> int:
     """Put a pose among the nearest distinct ones that were found so far, and give their new count."""
-    slot, worst = count, 0
+    slot, worst, reach = count, 0, np.float32(DISTINCT**2) * dot(turn, turn)
     for k in range(count):
         other = found[k]
-        if other.template == entry.template and length(other.centre - centre) + length(
-            other.turn - turn
-        ) < 0.5 * length(turn):
-            slot = k
-        if other.support > found[worst].support:
-            worst = k
+        moved, turned = other.centre - centre, other.turn - turn
+        slot = k if (other.template == entry.template) & (dot(moved, moved) + dot(turned, turned) < reach) else slot
+        worst = k if other.distance > found[worst].distance else worst
     slot = worst if slot == len(found) else slot
-    if slot == count or distance < found[slot].support:
+    if slot == count or distance < found[slot].distance:
         kept = found[slot]
-        kept.template, kept.centre, kept.turn, kept.support = entry.template, centre, turn, distance
+        kept.template, kept.centre, kept.turn, kept.distance = entry.template, centre, turn, distance
     return count + (slot == count)
+
+
+@inlined
+def _keys(rows: NDArray[np.int8], code: NDArray[np.int16], least: int, most: int, keys: NDArray[np.uint16]) -> None:
+    """Store keys that sort a leaf's entries by their distance from a code. Those of other sizes come last."""
+    for n in range(LEAF):
+        size, distance = rows[DIMENSIONS * LEAF + n], np.uint16(rows[(DIMENSIONS + 1) * LEAF + n])
+        for axis in range(DIMENSIONS):
+            apart = np.int16(rows[axis * LEAF + n] - code[axis])
+            distance = np.uint16(distance + apart * apart)
+        key = np.uint16(np.uint16(min(distance, np.uint16(_FARTHEST)) >> 2) * LEAF + n)
+        keys[n] = key if (size >= np.int8(least)) & (size <= np.int8(most)) else np.uint16(_TAKEN)
+
+
+@inlined
+def _take_nearest(keys: NDArray[np.uint16]) -> tuple[int, int]:
+    """The place in its leaf and the squared distance of the nearest entry that was not yet taken."""
+    key = np.uint16(_TAKEN)
+    for n in range(LEAF):
+        key = min(key, keys[n])
+    keys[key & (LEAF - 1)] = _TAKEN
+    return int(key & (LEAF - 1)), int(key // LEAF * 4)
 
 
 @kernel
@@ -111,53 +144,48 @@ def look_up(
 ) -> Records:
     """For each fragment and polarity, the ``most`` distinct poses that put a taught fragment with a like code on it.
 
-    Codes differ by ``reach`` at most, and the poses have a radius from ``smallest`` to ``largest``. The code's
-    squared distance is left in ``support``.
+    Codes differ by ``reach`` at most, and the poses have a radius from ``smallest`` to ``largest``.
     """
-    splits, codes, entries = tree
-    hypotheses, total = np.zeros(len(fragments) * most * len(polarities), HYPOTHESIS), 0
-    nodes, bounds, code = np.empty(64, np.int64), np.empty(64, np.float64), np.empty(codes.shape[1], np.int64)
-    distances = np.empty(codes.shape[2], np.float32)
+    splits, entries, rows = tree.splits, tree.entries, tree.codes.reshape(len(tree.codes), -1)
+    proposals, total = np.empty(len(fragments) * most * len(polarities), PROPOSAL), 0
+    nodes, bounds = np.empty(64, np.int64), np.empty(64, np.int64)
+    code, keys = np.empty(DIMENSIONS, np.int16), np.empty(LEAF, np.uint16)
+    lowest, highest = _OCTAVE * math.log2(smallest + 1e-9), _OCTAVE * math.log2(largest)
     for fragment in fragments:
+        size = _OCTAVE / 2 * octaves(dot(fragment.axis, fragment.axis))
+        least, greatest = math.floor(max(lowest - size + 0.4, -127)), math.floor(min(highest - size + 0.6, 127))
         for polarity in polarities:
-            for axis in range(len(code)):  # walking a fragment backwards negates its even terms, over its first
+            for axis in range(DIMENSIONS):  # walking a fragment backwards negates its even terms, over its first
                 code[axis] = fragment.code[axis] * (polarity if axis & 2 == 0 else 1)
-            found, count, limit, waiting = hypotheses[total : total + most], 0, (reach * CODE_STEPS) ** 2, 1
-            nodes[0], bounds[0] = 1, 0.0
+            found, count, waiting = proposals[total : total + most], 0, 1
+            nodes[0], bounds[0], limit = 1, 0, min(int((reach * CODE_STEPS) ** 2), _FARTHEST)
+            axis_seen = fragment.axis if polarity > 0 else -fragment.axis
             while waiting:
                 waiting -= 1
                 node, bound = nodes[waiting], bounds[waiting]
                 if bound >= limit:
                     continue
                 while node < len(splits):
-                    beyond = code[splits[node, 0]] - splits[node, 1]
-                    node = 2 * node + (beyond >= 0)
-                    nodes[waiting], bounds[waiting] = node ^ 1, bound + HASTE * (abs(beyond) + 0.5) ** 2
-                    waiting += 1
-                leaf = node - len(splits)
-                distances[:] = 0
-                for axis in range(len(code)):
-                    value = np.float32(code[axis])
-                    for n in range(len(distances)):
-                        apart = np.float32(codes[leaf, axis, n]) - value
-                        distances[n] += apart * apart
-                for n in range(len(distances)):
-                    if distances[n] >= limit:
-                        continue
-                    entry = entries[leaf, n]
-                    template, turn = templates[entry.template], fragment.axis * entry.inverse * polarity
-                    wanted = template.light if polarity > 0 else template.dark
-                    if not (wanted and smallest**2 <= dot(turn, turn) <= largest**2 and allowed(template, turn, 0.15)):
-                        continue
-                    distance = distances[n] + SLIGHT * length(entry.inverse)
-                    count = _keep(found, count, entry, fragment.place - turn * entry.place, turn, distance)
-                    limit = min(limit, BEHIND * (distance + 20))
-                    if count == most:
-                        farthest = 0.0
-                        for k in range(count):
-                            farthest = max(farthest, found[k].support)
-                        limit = min(limit, farthest)
+                    beyond = code[np.uint8(splits[np.uint64(node), 0])] - splits[np.uint64(node), 1]
+                    node, farther = 2 * node + (beyond >= 0), bound + HASTE * (2 * abs(beyond) + 1) ** 2 // 4
+                    nodes[np.uint64(waiting)], bounds[np.uint64(waiting)] = node ^ 1, farther
+                    waiting += farther < limit
+                _keys(rows[node - len(splits)], code, least, greatest, keys)
+                n, distance = _take_nearest(keys)
+                while distance < limit:
+                    entry = entries[node - len(splits), n]
+                    template, turn = templates[entry.template], axis_seen * entry.inverse
+                    is_wanted = template.light if polarity > 0 else template.dark
+                    if is_wanted & (smallest**2 <= dot(turn, turn) <= largest**2) and allowed(template, turn, 0.15):
+                        count = _keep(found, count, entry, fragment.place - turn * entry.place, turn, distance)
+                        limit = min(limit, BEHIND * distance + ROUNDING)
+                        if count == most:
+                            farthest = np.float32(0)
+                            for k in range(count):
+                                farthest = max(farthest, found[k].distance)
+                            limit = min(limit, int(farthest))
+                    n, distance = _take_nearest(keys)
             for k in range(count):
-                found[k].polarity, found[k].level = polarity, level
+                found[k].anchor, found[k].polarity, found[k].level = fragment.place, polarity, level
             total += count
-    return hypotheses[:total]
+    return proposals[:total]

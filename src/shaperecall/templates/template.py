@@ -10,11 +10,12 @@ from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.chains import Chains, runs
 from shaperecall.edges.detect import Records
 from shaperecall.edges.noise import Cleaned, clean, planes_of
-from shaperecall.edges.pyramid import Pyramid, build_pyramid, tone_at
+from shaperecall.edges.pyramid import Pyramid, build_pyramid, tone_at, tones_of
 from shaperecall.errors import PictureError
 from shaperecall.geometry.plane import cross, dot, length, scaled, unit
 from shaperecall.templates.figure import SQUARE, Figure, Mask
 from shaperecall.templates.symmetry import symmetry_of
+from shaperecall.templates.tiles import SIDE, Texture, cut_tiles
 
 # A shape must be this many pixels long to be taught, and has levels down to this radius in their own pixels.
 SMALLEST, COARSEST = 10, 5.0
@@ -32,6 +33,8 @@ FIELD_SIDE, FIELD_REACH, FIELD_STEPS = 64, 1.1, 200
 NO_SAY = -128
 # Tones are kept at this many places, as they look when the radius is this many pixels.
 SAMPLES, SAMPLED_RADIUS = 256, 18.0
+# A part is told from its ground as well, so its tones reach this many radii beyond its hull.
+GROUND = 0.15
 
 POINT = np.dtype(
     [
@@ -58,9 +61,15 @@ class Template:
         The frame, in the picture's pixels.
     levels, probes : list of arrays of POINT
         Finest first. The probes are in an order of which every start is well spread.
+    tiles : list of arrays of TILE
+        The surface at each level. A silhouette has none.
+    textures : list of Texture
+        The same levels as pictures.
     chains : list of Chains
         The edges of every other level.
     hull : complex array
+    width : float
+        The least width of the hull.
     field : int8 array
         Depth inside the ink, negative outside it.
     samples : array of SAMPLE
@@ -82,6 +91,8 @@ class Template:
         self.origin = complex(moments["m10"], moments["m01"]) / max(moments["m00"], 1e-9)
         self.centre = centre = self.origin - complex(*window[:2])
         self.source = source = ink if self.exact else _window(picture, window)
+        if figure.kind == "part":
+            self.source = source = _without_shadow(source, ink)
         pyramids = self._pyramids(source, 0.0 if self.exact else clean(picture).noise, max(width, height))
         finest = pyramids[0].edgels[: pyramids[0].levels[0]["last"]]
         dropped = _dropped(finest, zones, self.exact)
@@ -94,12 +105,14 @@ class Template:
             self.hull = np.array([0, 1, 1, 0]) * (width - 1) + np.array([0, 0, 1j, 1j]) * (height - 1) - self.origin
         self.radius = max(float(np.abs(self.hull).max()), float(np.abs(own - centre).max()))
         self.hull = (self.hull / self.radius).astype(np.complex64)
+        self.width = float(min(cv2.minAreaRect(self.hull.view(np.float32).reshape(-1, 2))[1]))
         solid = (ink > 127).view(np.uint8)
         depth = cv2.distanceTransform(solid, cv2.DIST_L2, 3) - cv2.distanceTransform(1 - solid, cv2.DIST_L2, 3)
-        self._describe(pyramids, depth, zones, centre, figure.kind == "part")
+        surface = solid * (zones == _OWN)
+        self._describe(pyramids, depth, zones, surface, centre, figure.kind == "part")
         self.field = self._field(depth, zones, centre)
         level = min(max(round(math.log2(self.radius / SAMPLED_RADIUS)), 0), len(pyramids[0].levels) - 1)
-        self.samples = _samples(pyramids[0], level, self.field, centre, self.radius, figure.kind == "part")
+        self.samples = _samples(pyramids[0], level, self.field, centre, self.radius, GROUND * (figure.kind == "part"))
         points = self.levels[0]
         self.outline = float(points["weight"] @ points["span"])
         self.thin = float(np.clip(1.5 - (depth.max() - 2) / (STROKE * self.radius), 0, 1)) * self.exact
@@ -120,11 +133,14 @@ class Template:
         pyramids: tuple[Pyramid, Pyramid],
         depth: NDArray[np.float32],
         zones: NDArray[np.uint8],
+        surface: NDArray[np.uint8],
         centre: complex,
         is_part: bool,
     ) -> None:
         self.levels: list[Records] = []
         self.probes: list[Records] = []
+        self.tiles: list[Records] = []
+        self.textures: list[Texture] = []
         self.chains: list[Chains] = []
         tables = [pyramid.levels[["step", "first", "last"]].tolist() for pyramid in pyramids]
         for n in range(2 * len(tables[0])):
@@ -139,9 +155,21 @@ class Template:
             points = _described(edgels, dropped, depth, zones, centre, self.radius, step * zoom, self.exact, is_part)
             self.levels.append(points)
             self.probes.append(_probes(points, _BIT_REVERSED))
+            if not self.exact:
+                seen = pyramids[n % 2].edgels["place"][first:last] / np.float32(step)
+                frame = (shift - centre) / self.radius, step * zoom / self.radius
+                self._add_surface(Texture(tones_of(pyramids[n % 2], n // 2), seen, *frame), surface, is_part)
             if n % 2 == 0:
                 places, ends = runs(edgels, dropped.astype(np.float32), 4)
                 self.chains.append(Chains((places - np.complex64(centre)) / np.float32(self.radius), ends))
+
+    def _add_surface(self, level: Texture, surface: NDArray[np.uint8], is_part: bool) -> None:
+        """Keep what lies on the surface of one level. A part's tiles also span its outline."""
+        own = (cv2.resize(255 * surface, level.tones.shape[::-1], interpolation=cv2.INTER_AREA) == 255).view(np.uint8)
+        rimmed = np.asarray(cv2.dilate(own, SQUARE, iterations=SIDE // 2 * is_part)) > 0
+        self.tiles.append(cut_tiles(level.tones, rimmed, level.corner, level.pitch))
+        inner = np.asarray(cv2.erode(own, SQUARE, iterations=SIDE // 2), np.uint8)
+        self.textures.append(level._replace(places=level.places[_zones_at(inner, level.places) > 0]))
 
     def _field(self, depth: NDArray[np.float32], zones: NDArray[np.uint8], centre: complex) -> NDArray[np.int8]:
         footprint = np.zeros((FIELD_SIDE, FIELD_SIDE), np.uint8)
@@ -177,10 +205,25 @@ def _ink_and_zones(
         padded = np.where(beyond, _window(ink, window), padded)
         zones = np.maximum(_LEAD * _window(np.asarray(cv2.dilate(leads * inner, SQUARE)), window), _BEYOND * beyond)
     if kind == "part":
-        zones[cv2.dilate(padded, SQUARE, iterations=2 + max(padded.shape) // 80) == 0] = _BEYOND
+        zones[cv2.dilate(padded, SQUARE, iterations=_rim(padded)) == 0] = _BEYOND
     if ignore is not None:
         zones[_window(ignore.view(np.uint8), window) > 0] = _IGNORED
     return padded, zones
+
+
+def _rim(region: NDArray[np.uint8]) -> int:
+    """How many pixels outside a part's region its edges may lie."""
+    return int(2 + max(region.shape) // 80)
+
+
+def _without_shadow(picture: NDArray[np.uint8], region: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A part on an even ground. Its shadow will not turn with it, and at a coarse level would pass for its outline."""
+    near = np.asarray(cv2.dilate(region, SQUARE, iterations=_rim(region) + 2)) > 0
+    if near.all():
+        return picture
+    ground = np.full_like(picture, np.median(picture[~near], axis=0))
+    share = cv2.blur(near.astype(np.float32), (3, 3))
+    return np.asarray(cv2.blendLinear(picture, ground, share, 1 - share), np.uint8)
 
 
 def _zones_at(zones: NDArray[np.uint8], places: NDArray[np.complex64]) -> NDArray[np.uint8]:
@@ -319,14 +362,16 @@ def depth_at(field: NDArray[np.int8], place: complex) -> int:
 
 @kernel
 def _samples(
-    pyramid: Pyramid, index: int, field: NDArray[np.int8], centre: complex, radius: float, is_part: bool
+    pyramid: Pyramid, index: int, field: NDArray[np.int8], centre: complex, radius: float, margin: float
 ) -> Records:
-    """Tones at places that are evenly spread over the hull, by the R2 low-discrepancy sequence."""
+    """Tones at places that are evenly spread over the hull and a margin, by the R2 low-discrepancy sequence."""
     samples, count = np.zeros(SAMPLES, SAMPLE), 0
     for n in range(64 * SAMPLES):
         place = complex(2 * (n * 0.7548776662 % 1) - 1, 2 * (n * 0.5698402910 % 1) - 1)
-        shrunk = scaled(place, 1 / 1.1) if is_part else place  # a part is told from its ground as well
-        if depth_at(field, shrunk) != NO_SAY:
+        place, has_say = scaled(place, 1 + margin), False
+        for way in (0j, 1 + 0j, 1j, -1 + 0j, -1j):
+            has_say |= depth_at(field, place + scaled(way, margin)) != NO_SAY
+        if has_say:
             sample = samples[count]
             sample.place, sample.depth = place, depth_at(field, place) / FIELD_STEPS
             sample.tone = tone_at(pyramid, pyramid.levels[index], centre + scaled(place, radius))

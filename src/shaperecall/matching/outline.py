@@ -1,0 +1,174 @@
+"""Measure how much of a posed template's outline the picture shows, and how well."""
+
+import math
+
+import numpy as np
+
+from shaperecall.compiled import inlined
+from shaperecall.edges.detect import Record, Records
+from shaperecall.edges.pyramid import Pyramid, beyond_border, in_sight, tone_at
+from shaperecall.geometry.plane import dot, length, scaled
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.hypotheses import posed
+from shaperecall.matching.steps import boldness, correspond
+
+CORRESPONDENCE = np.dtype(
+    [
+        ("place", np.complex128),
+        ("normal", np.complex128),
+        ("point", np.int64),
+        ("edgel", np.int64),  # the picture's point that lies abreast, or -1
+        ("distance", np.float64),
+        ("miss", np.float64),  # how far off that lies; below 1 is a match
+        ("weight", np.float64),
+        ("polarity", np.int64),
+    ]
+)
+
+
+@inlined
+def match_distance(template: Record, pyramid: Pyramid, pixel: float, radius: float) -> float:
+    """How far a true edge may stray: by the pixels of both pictures, by noise, and a little with size."""
+    if not template.exact:
+        solid = limit.PART_STRAY_SHARE * radius * (not template.patch)
+        return math.sqrt((limit.TEXTURED_STRAY * pixel) ** 2 + (3 * pyramid.jitter) ** 2 + solid**2)
+    pixels = (limit.STRAY * pixel) ** 2 + (limit.TAUGHT_STRAY * radius / template.radius) ** 2
+    return math.sqrt(pixels + (2.5 * pyramid.jitter) ** 2 + (limit.STRAY_SHARE * radius) ** 2)
+
+
+@inlined
+def correspondences(
+    hypothesis: Record, points: Records, stride: int, pyramid: Pyramid, match: float, out: Records
+) -> tuple[int, float]:
+    """Store what the picture shows at each point within it. Gives how many there are, and their share of the weight."""
+    level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
+    count, visible, total = 0, 0.0, 1e-9
+    for k in range(0, len(points), stride):
+        point, pair = points[k], out[count]
+        pair.place, pair.normal = posed(hypothesis, point, 1 / radius)
+        pair.point, pair.weight = k, point.weight * point.span * stride
+        off_border = abs(beyond_border(pyramid, pair.place)) > 2 * level.step
+        total += pair.weight * (off_border or in_sight(pyramid, level, pair.place))  # a tight crop lacks nothing
+        if in_sight(pyramid, level, pair.place):
+            reach = limit.DRIFT * match
+            pair.edgel, distance, pair.polarity = correspond(
+                pyramid, level, point, pair.place, pair.normal, hypothesis.polarity, radius, reach
+            )
+            pair.distance, pair.miss = distance / match, abs(distance) / match
+            count, visible = count + 1, visible + pair.weight
+            if pair.miss >= 1:
+                pair.weight *= boldness(point, radius, pyramid.blur)
+    return count, visible / total
+
+
+@inlined
+def _tones(pair: Record, point: Record, pyramid: Pyramid, level: Record, radius: float) -> tuple[float, float]:
+    """The tones just behind and just in front of a point."""
+    behind = min(max(point.thickness * radius / 2, level.step), 2 * level.step)
+    ahead = min(max(point.gap * radius / 2, level.step), 2 * level.step)
+    inside, outside = pair.place - scaled(pair.normal, behind), pair.place + scaled(pair.normal, ahead)
+    return tone_at(pyramid, level, inside), tone_at(pyramid, level, outside)
+
+
+@inlined
+def contrast(
+    pairs: Records, points: Records, pyramid: Pyramid, hypothesis: Record, out: Record
+) -> tuple[float, float, float]:
+    """The tones of ink and ground along the matches, and the strength of their edges over the taught one."""
+    level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
+    ink = ground = logs = squares = 0.0
+    count = toned = 1e-9
+    for pair in pairs[:: 1 + len(pairs) // 64]:
+        if pair.miss < 1:
+            ratio = math.log(pyramid.edgels[pair.edgel].strength / points[pair.point].strength)
+            count, logs, squares = count + 1, logs + ratio, squares + ratio * ratio
+            if pair.polarity == hypothesis.polarity:
+                inside, outside = _tones(pair, points[pair.point], pyramid, level, radius)
+                ink, ground, toned = ink + inside, ground + outside, toned + 1
+    out.uneven = math.sqrt(max(squares / count - (logs / count) ** 2, 0.0))
+    out.faded = max(-logs / count, 0.0)
+    return ink / toned, ground / toned + 1e-6, math.exp(logs / count)
+
+
+@inlined
+def measure_outline(
+    pairs: Records,
+    points: Records,
+    pyramid: Pyramid,
+    hypothesis: Record,
+    ink: float,
+    ground: float,
+    gain: float,
+    out: Record,
+) -> tuple[float, float]:
+    """How much of the outline is matched, and how. Gives its visible length in radii, and the matches' strength."""
+    level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
+    facing = matched_facing = 0j
+    total = matched = bending = run = strength = was = outer = bow = excused = opening = 1e-9
+    memory = max(0.12 * radius, 4 * level.step)
+    for pair in pairs:
+        point, weight = points[pair.point], pair.weight
+        hit = pair.miss < 1 and pyramid.edgels[pair.edgel].strength > limit.FAINT * gain * point.strength
+        if not hit:
+            weight *= min(1.0, max(gain * point.strength / level.faintest - 0.5, 0.2))  # it may be lost in the noise
+            inside, outside = _tones(pair, point, pyramid, level, radius)
+            hidden = (
+                min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5
+                and point.thickness > 0
+            )
+            out.drift += weight * (1 <= pair.miss < math.inf)
+            out.hidden += weight * hidden
+            excused, matched_facing = (
+                excused + 0.7 * weight * hidden,
+                matched_facing + scaled(pair.normal * pair.normal, 0.7 * weight * hidden),
+            )
+            stroke = pair.place - scaled(
+                pair.normal, min(point.thickness * radius / 2, 2 * level.step) + 0.3 * level.step
+            )
+            inkiest = (inside - ground) / (ink - ground)
+            for way in (-0.6 * level.step, 0.6 * level.step):
+                inkiest = max(
+                    inkiest, (tone_at(pyramid, level, stroke + scaled(pair.normal, way)) - ground) / (ink - ground)
+                )
+            out.erased += weight * (inkiest < 0.5)
+        outer, out.outline = (
+            outer + weight * (point.thickness > 0),
+            out.outline + weight * (point.thickness > 0 and not hit),
+        )
+        square = scaled(pair.normal * pair.normal, weight)
+        turn = weight * min(point.bend, radius / (4 * level.step))
+        total, bending, facing = total + weight, bending + turn, facing + square
+        if hit:
+            matched, matched_facing = matched + weight, matched_facing + square
+            out.error += weight * pair.miss**2
+            out.reversed += weight * (pair.polarity != hypothesis.polarity)
+            out.turning += turn
+            bow += min(weight * radius / memory, 1.0) * (pair.distance - bow)
+            out.bowed += weight * bow**2
+            snug = max(1 - (bow / limit.SNUG_BOW) ** 2, 0.0) * (1 - pair.miss**2) * was
+            out.snug, out.snug_turning = out.snug + weight * snug, out.snug_turning + turn * snug
+            strength += weight * pyramid.edgels[pair.edgel].strength
+        now = was + min(weight * radius / (3 * level.step), 1.0) * (hit - was)  # a pixel or two is no break
+        out.breaks += abs(now - was)
+        opening = (
+            matched if now > 0.4 and total - matched < 3 * level.step / radius else opening
+        )  # a closed outline's last run goes on into its first
+        was, run = now, run + weight * hit if now > 0.4 or hit else 0.0
+        out.run = max(out.run, run)
+    out.run = min(max(out.run, run + opening), matched)
+    weakest = scaled(facing, 1 / (length(facing) + 1e-9))
+    across = max(total - length(facing), 0.01 * total)
+    out.lopsided = min(
+        max(
+            1 - (matched + excused - dot(matched_facing, weakest)) / across,
+            0.8 - (matched + excused - length(matched_facing)) / across,
+            0.0,
+        ),
+        1.0,
+    )
+    out.unmatched, out.length, out.blunted = 1 - matched / total, matched, max(1 - out.turning / bending, 0.0)
+    out.bowed = math.sqrt(out.bowed / matched)
+    out.erased, out.outline = out.erased / total, out.outline / outer if outer > 0.3 * total else 1.0
+    out.hidden, out.drift, out.reversed = out.hidden / total, out.drift / total, out.reversed / total
+    out.error, out.breaks = math.sqrt(out.error / matched), max(out.breaks - 1, 0.0) / max(matched, 1.0)
+    return total, strength / matched

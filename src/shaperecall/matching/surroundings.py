@@ -1,0 +1,178 @@
+"""Measure the edges and tones about a posed template that it does not explain."""
+
+import cmath
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shaperecall.compiled import inlined
+from shaperecall.edges.detect import Record, Records
+from shaperecall.edges.pyramid import SPACING, Pyramid, abreast, beyond_border, buckets_about, in_sight, tone_at
+from shaperecall.geometry.plane import dot, length, scaled, unit
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.hypotheses import placed, unplaced
+from shaperecall.templates.template import FIELD_STEPS, NO_SAY, SAMPLED_RADIUS, depth_at
+
+
+@inlined
+def _runs_out(pyramid: Pyramid, hypothesis: Record, field: NDArray[np.int8], edgel: Record) -> int:
+    """In how many of its two directions an edge goes straight on, out of the hull and some way beyond."""
+    level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
+    pace, ways = max(2.5 * level.step, radius / 12), 0
+    for way in (-1.0, 1.0):
+        place, normal, misses, beyond = complex(edgel.place), complex(edgel.normal), 0, 0
+        while misses < 3 and beyond < 4:
+            place += scaled(1j * normal, way * pace)
+            if not in_sight(pyramid, level, place):
+                beyond += 4
+                break
+            n, distance = abreast(pyramid, level, place, normal, 1.5 * level.step, 0.93)
+            misses = 0 if n >= 0 else misses + 1
+            place += scaled(normal, distance if n >= 0 else 0.0)
+            beyond += n >= 0 and depth_at(field, scaled(unplaced(hypothesis, place), 0.97)) == NO_SAY
+        ways += beyond >= 4
+    return ways
+
+
+@inlined
+def explain(
+    pairs: Records, spacing: float, pyramid: Pyramid, level: Record, stamps: NDArray[np.int32], stamp: int
+) -> None:
+    """Stamp the picture's points that lie along the template."""
+    edgels, arm = pyramid.edgels, int(spacing / (2 * SPACING * level.step) + 1.3)
+    for pair in pairs:
+        if pair.miss < limit.EXPLAINED:
+            for n in range(max(pair.edgel - arm, level.first), min(pair.edgel + arm + 1, level.last)):
+                if edgels[n].chain == edgels[pair.edgel].chain:
+                    stamps[n] = stamp
+
+
+@inlined
+def _regularity(
+    hypothesis: Record, edgels: Records, level: Record, n: int, most: int, explained: int
+) -> tuple[float, float]:
+    """How nearly point n's chain is its own mirror image, and is the same after a half turn; each from 0 to 1.
+
+    The complex moments of a mirrored figure share an axis, and the odd ones of the other vanish. Both answers are 0
+    unless the chain is closed about the pose.
+    """
+    first = last = n
+    while first > max(level.first, n - most) and edgels[first - 1].chain == edgels[n].chain:
+        first -= 1
+    while last + 1 < min(level.last, n + most) and edgels[last + 1].chain == edgels[n].chain:
+        last += 1
+    if edgels[first].place != edgels[last].place:
+        return 0.0, 0.0
+    centre, total = 0j, 1e-9
+    for k in range(first, last):
+        span = length(edgels[k + 1].place - edgels[k].place)
+        centre, total = centre + scaled(edgels[k].place + edgels[k + 1].place, span / 2), total + span
+    centre, second, third, skew, fourth, fifth, size = scaled(centre, 1 / total), 0j, 0j, 0j, 0j, 0j, 0.0
+    if length(centre - hypothesis.centre) > length(hypothesis.turn):
+        return 0.0, 0.0
+    for k in range(first, last):
+        z, span = (
+            scaled(edgels[k].place + edgels[k + 1].place, 0.5) - centre,
+            length(edgels[k + 1].place - edgels[k].place),
+        )
+        square, way = scaled(z * z, span / total), unit(z)
+        second, third, skew = second + square, third + square * way, skew + square * way.conjugate()
+        fourth, fifth, size = fourth + square * way * way, fifth + square * way * way * way, size + length(square)
+    least = math.inf
+    for order, moment in ((1, skew), (2, second), (3, third), (4, fourth), (5, fifth)):
+        for half_turns in range(order):
+            back = cmath.exp(-1j * (math.atan2(moment.imag, moment.real) + half_turns * math.pi) / order)
+            odd = abs((skew * back).imag) + abs((second * back**2).imag) + abs((third * back**3).imag)
+            least = min(least, odd + abs((fourth * back**4).imag) + abs((fifth * back**5).imag))
+    is_one = last - first < 1.5 * explained  # or else it may be two copies that touch
+    odd = length(skew) + length(third) + length(fifth) if is_one else math.inf
+    # Small moments share an axis by chance.
+    moments = length(skew) + length(second) + length(third) + length(fourth) + length(fifth)
+    tolerance = min(limit.REGULAR * size, limit.REGULAR * (size / 10 + 2 * moments))
+    return math.exp(-least / tolerance), math.exp(-((2 * odd / (limit.REGULAR * size)) ** 2))
+
+
+@inlined
+def measure_edges(
+    hypothesis: Record,
+    field: NDArray[np.int8],
+    pyramid: Pyramid,
+    strength: float,
+    stamps: NDArray[np.int32],
+    stamp: int,
+    out: Record,
+) -> None:
+    """Measure the edges in and about a pose that it does not explain, in pixels of length."""
+    level, radius, edgels = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.edgels
+    start, stop, stride, count = buckets_about(level, hypothesis.centre, 1.15 * radius)
+    rim, far = (1.5 * level.step + abs(hypothesis.offset)) / radius * FIELD_STEPS, int(radius / level.step)
+    explained = ruled = chain = until = through = longest = spilling = 0
+    for bucket in range(start, stop, stride):
+        for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
+            edgel = edgels[n]
+            if stamps[n] == stamp:
+                explained += 1
+                if explained % (1 + far // 2) == 0:
+                    ruled, out.ruled = ruled + 1, out.ruled + _runs_out(pyramid, hypothesis, field, edgel) / 2
+                for way in (-1, 1):
+                    other = n + way
+                    while (
+                        level.first <= other < level.last
+                        and edgels[other].chain == edgel.chain
+                        and stamps[other] != stamp
+                        and abs(other - n) <= far
+                    ):
+                        other += way
+                    out.spill += max(abs(other - n) - 3, 0)
+                    if abs(other - n) > longest:
+                        longest, spilling = abs(other - n), n
+                    if abs(other - n) > 6 and level.first <= n - 6 * way < level.last:
+                        out.glides += dot(edgels[n - 6 * way].normal, edgels[n + 3 * way].normal) > 0.85
+                continue
+            z, weight = unplaced(hypothesis, edgel.place), min(edgel.strength / (limit.STRONG * strength), 1.0) ** 2
+            out.crowd += weight * (dot(z, z) < 1.15**2)
+            depth = depth_at(field, z)
+            if depth == NO_SAY or weight < 0.1 or beyond_border(pyramid, edgel.place) > -2.5 * level.step:
+                continue
+            if edgel.chain != chain or not until - 2 - far // 6 <= n <= until:
+                chain, until, through = edgel.chain, n + 2 + far // 6, _runs_out(pyramid, hypothesis, field, edgel)
+            if through:
+                out.crossings += weight
+            elif depth > rim:
+                out.flaws += weight
+            elif depth < -rim:
+                out.additions += weight
+            else:
+                out.flaws += weight / 2
+    out.ruled /= max(ruled, 1)
+    if longest > max(6, far // 4):
+        out.regular, out.twofold = _regularity(hypothesis, edgels, level, spilling, 24 * far, explained)
+    out.crowd /= math.pi * (1.15 * radius / level.step) ** 2
+
+
+@inlined
+def measure_tones(
+    hypothesis: Record, samples: Records, pyramid: Pyramid, ink: float, ground: float, out: Record
+) -> None:
+    """Compare the tones within the hull."""
+    level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
+    index = min(max(int(math.log2(radius / SAMPLED_RADIUS) + 0.5), 0), len(pyramid.levels) - 1)
+    smooth = pyramid.levels[index]
+    rim = (1.5 * level.step + abs(hypothesis.offset) + pyramid.blur) / radius
+    count = taught = seen = taught_squares = seen_squares = products = inks = grounds = 0.0
+    for sample in samples:
+        place = placed(hypothesis, sample.place)
+        if not in_sight(pyramid, level, place):
+            continue
+        tone = tone_at(pyramid, smooth, place)
+        count, taught, seen, products = count + 1, taught + sample.tone, seen + tone, products + sample.tone * tone
+        taught_squares, seen_squares = taught_squares + sample.tone**2, seen_squares + tone * tone
+        if abs(sample.depth) > rim:
+            inked = (tone_at(pyramid, level, place) - ground) / (ink - ground) > 0.5
+            inks, grounds = inks + (sample.depth > 0), grounds + (sample.depth < 0)
+            out.missing += sample.depth > 0 and not inked
+            out.filled += sample.depth < 0 and inked
+    out.missing, out.filled = out.missing / (inks + 8), out.filled / (grounds + 8)
+    spread = (count * taught_squares - taught**2) * (count * seen_squares - seen**2)
+    out.unlike = 1 - hypothesis.polarity * (count * products - taught * seen) / math.sqrt(max(spread, 0.0) + 1)
