@@ -1,6 +1,5 @@
 """Good parts that vary as real ones do: in shadow, colour, outline and place."""
 
-from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -121,14 +120,3 @@ def test_a_finer_camera_gives_the_same_verdicts(tmp_path):
     [defect], changed = stained.defects, np.argwhere(np.abs(fine(100, stain) - fine(100).astype(int)) > 20)
     assert good.passed
     assert (defect.y, defect.x) == pytest.approx(changed.mean(0), abs=12)
-
-
-def test_a_match_that_lies_end_for_end_is_turned():
-    memory, picture = bolts(), bolt(20)
-    scene, match = memory._scene(picture, None), memory.recognize(picture)
-    about_middle = np.array([[-1, 0, 197], [0, -1, 200], [0, 0, 1]])
-    wrong = replace(match, pose=sr.Pose.from_homography(match.pose.homography @ about_middle, match.pose.origin))
-    assert memory._inspector.right_way_round(scene, match) is match
-    turned = memory._inspector.right_way_round(scene, wrong)
-    assert turned.pose.angle == pytest.approx(match.pose.angle, abs=0.1)
-    assert turned.box == pytest.approx(match.box, abs=4)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from shaperecall.geometry.homography import shift
-from shaperecall.geometry.pose import Pose
 from shaperecall.geometry.regions import Window, window_about
 from shaperecall.inspection import reasons
 from shaperecall.inspection.comparison import Comparison
@@ -115,17 +114,6 @@ class Inspector:
                 yield f"{laid.scale / laid.taught_scale:.0%} of the taught size"
             else:
                 yield next(reasons.unseen(laid), None) or GoodPart(name, laid.part, laid.departure)
-
-    def right_way_round(self, scene: Scene, match: Match) -> Match:
-        """A match of a shaded part, turned if it lies end for end, as a long one whose details vary may."""
-        placed = self._placed(match)
-        if placed.reference.kind != "part" or placed.reference.reaches_frame:
-            return match
-        if (turn := self.stencil(match.example).half_turn(View(scene.pixels, placed, (), scene.visible))) is None:
-            return match
-        match = replace(match, pose=Pose.from_homography(placed.homography @ turn, match.pose.origin))
-        x0, y0, x1, y1 = self._placed(match).bounds.ravel().tolist()
-        return replace(match, box=(x0, y0, x1, y1))
 
     def reported(self, scene: Scene, match: Match, grips: Mapping[int, Point]) -> Match:
         """A match in the camera's pixels, with its millimetres and its grip."""

@@ -28,7 +28,6 @@ _SPECK_SIZE, _SPECK_SCORE = 0.25, 0.9
 class InspectingMemory(Specification):
     """The half of `ShapeMemory` that judges what the other half finds. Its settings are described there."""
 
-    angle_range: tuple[float, float] | None
     dpi_: float | None = None
 
     def verdict(
@@ -194,9 +193,7 @@ class InspectingMemory(Specification):
         if self.scale_range is not None:
             others = self._query(scene, polarity, any_size=True).found()
             hits += [other for other in others if not any(_coincide(other, hit) for hit in hits)]
-        hits = [hit for hit in scene.in_region(hits) if not self._is_speck(hit)]
-        # With a range of angles, a part that lies the other way round is to fail.
-        return hits if self.angle_range is not None else [self._inspector.right_way_round(scene, hit) for hit in hits]
+        return [hit for hit in scene.in_region(hits) if not self._is_speck(hit)]
 
     def _is_speck(self, hit: Match) -> bool:
         """Whether a hit is so small and so rough that it is not the part. If it is anything, it is foreign."""

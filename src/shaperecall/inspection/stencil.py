@@ -33,7 +33,6 @@ _JUDGED, _JUDGED_SHARE = 8, 0.03  # pixels, or a share of its length: how far ab
 _COMMON = 0.1  # of the good parts: what more of them cover is a piece of the part, and not dust
 _GLARE = 0.3  # of the range of tones: the most that stray light may add to all of them, or take away
 _LENGTH = 512  # pixels: a longer part is aligned, and its areas are compared, at about this length
-_REVERSED = 0.15  # of a part's area: if this much more of it fits the other way round, it lies that way
 _MARGIN = 16  # pixels more that the frame holds
 _COARSE = 4.0  # pixels to a step of the reduced pictures in which parts are aligned
 _CLEAR = 0.03  # contrasts a pixel: an edge this steep counts for half, unless most of the picture is as rough
@@ -97,15 +96,6 @@ class Stencil:
         total, hull = self.to_taught @ total @ inverse(self.to_taught), self.reference.hull
         # Where the two agree, the match is the more precise.
         return homography if np.abs(mapped(total, hull) - hull).max() < self._coarse / 2 else homography @ total
-
-    def half_turn(self, view: View) -> Floats | None:
-        """The half turn of the taught picture that lays it on a part that was matched end for end; else None."""
-        covered = self._covered(self.laid(view, view.homography))
-        as_matched, turned = ((self._part ^ each).sum() for each in (covered, covered[::-1, ::-1]))
-        if as_matched - turned <= _REVERSED * self._part.sum():
-            return None
-        turn = shift(self.shape[1] - 1, self.shape[0] - 1) @ np.diag([-1.0, -1, 1])
-        return self.to_taught @ turn @ inverse(self.to_taught)
 
     def laid(self, view: View, homography: Floats) -> NDArray[np.uint8]:
         """A part in this frame and in the taught light. What cannot be seen of it is taken from the taught picture."""
