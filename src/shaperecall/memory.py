@@ -47,7 +47,7 @@ class ShapeMemory(InspectingMemory):
     tolerance : float or None
         How many pixels an edge may stray before it is a defect. By default it follows the picture's noise.
     max_stretch : float
-        A copy may be this much longer one way than the other, relative to the taught picture: 0.25 is 25%.
+        A copy may be this much longer one way than the other, relative to the taught picture: 0.35 is 35%.
     perspective : bool
         Whether to fit a full homography, for a plane that is seen at a slant.
     calibration : Calibration or None

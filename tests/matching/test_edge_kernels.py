@@ -204,3 +204,11 @@ def test_index():
             np.testing.assert_array_equal(filled, offered.any(1))
             held = cells[filled, slot] % pyramid.NEARER - level["first"]
             assert (apart[filled, held] <= apart[filled].min(1) + 0.8).all()
+
+
+def test_a_vast_grid_holds_the_same_cells(monkeypatch):
+    picture = noise.clean(np.uint8(255 * (np.hypot(*np.ogrid[-30:30, -40:40]) < 20)))
+    usual = pyramid.build_pyramid(picture).cells
+    monkeypatch.setattr(pyramid, "VAST", 0)
+    assert usual.any()
+    np.testing.assert_array_equal(pyramid.build_pyramid(picture).cells, usual)

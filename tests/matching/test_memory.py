@@ -213,3 +213,15 @@ def test_bad_input_is_refused_and_loses_nothing():
         with pytest.raises(sr.ShapeRecallError):
             call()
     assert memory.recognize(PARTS["key"]).label == "key"
+
+
+@pytest.mark.parametrize("angle", [10, 130, 200, 300])
+def test_a_mirror_image_that_has_half_of_the_outline_is_refused(angle):
+    assert parts_memory().recognize(posed(PARTS["bracket"], angle=angle, mirrored=True)) is None
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("label", "side"), [("clip", 22), ("fan", 16)])
+def test_a_tiny_picture_of_thin_strokes_is_taught_and_finds_itself(label, side):
+    picture = cv2.resize(PARTS[label], (side, side), interpolation=cv2.INTER_AREA)
+    assert labels(taught({label: picture}).find(np.pad(picture, 20, mode="edge"))) == [label]

@@ -9,7 +9,7 @@ from figures import turn
 
 from shaperecall.edges.noise import Cleaned
 from shaperecall.edges.pyramid import build_pyramid
-from shaperecall.matching import surface, thresholds
+from shaperecall.matching import descriptors, surface, thresholds
 from shaperecall.matching.descriptors import describe
 from shaperecall.matching.hypotheses import HYPOTHESIS
 from shaperecall.matching.index import TemplateIndex
@@ -109,9 +109,17 @@ def test_align_leaves_a_pose_on_another_texture_where_it_is():
 @pytest.mark.parametrize("shear", [0, 0.02 + 0.01j])
 def test_polish_tones(shear):
     picture, truth = moved(1.2 * turn(200), shear)
+    truth["surprise"] = 2 * thresholds.SAME_SURFACE
     pose = run(surface.polish_tones, np.uint8(picture * np.linspace(0.4, 1, 200)), rough(truth, 0.4))
     assert off(pose, truth) < 0.08
     assert (pose["shear"] == 0) == (shear == 0)
+
+
+def test_project():
+    rng = np.random.default_rng(0)
+    (xs, ys), basis = rng.integers(0, 186, (2, 50)), np.float32(rng.normal(size=(14, 225)))
+    windows = np.lib.stride_tricks.sliding_window_view(texture(), (15, 15))[ys, xs].reshape(50, -1)
+    np.testing.assert_allclose(descriptors._project(texture(), xs, ys, basis), windows @ basis.T, atol=0.01)
 
 
 def test_a_descriptor_turns_with_the_picture_and_ignores_its_gain():

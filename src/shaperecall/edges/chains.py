@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import Pyramid, in_sight, nearest, separation
+from shaperecall.edges.pyramid import Pyramid, bucket_of, in_sight, is_paper, nearest, separation
 from shaperecall.geometry.plane import Points, cross, dot, length, scaled, unit
 
 # The longest gap that is linked, in a level's pixels.
@@ -107,7 +107,8 @@ def _landing(pyramid: Pyramid, level: Record, n: int, normal: complex) -> int:
 def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.float32]) -> tuple[Points, NDArray[np.int64]]:
     """The new chains that result from going straight on wherever a level's chain ends, or turns off sharply.
 
-    This carries outlines across wires, scratches, hatching and stretches of low contrast.
+    This carries outlines across wires, scratches and hatching. Within a texture, where any two chains might be
+    linked, none are.
     """
     level = pyramid.levels[index]
     edgels, count = pyramid.edgels[level.first : level.last], level.last - level.first
@@ -120,6 +121,7 @@ def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.float32]) -> tup
         if edgels[n].place == edgels[head].place:
             after[n - 1], before[head], before[n] = head, n - 1, -1
         head = n + 1
+    bucket, is_drawn = -1, False
     for n in range(count):
         back = before[n]
         if back < 0 or before[back] < 0 or dropped[level.first + n]:
@@ -127,6 +129,10 @@ def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.float32]) -> tup
         normal, earlier = edgels[n].normal, edgels[before[back]].normal
         onward = after[after[n]] if after[n] >= 0 else -1
         if (onward >= 0 and dot(edgels[onward].normal, normal) > 0.85) or dot(earlier, normal) < 0.92:
+            continue
+        if bucket != bucket_of(level, edgels[n].place):
+            bucket, is_drawn = bucket_of(level, edgels[n].place), is_paper(pyramid, level, edgels[n].place)
+        if not is_drawn:
             continue
         other = _landing(pyramid, level, level.first + n, unit(normal + earlier)) - level.first
         if other >= 0 and after[other] >= 0 and not (before[other] >= 0 and jumps[before[other]]):

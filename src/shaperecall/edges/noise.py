@@ -69,6 +69,7 @@ def clean(pixels: NDArray[Any]) -> Cleaned:
     """Measure a picture's noise, and take it out if it is speckle."""
     planes = planes_of(as_bytes(np.ascontiguousarray(pixels)))
     noise, greys, lone, dark, light = _statistics(planes[len(planes) // 2])
+    noise *= max(planes.shape[1:]) >= 3 * BLOCK  # in a tiny picture, no block is clear of the shape
     if len(planes) > 1 or greys > GREYS or (lone < DUST and pixels.dtype != bool):
         return Cleaned(planes, noise, two_tone=len(planes) == 1 and greys == 0 and light > dark)
     if lone < DUST or light == dark:

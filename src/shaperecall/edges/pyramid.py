@@ -1,6 +1,7 @@
 """A picture's edges at every level of a pyramid, with grids that give the nearest one in a single look-up."""
 
 import math
+import mmap
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +25,13 @@ SPACING, CELL, BUCKET = 1.12, 2, 16
 REACH = 3
 # A point goes into the slots within 65 degrees of its normal, whose cosine this is.
 FACING = 0.42
+# A bucket is like paper if this share of it is within an eighth of its range of either end.
+PAPER = 0.35
 # A cell holds a point's number in its low bits and its nearness in the high ones, so that the larger value wins.
 NUMBER_BITS = 28
 NEARER = 1 << NUMBER_BITS  # by half a pixel
+# A grid of this many cells, as for 50 million pixels, takes memory only where it has edges.
+VAST = 1 << 24
 
 LEVEL = np.dtype(
     [
@@ -97,11 +102,18 @@ def build_pyramid(
         if is_last:
             break
         planes, noise, step = halve(planes), noise * NOISE_LEFT, 2 * step
-    tables = np.zeros((cells, 4), np.uint32), np.zeros(buckets + 2, np.int32), np.empty(first, np.int32)
+    tables = _empty_grid(cells), np.zeros(buckets + 2, np.int32), np.empty(first, np.int32)
     pyramid = Pyramid(np.array(rows, LEVEL), join(parts, EDGEL), tones, *tables, corner, far, *facts)
     del parts
     _index(pyramid, min(indexed, len(rows)))
     return pyramid
+
+
+def _empty_grid(cells: int) -> NDArray[np.uint32]:
+    """Cells with no edges. NumPy would give a vast grid huge pages, so that one edge took megabytes of it."""
+    if cells < VAST:
+        return np.zeros((cells, 4), np.uint32)
+    return np.frombuffer(mmap.mmap(-1, 16 * cells, access=mmap.ACCESS_COPY), np.uint32).reshape(cells, 4)
 
 
 def tones_of(pyramid: Pyramid, index: int) -> NDArray[np.uint8]:
@@ -229,6 +241,23 @@ def tone_at(pyramid: Pyramid, level: Record, place: complex) -> float:
     upper = tones[np.uint64(at)] * (1 - across) + tones[np.uint64(at + 1)] * across
     lower = tones[np.uint64(at + level.width)] * (1 - across) + tones[np.uint64(at + level.width + 1)] * across
     return float(upper + down * (lower - upper))
+
+
+@inlined
+def is_paper(pyramid: Pyramid, level: Record, place: complex) -> bool:
+    """Whether much of a place's bucket has one of its two extreme tones. In a texture, few pixels have."""
+    width, height = min(BUCKET, level.width), min(BUCKET, level.height)
+    left = min(int(place.real / (BUCKET * level.step)) * BUCKET, level.width - width)
+    top = min(int(place.imag / (BUCKET * level.step)) * BUCKET, level.height - height)
+    tones, dark, light = pyramid.tones[level.first_tone + top * level.width + left :], 255, 0
+    for y in range(0, height, 2):
+        for tone in tones[y * level.width :][:width]:
+            dark, light = min(dark, tone), max(light, tone)
+    margin, darks, lights = (light - dark) // 8, 0, 0
+    for y in range(0, height, 2):
+        for tone in tones[y * level.width :][:width]:
+            darks, lights = darks + (tone <= dark + margin), lights + (tone >= light - margin)
+    return max(darks, lights) > PAPER * width * height / 2
 
 
 @inlined

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import helper, inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import BUCKET, Pyramid, bucket_of
+from shaperecall.edges.pyramid import BUCKET, Pyramid, bucket_of, is_paper
 from shaperecall.geometry.plane import cross, dot, heading, length, scaled, unit
 from shaperecall.matching.hypotheses import PROPOSAL, Tables, allowed, level_for
 
@@ -29,8 +29,6 @@ LARGEST_DISC = 26.0
 BINS, TURNS = 16, 64
 # Within this many pixels of the anchor a point may be a pixel off, and farther away two.
 NEAR = 8.0
-# A bucket is like paper if this share of it is within an eighth of its range of either end.
-PAPER = 0.35
 # After so many points, so many must have found an edge.
 CASCADE = ((6, 4), (12, 8), (24, 15))
 _POINTS, _MARGIN = CASCADE[-1][0], 2 * int(LARGEST_DISC) + 4
@@ -142,23 +140,6 @@ def _is_ruled(edgels: Records, n: int) -> bool:
     )
 
 
-@inlined
-def _is_paper(pyramid: Pyramid, level: Record, place: complex) -> bool:
-    """Whether much of a place's bucket has one of its two extreme tones. In a texture, few pixels have."""
-    width, height = min(BUCKET, level.width), min(BUCKET, level.height)
-    left = min(int(place.real / (BUCKET * level.step)) * BUCKET, level.width - width)
-    top = min(int(place.imag / (BUCKET * level.step)) * BUCKET, level.height - height)
-    tones, dark, light = pyramid.tones[level.first_tone + top * level.width + left :], 255, 0
-    for y in range(0, height, 2):
-        for tone in tones[y * level.width :][:width]:
-            dark, light = min(dark, tone), max(light, tone)
-    margin, darks, lights = (light - dark) // 8, 0, 0
-    for y in range(0, height, 2):
-        for tone in tones[y * level.width :][:width]:
-            darks, lights = darks + (tone <= dark + margin), lights + (tone >= light - margin)
-    return max(darks, lights) > PAPER * width * height / 2
-
-
 @kernel
 def sweep(
     tables: Tables,
@@ -181,15 +162,15 @@ def sweep(
     across, down, bits, places, normals = patterns
     offsets, is_laid = np.empty(bits.shape, np.int32), np.zeros(TURNS, np.bool_)
     proposals, total, passed = np.empty(256, PROPOSAL), 0, np.empty(len(trials) + 1, np.int64)
-    bucket, is_paper = -1, False
+    bucket, is_drawn = -1, False
     for n in _members(pyramid, level, first, last):
         place, normal = edgels[n].place, complex(edgels[n].normal)
         is_skipped = int((place.imag if abs(normal.real) > abs(normal.imag) else place.real) / level.step + 0.5) & 1
         if is_skipped or not 0 < n < len(edgels) - 1 or claimed[n] or _is_ruled(edgels, n):
             continue
         if on_paper and bucket != bucket_of(level, place):
-            bucket, is_paper = bucket_of(level, place), _is_paper(pyramid, level, place)
-        if on_paper and not is_paper:
+            bucket, is_drawn = bucket_of(level, place), is_paper(pyramid, level, place)
+        if on_paper and not is_drawn:
             continue
         if total + len(trials) > len(proposals):
             more = np.empty(2 * len(proposals) + len(trials), PROPOSAL)

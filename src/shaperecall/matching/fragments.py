@@ -4,15 +4,13 @@ A fragment is 16 evenly spaced points, as complex numbers. Of their cosine trans
 term 1 its direction and size, and the next terms, divided by those, its code.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import inlined, kernel
+from shaperecall.compiled import bare, inlined, kernel
 from shaperecall.edges.chains import Chains, respace
-from shaperecall.edges.detect import Record, Records
-from shaperecall.geometry.plane import Points, length
+from shaperecall.edges.detect import Records
+from shaperecall.geometry.plane import Points
 
 POINTS, TERMS = 16, 6
 # A closed chain of this many steps makes a fragment, by going round a little more than once.
@@ -38,7 +36,11 @@ _COSINES = np.cos(np.pi * np.outer(np.arange(TERMS + 1), np.arange(POINTS) + 0.5
 # The finer terms are small, so they are scaled up to be heard.
 _BASIS = (_COSINES * np.sqrt(np.maximum(np.arange(TERMS + 1), 1))[:, None]).astype(np.float32)
 _LINE = _BASIS[1:] @ np.arange(POINTS)
-_LINE = _LINE * np.sign(_LINE[0]) / np.linalg.norm(_LINE)
+_LINE = (_LINE * np.sign(_LINE[0]) / np.linalg.norm(_LINE)).astype(np.float32)
+# Fragments are coded in batches, each a column of a table, so that vector instructions can be used. Its rows are the
+# x and y of the points, and then the real and imaginary parts of the terms.
+_BATCH, _ROWS = 64, 2 * (POINTS + TERMS + 1)
+_TERM = 2 * POINTS * _BATCH
 
 
 def cut_fragments(chains: Chains, shortest: float, longest: float, stride: int, bent: float) -> Records:
@@ -54,58 +56,66 @@ def _cut(points: Points, ends: NDArray[np.int64], spacing: float, widest: float,
     points, ends = respace(points, ends, spacing / RUNG, 0.25, FEWEST_POINTS)
     # All rungs together have under three times the points of this one. They are filled in from the back.
     coded = np.empty(3 * len(points) // stride + 16 * len(ends), FRAGMENT)
-    free, stretch = len(coded), np.empty((4, POINTS), np.float32)
+    free, count, table = len(coded), 0, np.zeros(_ROWS * _BATCH, np.float32)
     while len(points) and spacing <= widest:
         points, ends = respace(points, ends, spacing, GIVE, FEWEST_POINTS)
-        free = _code_rung(points, ends, stride, bent, stretch, coded, free)
+        for chain in range(len(ends) - 1):
+            first, steps = ends[chain], ends[chain + 1] - 1 - ends[chain]
+            for start in range(0, steps if points[first] == points[first + steps] else steps + 2 - POINTS, stride):
+                _gather(points[first:], start, steps, table[count:])
+                count += 1
+                if count == _BATCH:
+                    free, count = _code(table, count, bent, coded, free), 0
         spacing *= RUNG
-    return coded[free:]
+    return coded[_code(table, count, bent, coded, free) :]
 
 
 @inlined
-def _code_rung(
-    points: Points,
-    ends: NDArray[np.int64],
-    stride: int,
-    bent: float,
-    stretch: NDArray[np.float32],
-    coded: Records,
-    free: int,
-) -> int:
-    for chain in range(len(ends) - 1):
-        first, count = ends[chain], ends[chain + 1] - 1 - ends[chain]
-        closed = points[first] == points[first + count]
-        for start in range(0, count if closed else count + 2 - POINTS, stride):
-            at = start
-            for n in range(POINTS):
-                point = points[np.uint64(first + at)]
-                stretch[0, n], stretch[1, n] = point.real, point.imag
-                at = at + 1 if at < count else 1
-            free -= free > 0 and _code(stretch, coded[free - 1]) > bent**2
-    return free
+def _gather(points: Points, start: int, steps: int, column: NDArray[np.float32]) -> None:
+    """Store a fragment's points in a column of the table. It may go round a closed chain of so many steps."""
+    at = start
+    for n in range(POINTS):
+        point = points[np.uint64(at)]
+        column[2 * n * _BATCH], column[(2 * n + 1) * _BATCH] = point.real, point.imag
+        at = at + 1 if at < steps else 1
 
 
-@inlined
-def _code(stretch: NDArray[np.float32], fragment: Record) -> float:
-    """Describe some points, and give the squared distance of their code from a line's.
-
-    The rows of ``stretch`` are their x and y, and room for the real and imaginary parts of their terms.
-    """
-    power = apart = 0.0
+@bare
+def _code(table: NDArray[np.float32], count: int, bent: float, coded: Records, free: int) -> int:
+    """Describe the first columns of the table, store those that are bent before ``free``, and give the new ``free``."""
+    f = np.float32
     for term in range(TERMS + 1):
-        x = y = np.float32(0)
-        for n in range(POINTS):
-            x += _BASIS[term, n] * stretch[0, n]
-            y += _BASIS[term, n] * stretch[1, n]
-        stretch[2, term], stretch[3, term] = x, y
-        power += float(x * x + y * y) * (term > 0)
-    first, size = complex(stretch[2, 1], stretch[3, 1]), math.sqrt(power) + 1e-12
-    direction = first * (1 / (length(first) + 1e-12))
-    back = direction.conjugate() * (1 / size)
-    for term in range(2, TERMS + 1):
-        part = complex(stretch[2, term], stretch[3, term]) * back
-        fragment.code[2 * term - 4] = math.floor(CODE_STEPS * part.real + 0.5)
-        fragment.code[2 * term - 3] = math.floor(CODE_STEPS * part.imag + 0.5)
-        apart += (part.real - _LINE[term - 1]) ** 2 + part.imag**2
-    fragment.place, fragment.axis = complex(stretch[2, 0], stretch[3, 0]), direction * size
-    return apart
+        basis, xs, ys = _BASIS[term], np.uint64(_TERM + 2 * term * _BATCH), np.uint64(_TERM + (2 * term + 1) * _BATCH)
+        for k in range(_BATCH):
+            x = y = f(0)
+            for n in range(POINTS):
+                x, y = x + basis[n] * table[2 * n * _BATCH + k], y + basis[n] * table[(2 * n + 1) * _BATCH + k]
+            table[xs + np.uint64(k)], table[ys + np.uint64(k)] = x, y
+    for k in range(_BATCH):
+        power = apart = f(0)
+        for row in range(2, 2 * TERMS + 2):
+            power += table[_TERM + row * _BATCH + k] * table[_TERM + row * _BATCH + k]
+        x, y, size = table[_TERM + 2 * _BATCH + k], table[_TERM + 3 * _BATCH + k], np.sqrt(power) + f(1e-12)
+        norm = np.sqrt(x * x + y * y) + f(1e-12)
+        table[_TERM + 2 * _BATCH + k], table[_TERM + 3 * _BATCH + k] = x * size / norm, y * size / norm
+        x, y = x / (norm * size), y / (norm * size)
+        for term in range(2, TERMS + 1):
+            at = _TERM + 2 * term * _BATCH + k
+            along, across = table[at] * x + table[at + _BATCH] * y, table[at + _BATCH] * x - table[at] * y
+            apart += (along - _LINE[term - 1]) * (along - _LINE[term - 1]) + across * across
+            table[at], table[at + _BATCH] = (
+                np.floor(f(CODE_STEPS) * along + f(0.5)),
+                np.floor(f(CODE_STEPS) * across + f(0.5)),
+            )
+        table[k] = apart
+    for k in range(count):
+        if free > 0 and table[k] > bent**2:
+            free, terms = free - 1, table[_TERM + k :]
+            fragment = coded[free]
+            fragment.place, fragment.axis = (
+                complex(terms[0], terms[_BATCH]),
+                complex(terms[2 * _BATCH], terms[3 * _BATCH]),
+            )
+            for axis in range(2 * (TERMS - 1)):
+                fragment.code[axis] = np.int32(terms[(4 + axis) * _BATCH])
+    return free

@@ -57,7 +57,7 @@ class Query:
             return match
         first, pyramid = self.search, build_pyramid(smoothed(picture, limit.SECOND_LOOK), self._sight)
         self.search = Search(self.index, self._bounds, pyramid)
-        second = self._best(self.search.for_one())
+        second = self._best(self.search.for_one(further=()))
         if second and second.accepted and second.score >= limit.CONVINCING:  # smoothing makes many things alike
             return second
         self.search = first
@@ -92,10 +92,9 @@ class Query:
         found = search.for_all()
         # A look-alike of a hit that comes close may yet pass.
         hits = self._unshared(found, least, 0.6 * least)
-        if len(hits):
-            hits = self._unshared(
-                by_merit(join([decide(search, hits[n : n + 1]) for n in range(len(hits))], HYPOTHESIS)), least, 0
-            )
+        decided = join([decide(search, hits[n : n + 1]) for n in range(len(hits))], HYPOTHESIS)
+        if (decided["merit"] != hits["merit"]).any() or (decided["template"] != hits["template"]).any():
+            hits = self._unshared(by_merit(decided), least, 0)
         if near_misses:
             hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
         else:
@@ -137,13 +136,13 @@ class Query:
         return matches
 
     def _polished(self, hits: Records) -> Records:
-        """Exact poses: from its tones for a patch that is the very thing taught, and else from the edges."""
+        """Exact poses: from its tones for a patch that they agree with, and else from the edges."""
         search = self.search
         tables, pyramid, freedom = search.tables, search.pyramid, search.freedom
         if self.index.all_exact:
             return polish(tables, pyramid, freedom, hits)
         templates, hits = tables.templates[hits["template"]], hits.copy()
-        by_tones = templates["patch"] & (hits["surprise"] > limit.SAME_SURFACE)
+        by_tones = templates["patch"] & (hits["fidelity"] > limit.LEAST_FIDELITY)
         hits[~by_tones], toned = polish(tables, pyramid, freedom, hits[~by_tones]), hits[by_tones]
         polish_tones(tables, pyramid, freedom, toned)
         hits[by_tones] = toned

@@ -242,7 +242,9 @@ def _descend(
     for _ in range(limit.MOST_STEPS // 2):
         centre, turn = hypothesis.centre, hypothesis.turn
         _settle(tables, pyramid, freedom, hypothesis, own, reach, needed, room)
-        if length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SNUG * pixel:
+        if 0 < length(hypothesis.shear) < limit.STRAY * pixel:  # a stretch that moves no edge out of its place is none
+            hypothesis.shear = 0
+        elif length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SNUG * pixel:
             break
     if template.symmetry == 0 and hypothesis.shear == 0:  # so that its score does not depend on a chance angle
         hypothesis.turn = length(hypothesis.turn)

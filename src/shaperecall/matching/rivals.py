@@ -49,10 +49,10 @@ def _nearly_matched(search: Search, tables: Tables, hypotheses: Records) -> NDAr
     return np.asarray(hypotheses["coverage"] + drift)
 
 
-def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records:
+def _alike(index: TemplateIndex, template: Template, itself: Records, row: limit.Pass, least: float) -> Records:
     """The poses, in a template's frame, at which an index's templates come close to explaining its picture.
 
-    Their support is the share of their outline that is matched, or nearly.
+    They match the ``least`` share of their outline. Their support is the share that is matched, or nearly.
     """
     pyramid = build_pyramid(Cleaned(planes_of(template.source), two_tone=template.exact))
     search = Search(index, Bounds(max_stretch=limit.RIVAL_STRETCH, polarity="light"), pyramid)
@@ -62,10 +62,10 @@ def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records
         own["turn"] * template.radius,
         _level_for(search, template.radius),
     )
-    found = by_merit(join([search.for_every(limit.RIVALRY), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
+    found = by_merit(join([search.for_every((row,)), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
     matched = found["coverage"] * search.outlines(found) / (template.outline * template.radius)
     passes = (found["score"] >= limit.PASSES) & (not template.exact)
-    found = found[(found["coverage"] > limit.ALIKE) & (matched > limit.COMPARABLE) | passes]
+    found = found[(found["coverage"] > least) & (matched > limit.COMPARABLE) | passes]
     found["support"] = _nearly_matched(search, search.tables, found)
     found["centre"] = (found["centre"] - template.centre) / template.radius
     found["turn"], found["shear"], found["tilt"], found["offset"] = found["turn"] / template.radius, 0, 0, 0
@@ -81,7 +81,7 @@ def confusables(index: TemplateIndex, number: int) -> Records:
     if number not in index.confusables:
         itself = np.zeros(1, HYPOTHESIS)
         itself["template"], itself["turn"], itself["polarity"] = number, 1, 1
-        index.confusables[number] = _alike(index, index.members[number], itself)
+        index.confusables[number] = _alike(index, index.members[number], itself, limit.RIVALRY, limit.ALIKE)
     return index.confusables[number]
 
 
@@ -90,7 +90,13 @@ def mirror_twin(index: TemplateIndex, number: int) -> tuple[Tables, Records]:
     if number not in index.twins:
         example = index.examples[index.sources[number][0]]
         twin = TemplateIndex([example.mirrored()], mirror=False)
-        poses = _alike(twin, example.template, np.zeros(0, HYPOTHESIS))
+        poses = _alike(
+            twin,
+            example.template,
+            np.zeros(0, HYPOTHESIS),
+            limit.RIVALRY._replace(stages=limit.BRISK),
+            limit.COMPARABLE,
+        )
         is_achiral = len(poses) and poses["support"].max() > limit.ACHIRAL
         index.twins[number] = twin.tables, poses[:0] if is_achiral else poses
     return index.twins[number]

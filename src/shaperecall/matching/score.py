@@ -75,39 +75,40 @@ def _out_of_true(seen: Record) -> float:
 def _precise(seen: Record) -> float:
     """The score of a silhouette that is mostly there, and exact. Not of a drawing: one stroke may matter."""
     is_drawing = seen.boxed or (seen.thin > 0.5 and seen.uneven < limit.BUSY)
-    lacking = max(seen.unmatched - 0.25 * seen.hidden * (seen.error < 0.15), seen.lopsided - 0.25) + seen.unseen
-    lacking += 0.3 * max(seen.flaws - seen.unmatched, 0.0)
-    loose = (
-        2 * seen.drift
-        + 1.5 * max(seen.error - 0.28, 0.0)
-        + 0.03 * min(seen.glides, 4.0)
-        + 0.3 * seen.offset
-        + seen.stretch
+    lacking = max(seen.unmatched, seen.lopsided - 0.25) + seen.unseen + 0.3 * max(seen.flaws - seen.unmatched, 0.0)
+    loose = 2 * seen.drift + 1.5 * max(seen.error - 0.28, 0.0) + 0.03 * min(seen.glides, 4.0)
+    distinctive = min(seen.turning * seen.size / limit.DISTINCTIVE, 1.0) ** 2
+    return float((1 - lacking - loose - 0.3 * seen.offset - seen.stretch) * distinctive * (not is_drawing))
+
+
+@inlined
+def _damaged(seen: Record, odds: float) -> float:
+    """The network's score. It is as sure of a damaged copy as of a whole one, so this falls with the damage."""
+    shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
+    is_lettering = seen.size < limit.LETTERING and not seen.blur  # there, a stroke's end is the whole difference
+    odds -= min(max(seen.offset - 0.3, 0.0), 1.0) * (1 - seen.thin) + 12 * seen.erased * seen.thin * is_lettering
+    belief = math.tanh(odds / (2 if odds > 0 else 3))
+    return float(min(0.5 + 0.5 * min(belief, belief * min(shown, 1.0)), shown + 0.1, 1 - seen.missing))
+
+
+@inlined
+def _doubt(seen: Record) -> float:
+    """Above 1, something marks another thing altogether, whatever else is in a silhouette's favour."""
+    plain = min(max(seen.snug_turning / limit.INTRICATE, limit.LETTERING / (seen.size + 1e-9)), 1.0)
+    lacking = min(seen.unmatched / limit.WHOLE_FLAWS, 1.0) ** 2
+    patterned = seen.flaws * (1 - seen.two_tone) * lacking / (limit.PATTERNED * plain)
+    grid = max(min(seen.crossings / limit.CROSSED, 1.0), 2 * seen.crossings) * seen.ruled / limit.RULED
+    speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
+    redrawn = max(seen.erased, seen.missing, seen.filled / 2.5) * seen.boxed * (not seen.blur) / limit.REDRAWN
+    return float(
+        max(patterned, grid, speck, redrawn, seen.additions * seen.thin / limit.ADDED, seen.twofold / limit.TWOFOLD)
     )
-    return float((1 - lacking - loose) * min(seen.turning * seen.size / limit.DISTINCTIVE, 1.0) ** 2 * (not is_drawing))
 
 
 @inlined
 def _silhouette(seen: Record, odds: float) -> float:
-    # The network is as sure of a damaged copy as of a whole one, but the score should fall with the damage.
-    shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
-    shown -= 0.012 * min(max(seen.glides - 1, 0.0), 8.0)
-    odds -= min(max(seen.offset - 0.3, 0.0), 1.0) * (1 - seen.thin)
-    odds -= (
-        12 * seen.erased * seen.thin * (seen.size < 25 and not seen.blur)
-    )  # in small lettering, a stroke's end is the whole difference
-    belief = math.tanh(odds / (2 if odds > 0 else 3))
-    damaged = max(min(0.5 + 0.5 * min(belief, belief * min(shown, 1.0)), shown + 0.1, 1 - seen.missing), _precise(seen))
-    # Each of these marks another thing altogether, whatever else is in its favour.
-    patterned = seen.flaws * (1 - seen.two_tone) * min(seen.unmatched / limit.WHOLE_FLAWS, 1.0) ** 2 / limit.PATTERNED
-    grid, other_symbol = (
-        max(min(seen.crossings / limit.CROSSED, 1.0), 2 * seen.crossings) * seen.ruled / limit.RULED,
-        seen.additions * seen.thin / limit.ADDED,
-    )
-    speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
-    redrawn = max(seen.erased, seen.missing, seen.filled / 2.5) * seen.boxed * (not seen.blur) / limit.REDRAWN
-    doubt = max(redrawn, speck, patterned, grid, other_symbol, seen.twofold / limit.TWOFOLD)
-    return float(max(_whole(seen), _out_of_true(seen), min(damaged, 1 / (1 + doubt**4))))
+    partial = min(max(_damaged(seen, odds), _precise(seen)), 1 / (1 + _doubt(seen) ** 4))
+    return max(_whole(seen), _out_of_true(seen), partial)
 
 
 @inlined
@@ -117,10 +118,9 @@ def _beyond_chance(seen: Record) -> float:
     # Minus the logarithm of the chance of so many matches, of which one in a few pixels is independent.
     divergence = close * math.log(close / chance) + (1 - close) * math.log((1 - close) / (1 - chance))
     surprise = divergence * seen.length / max(coverage, 0.1) * seen.size * (1 - seen.lopsided**1.5) / 4.5
-    surprise *= max(1.15 - seen.unlike, min(seen.size / 100, 0.6)) / (
-        1 + seen.offset
-    )  # its tones must not contradict it
-    return float(min(surprise / (surprise + limit.SURPRISE), (1 + coverage) / 2, 1.1 * coverage))
+    uncontradicted = max(1.15 - seen.unlike, min(seen.size / 100, 0.6))  # by its tones
+    surprise *= uncontradicted / (1 + seen.offset)
+    return float(min(surprise / (surprise + limit.SURPRISE), 1.1 * coverage, 1.0))
 
 
 @inlined
@@ -145,7 +145,12 @@ def _same(hypothesis: Record) -> float:
 
 @inlined
 def _textured(template: Record, hypothesis: Record, seen: Record) -> float:
-    believed = max(_alike(seen), _beyond_chance(seen), _same(hypothesis))
+    believed = max(_alike(seen), _beyond_chance(seen))
+    if template.patch and believed > limit.PROMISING:  # one bold edge is like any other, but its tiles are not
+        believed = min(
+            believed, limit.PROMISING + 1e-3 + hypothesis.fidelity * (0.5 - limit.PROMISING) / limit.LEAST_FIDELITY
+        )
+    believed = max(believed, _same(hypothesis))
     if believed <= 0.5:
         return believed
     # Of those that pass, the very thing ranks above its likes, even half hidden. A part's highlights stay with

@@ -94,10 +94,10 @@ class Search:
         self.judge(guesses)["merit"] += 1e-9
         return guesses
 
-    def for_one(self) -> Records:
+    def for_one(self, further: tuple[limit.Pass, ...] = limit.FURTHER) -> Records:
         """Search until nothing that is left could be a better hit than the best so far, and give the candidates."""
         outline = max((last - first) * step for step, first, last in self._proposers.levels[:2]) * SPACING
-        further = limit.FURTHER if len(self._claims) <= limit.FURTHER_POINTS else ()
+        further = further if len(self._claims) <= limit.FURTHER_POINTS else ()
         self._by_texture()
         for row in (*limit.SCHEDULE, *further):
             if row.stages is limit.PATIENT:
@@ -110,11 +110,9 @@ class Search:
                         return self.candidates
                 if self._best_score >= limit.SURE and self._least > limit.MOST_OF * outline:
                     return self.candidates
-            if (
-                self._best_score >= limit.LIKELY
-                and 2 * self._least > limit.MOST_OF * outline
-                and row is not limit.SCHEDULE[0]
-            ):
+            is_much = 2 * self._least > limit.MOST_OF * outline and self._best_score >= limit.LIKELY
+            is_telling = self._least > limit.TELLING and self._best_score >= limit.SURE
+            if (is_much or is_telling) and row is not limit.SCHEDULE[0]:
                 break
         return self.candidates
 

@@ -36,7 +36,8 @@ def _visit(
             else -1
         )
         if n >= 0:
-            weight = 1.0 if template.exact else edgels[n].strength  # a shadow's soft edges do not make another part
+            # A shadow's soft edges do not make another part.
+            weight = 1.0 if template.exact or template.patch else edgels[n].strength
             taken, found = taken + weight * (claimed[n] > 0), found + weight
             for other in range(max(n - arm, level.first), min(n + arm + 1, level.last) if claims else 0):
                 claimed[other] = max(claimed[other], hit.merit * (edgels[other].chain == edgels[n].chain))

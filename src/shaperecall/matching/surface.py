@@ -96,7 +96,7 @@ def _step(
             add_row(room.rows, found, hypothesis, tile.place, centre, scaled(normal, root), 0.0, root * distance)
             found, normal = found + 1, 1j * normal
     hypothesis.agreement, hypothesis.surprise = agreeing / max(len(tiles), 1), surprise
-    hypothesis.fidelity = faithful / max(len(tiles), 1)
+    hypothesis.fidelity = faithful / len(tiles) if len(tiles) else 0.5  # a blank or tiny surface says nothing
     if found > unknowns:
         solve_rows(hypothesis, room, found, unknowns, 0.0, level.step)
     return likelihood
@@ -145,6 +145,7 @@ def align(tables: Tables, pyramid: Pyramid, freedom: Freedom, hypotheses: Record
                 break
             level = pyramid.levels[min(finest + index, len(pyramid.levels) - 1)]
             _step(tables, pyramid, trial, level, limit.JUDGED_TILES, unknowns if freedom.stretch else RIGID, room)
+            hypotheses[n].fidelity = trial.fidelity
             if trial.agreement < needed * limit.LEAST_AGREEMENT or not _is_free(trial, tables, freedom):
                 break
             if index == 0 and (unknowns == RIGID or trial.surprise > limit.SAME_SURFACE):
@@ -159,11 +160,12 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         trials[0] = hits[n]
         loose, rigid, hit = trials[0], trials[1], hits[n]
         coarsest = _level_at(tables, pyramid, hit, limit.JUDGED_RADIUS_TEXTURED)
-        finest = _level_at(tables, pyramid, hit, limit.POLISHED_RADIUS)
-        unknowns, freely = freedom.unknowns if freedom.stretch else RIGID, 0.0
+        is_same = hit.surprise > limit.SAME_SURFACE  # or else its fine detail is not the taught one's
+        finest = _level_at(tables, pyramid, hit, limit.POLISHED_RADIUS) if is_same else coarsest
+        unknowns, freely = freedom.unknowns if freedom.stretch and (is_same or hit.shear != 0) else RIGID, 0.0
         for index in range(coarsest, finest - 1, -1):
             level = pyramid.levels[index]
-            most = MOST_TILES if index == finest else limit.JUDGED_TILES
+            most = MOST_TILES if index == finest and is_same else limit.JUDGED_TILES
             freely = _converge(tables, pyramid, loose, level, most, unknowns, room)
         trials[1] = loose
         rigid.shear = rigid.tilt = 0

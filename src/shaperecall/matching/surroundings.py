@@ -101,9 +101,13 @@ def measure_edges(
     strength: float,
     stamps: NDArray[np.int32],
     stamp: int,
+    exact: bool,
     out: Record,
 ) -> None:
-    """Measure the edges in and about a pose that it does not explain, in pixels of length."""
+    """Measure the edges in and about a pose that it does not explain, in pixels of length.
+
+    Only for an ``exact`` template does it matter which of them run on.
+    """
     level, radius, edgels = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.edgels
     start, stop, stride, count = buckets_about(level, hypothesis.centre, 1.15 * radius)
     rim, far = (1.5 * level.step + abs(hypothesis.offset)) / radius * FIELD_STEPS, int(radius / level.step)
@@ -112,6 +116,8 @@ def measure_edges(
         for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
             edgel = edgels[n]
             if stamps[n] == stamp:
+                if not exact:
+                    continue
                 explained += 1
                 if explained % (1 + far // 2) == 0:
                     ruled, out.ruled = ruled + 1, out.ruled + _runs_out(pyramid, hypothesis, field, edgel) / 2
@@ -135,7 +141,7 @@ def measure_edges(
             depth = depth_at(field, z)
             if depth == NO_SAY or weight < 0.1 or beyond_border(pyramid, edgel.place) > -2.5 * level.step:
                 continue
-            if edgel.chain != chain or not until - 2 - far // 6 <= n <= until:
+            if exact and (edgel.chain != chain or not until - 2 - far // 6 <= n <= until):
                 chain, until, through = edgel.chain, n + 2 + far // 6, _runs_out(pyramid, hypothesis, field, edgel)
             if through:
                 out.crossings += weight

@@ -29,11 +29,6 @@ SWEPT_STROKES = 9.0, 17.0
 SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 5, 16
 # Pixels: the radii at which a texture is looked up. So many edge points lie between two that are, and their codes may
 # differ from taught ones by this much.
-DESCRIBED_RADII, DESCRIBED_STRIDE, DESCRIBED_REACH = (18.0, 64.0), 4, 0.36
-# Radii: proposals that are this close agree. So many must, and their anchors count as spread at least this much.
-AGREE, VOTES, HUDDLED = 0.4, 4, 0.02
-# Pixels: the radii at which a texture is looked up. So many edge points lie between two that are, and their codes may
-# differ from taught ones by this much.
 DESCRIBED_RADII, DESCRIBED_STRIDE, DESCRIBED_REACH = (18.0, 64.0), 6, 0.36
 # Radii: proposals that are this close agree. So many must, and their anchors count as spread at least this much.
 AGREE, VOTES, HUDDLED = 0.4, 4, 0.02
@@ -132,8 +127,8 @@ LEGEND = 0.6
 
 # Scoring
 
-# Above the least score, this share of a part's or patch's is the fidelity of its tones.
-FAITHFUL = 0.8
+# Above the least score, this share of a part's or patch's is its fidelity. A patch needs this much fidelity.
+FAITHFUL, LEAST_FIDELITY = 0.8, 0.3
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
 # radius and a width of so many match distances.
 WHOLE_FLAWS, WHOLE_SIZE, WHOLE_GIRTH = 0.15, 20.0, 12.0
@@ -142,15 +137,18 @@ GAUGED_SIZE = 60.0
 # A match is distinctive if the radians that it turns through, times its radius in match distances, come to this.
 DISTINCTIVE = 300.0
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
-PATTERNED = 0.85
+# A large one is allowed fewer, unless its snug outline turns through this many radians.
+PATTERNED, INTRICATE = 0.85, 15.0
+# Match distances: a shape of a smaller radius is of the size of lettering.
+LETTERING = 25.0
 # One with crossings of this share of its outline, and this share of it ruled, is some cells of a grid.
 CROSSED, RULED = 0.15, 0.28
 # At a size that was not taught, a radius of fewer match distances than this is a speck or a letter.
 SPECK = 11.8
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
-ADDED, TWOFOLD = 0.28, 0.6
+ADDED, TWOFOLD = 0.25, 0.6
 # Print does not come off: a boxed symbol that lacks this share of its ink is another symbol.
-REDRAWN = 0.125
+REDRAWN = 0.112
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
 # are less unlike than this.
 SURPRISE, UNLIKE = 10.5, 0.33
@@ -228,7 +226,6 @@ PATIENT = np.array([(16, 0.16, 9, 0.3), (32, 0.09, 9, 0.28), (48, 0.06, 0.3, 0.3
 SCHEDULE = (Pass(False, 5, 0.14, 2, 0.12, BRISK, swept=True), Pass(True, 5, 0.14, 3, 0.14, BRISK))
 # Where one shape is asked for and none was found, a picture of up to this many edge points gets these as well.
 FURTHER = (
-    Pass(False, 4, 0.12, 5, 0.2, BRISK),
     Pass(True, 2, 0.1, 10, 0.25, PATIENT),
     Pass(False, 2, 0.1, 13, 0.27, PATIENT),
 )
@@ -238,8 +235,6 @@ POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 32768, 24, 512
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The pass that finds a template's look-alikes on its own picture.
-RIVALRY = (
-    Pass(
-        False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (32, 0.07, 3, 0.55), (48, 0.035, 0.2, 0.5)]), swept=True
-    ),
+RIVALRY = Pass(
+    False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (32, 0.07, 3, 0.55), (48, 0.035, 0.2, 0.5)]), swept=True
 )

@@ -80,7 +80,7 @@ def _measure(
         return
     spacing = stride * SPACING * radius / template.radius * 2 ** ((own - template.first) / 2)
     explain(pairs, spacing, pyramid, level, stamps, stamp)
-    measure_edges(hypothesis, tables.fields[hypothesis.template], pyramid, strength, stamps, stamp, out)
+    measure_edges(hypothesis, tables.fields[hypothesis.template], pyramid, strength, stamps, stamp, template.exact, out)
     share = SPACING * level.step / (outline * radius)
     out.spill, out.flaws, out.crossings = out.spill * share, out.flaws * share, out.crossings * share
     out.additions *= share / (1 + (out.uneven / limit.BUSY) ** 4)

@@ -115,7 +115,7 @@ class Template:
         self.samples = _samples(pyramids[0], level, self.field, centre, self.radius, GROUND * (figure.kind == "part"))
         points = self.levels[0]
         self.outline = float(points["weight"] @ points["span"])
-        self.thin = float(np.clip(1.5 - (depth.max() - 2) / (STROKE * self.radius), 0, 1)) * self.exact
+        self.thin = float(np.clip(1.5 - (float(depth.max()) - 2) / (STROKE * self.radius), 0, 1)) * self.exact
         is_masked = ignore is not None and ignore.any()  # where it lies matters
         self.symmetry = 1 if is_masked else symmetry_of(pyramids[0], points, self.probes[0], centre, self.radius)
 
