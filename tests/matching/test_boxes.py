@@ -260,3 +260,12 @@ def test_a_label_is_renamed_or_merged_with_another(tmp_path):
     for label, new in (("old", "new"), ("pump", 3)):
         with pytest.raises(sr.ShapeRecallError):
             merged.rename(label, new)
+
+
+@pytest.mark.parametrize("overlap", [3, 4, 5, 6])
+def test_clipped_text_at_the_end_of_a_narrow_box_is_left_out(overlap):
+    sheet = np.full((90, 90), 255, np.uint8)
+    sheet[40:60, [41, 42, 47, 48]] = 0
+    sheet[27:38, 44:46] = sheet[36:38, 41:49] = 0  # the stem and foot of a letter
+    memory = sr.ShapeMemory().fit([sheet], ["capacitor"], boxes=[(37, 38 - overlap, 53, 64)])
+    assert not (memory.examples_[0].ink[:overlap] > 90).any()

@@ -162,3 +162,11 @@ def test_a_plate_that_was_cut_too_long_or_short_is_found():
     memory, rng = shown({"flange": flange(3)}), np.random.default_rng(0)
     lengths = range(129, 152, 2)
     assert [length for length in lengths if len(memory.find(snapshot(flange(3, length), rng))) != 1] == []
+
+
+def test_a_piece_of_a_broken_line_is_not_a_small_pin():
+    memory, line = (
+        shown({"pin": block(160, 12)}),
+        block(50, 3.5).at(-87) | block(70, 3.5).at(-24) | block(150, 3.5).at(89),
+    )
+    assert memory.find(snapshot(line, np.random.default_rng(0))) == []

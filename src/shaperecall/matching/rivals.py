@@ -49,10 +49,10 @@ def _nearly_matched(search: Search, tables: Tables, hypotheses: Records) -> NDAr
     return np.asarray(hypotheses["coverage"] + drift)
 
 
-def _alike(index: TemplateIndex, template: Template, itself: Records, row: limit.Pass, least: float) -> Records:
+def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records:
     """The poses, in a template's frame, at which an index's templates come close to explaining its picture.
 
-    They match the ``least`` share of their outline. Their support is the share that is matched, or nearly.
+    Their support is the share of their own outline that is matched, or nearly; their coverage is the template's.
     """
     pyramid = build_pyramid(Cleaned(planes_of(template.source), two_tone=template.exact))
     search = Search(index, Bounds(max_stretch=limit.RIVAL_STRETCH, polarity="light"), pyramid)
@@ -62,11 +62,13 @@ def _alike(index: TemplateIndex, template: Template, itself: Records, row: limit
         own["turn"] * template.radius,
         _level_for(search, template.radius),
     )
-    found = by_merit(join([search.for_every((row,)), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
+    found = by_merit(join([search.for_every((limit.RIVALRY,)), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
     matched = found["coverage"] * search.outlines(found) / (template.outline * template.radius)
     passes = (found["score"] >= limit.PASSES) & (not template.exact)
-    found = found[(found["coverage"] > least) & (matched > limit.COMPARABLE) | passes]
+    is_alike = (np.minimum(found["coverage"], matched) > limit.ALIKE) | passes
+    found = found[is_alike]
     found["support"] = _nearly_matched(search, search.tables, found)
+    found["coverage"] = matched[is_alike] if template.exact else 1.0
     found["centre"] = (found["centre"] - template.centre) / template.radius
     found["turn"], found["shear"], found["tilt"], found["offset"] = found["turn"] / template.radius, 0, 0, 0
     found = join([itself, found], HYPOTHESIS)
@@ -81,7 +83,7 @@ def confusables(index: TemplateIndex, number: int) -> Records:
     if number not in index.confusables:
         itself = np.zeros(1, HYPOTHESIS)
         itself["template"], itself["turn"], itself["polarity"] = number, 1, 1
-        index.confusables[number] = _alike(index, index.members[number], itself, limit.RIVALRY, limit.ALIKE)
+        index.confusables[number] = _alike(index, index.members[number], itself)
     return index.confusables[number]
 
 
@@ -90,13 +92,7 @@ def mirror_twin(index: TemplateIndex, number: int) -> tuple[Tables, Records]:
     if number not in index.twins:
         example = index.examples[index.sources[number][0]]
         twin = TemplateIndex([example.mirrored()], mirror=False)
-        poses = _alike(
-            twin,
-            example.template,
-            np.zeros(0, HYPOTHESIS),
-            limit.RIVALRY._replace(stages=limit.BRISK),
-            limit.COMPARABLE,
-        )
+        poses = _alike(twin, example.template, np.zeros(0, HYPOTHESIS))
         is_achiral = len(poses) and poses["support"].max() > limit.ACHIRAL
         index.twins[number] = twin.tables, poses[:0] if is_achiral else poses
     return index.twins[number]
@@ -114,9 +110,11 @@ def _laid(poses: Records, hit: Records, search: Search, tables: Tables) -> Recor
 
 def rivals_of(search: Search, hit: Records) -> Records:
     """The look-alikes of one hit or none, laid on it, refined and judged."""
-    if not len(hit) or not len(poses := confusables(search.index, int(hit["template"][0]))):
-        return hit[:0]
-    return search.settled(_laid(poses, hit, search, search.tables), limit.RIVAL_STAGES)
+    if not len(hit):
+        return hit
+    poses = confusables(search.index, int(hit["template"][0]))
+    poses = poses.compress(poses["coverage"] > hit["coverage"][0] - limit.BEYOND_ALIKE)
+    return search.settled(_laid(poses, hit, search, search.tables), limit.RIVAL_STAGES) if len(poses) else poses
 
 
 def decide(search: Search, hit: Records) -> Records:

@@ -51,14 +51,23 @@ def log_odds(features: NDArray[np.float32], units: NDArray[np.float32], totals: 
 
 
 @inlined
+def _dash(seen: Record) -> float:
+    """Above 1, a narrow shape is a piece of some longer line."""
+    return float(seen.ruled / limit.RULED * min(limit.WHOLE_GIRTH / (seen.girth + 1e-9), 1.0) ** 4 * (not seen.boxed))
+
+
+@inlined
 def _whole(seen: Record) -> float:
     """The score of a silhouette that lacks next to nothing, however plain it is."""
     flawed = max(seen.unmatched, seen.lopsided) + seen.unseen + seen.additions + seen.flaws
     flawed += seen.crossings * min(0.2 + 2 * seen.ruled, 1.0)  # a wire or hatching, unless the shape is ruled too
     flawed += max(seen.spill - 2 * (seen.flaws + seen.crossings), 0.0) * seen.regular * (1 - seen.thin)
-    flawed += max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch
-    large = min(seen.size / limit.WHOLE_SIZE, seen.girth / limit.WHOLE_GIRTH)
-    return float((1 - flawed / limit.WHOLE_FLAWS / 2) * min(max(large, 1 - seen.rescaled), 1.0))
+    flawed += max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch + _dash(seen) * seen.rescaled
+    long, wide = (
+        max(seen.size / limit.WHOLE_SIZE, 1 - seen.rescaled),
+        max(seen.girth / limit.WHOLE_GIRTH, 1 - 2 * seen.rescaled),
+    )
+    return float((1 - flawed / limit.WHOLE_FLAWS / 2) * min(long, wide, 1.0))
 
 
 @inlined
@@ -68,7 +77,7 @@ def _out_of_true(seen: Record) -> float:
     astray += max(seen.spill - 2 * seen.drift, 0.0)
     is_solid = seen.thin < limit.STROKED and not seen.boxed
     large = min(seen.size / limit.GAUGED_SIZE, seen.girth / limit.GAUGED_SIZE, 1.0) ** 2
-    return float((0.8 - 2 * (astray + seen.crossings) - seen.drift - seen.stretch / 2) * large * is_solid)
+    return float((0.8 - 2 * (astray + seen.crossings) - 0.7 * seen.drift - seen.stretch / 2) * large * is_solid)
 
 
 @inlined
@@ -101,7 +110,15 @@ def _doubt(seen: Record) -> float:
     speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
     redrawn = max(seen.erased, seen.missing, seen.filled / 2.5) * seen.boxed * (not seen.blur) / limit.REDRAWN
     return float(
-        max(patterned, grid, speck, redrawn, seen.additions * seen.thin / limit.ADDED, seen.twofold / limit.TWOFOLD)
+        max(
+            patterned,
+            grid,
+            _dash(seen),
+            speck,
+            redrawn,
+            seen.additions * seen.thin / limit.ADDED,
+            seen.twofold / limit.TWOFOLD,
+        )
     )
 
 

@@ -33,11 +33,6 @@ def by_merit(hypotheses: Records) -> Records:
     return hypotheses.take((-merits).argsort(kind="stable")[: np.count_nonzero(merits)])
 
 
-def _sureness(hits: Records) -> NDArray[np.float64]:
-    """The scores, but 0 for one that is much stretched: it may be another template, whose rival it is not known as."""
-    return np.asarray(hits["score"] * (2 * np.abs(hits["shear"]) < limit.RIVAL_STRETCH / 2 * np.abs(hits["turn"])))
-
-
 class Search:
     """The templates of an index, sought among the edges of one picture.
 
@@ -105,7 +100,7 @@ class Search:
             for screened in self._screened((row,)):
                 for found in self._batches(screened):
                     if found["merit"][0] > self._least:
-                        self._least, self._best_score = float(found["merit"][0]), _sureness(found[:1])[0]
+                        self._least, self._best_score = float(found["merit"][0]), self._sureness(found[:1])[0]
                     if self._best_score >= limit.SURE and self._least > limit.NEARLY_ALL * outline:
                         return self.candidates
                 if self._best_score >= limit.SURE and self._least > limit.MOST_OF * outline:
@@ -182,10 +177,18 @@ class Search:
         self._found.append(by_merit(self.judge(voted[voted["surprise"] > limit.SAME_SURFACE])))
         return self._found[-1]
 
+    def _sureness(self, hits: Records) -> NDArray[np.float64]:
+        """The scores, but 0 for a hit that may well be another template, whose rival it is not known as: one that is
+        much stretched, or a shank that is not all there.
+        """
+        is_stretched = 4 * np.abs(hits["shear"]) > limit.RIVAL_STRETCH * np.abs(hits["turn"])
+        is_shank = self.tables.templates["outline"][hits["template"]] < limit.SHANK
+        return np.asarray(hits["score"] * ~(is_stretched | (is_shank & (hits["coverage"] < limit.WELL))))
+
     def _claim(self, found: Records) -> None:
         templates = self.tables.templates  # a part's rivals are not known beforehand, so it must let them be found
         claims = (templates["exact"] | templates["patch"])[found["template"]]
-        if len(sure := found.compress(claims & (_sureness(found) >= limit.SURE))):
+        if len(sure := found.compress(claims & (self._sureness(found) >= limit.SURE))):
             self._has_claims = True
             claim(self.tables, self.pyramid, sure, self._claims)
 

@@ -13,7 +13,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import bare, inlined, kernel
+from shaperecall.compiled import bare, helper, inlined, kernel
 from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import Pyramid
 from shaperecall.geometry.plane import length, scaled, unit
@@ -68,13 +68,9 @@ def _compare(tile: Record, seen: NDArray[np.float32]) -> tuple[float, float, flo
 
 
 @bare
-def _step(
-    tables: Tables, pyramid: Pyramid, hypothesis: Record, level: Record, most: int, unknowns: int, room: Workspace
-) -> float:
+def _step(hypothesis: Record, tiles: Records, pyramid: Pyramid, level: Record, unknowns: int, room: Workspace) -> float:
     """Measure a pose's agreement and surprise, and take one Gauss-Newton step. Gives the log-likelihood before it."""
     radius, seen = length(hypothesis.turn), room.tones
-    own = level_for(tables.templates[hypothesis.template], radius, level.step)
-    tiles = tables.tiles[tables.tile_ends[own] : tables.tile_ends[own + 1]][:most]
     found, agreeing, faithful, surprise, likelihood = 0, 0.0, 0.0, 0.0, 0.0
     for tile in tiles:
         centre = placed(hypothesis, tile.place)
@@ -104,17 +100,24 @@ def _step(
 
 @inlined
 def _converge(
-    tables: Tables, pyramid: Pyramid, hypothesis: Record, level: Record, most: int, unknowns: int, room: Workspace
+    hypothesis: Record, tiles: Records, pyramid: Pyramid, level: Record, unknowns: int, room: Workspace
 ) -> float:
     """Take steps until a pose stands still, and give its log-likelihood."""
     likelihood = 0.0
     for _ in range(limit.MOST_STEPS):
         centre, turn, shear = hypothesis.centre, hypothesis.turn, hypothesis.shear
-        likelihood = _step(tables, pyramid, hypothesis, level, most, unknowns, room)
+        likelihood = _step(hypothesis, tiles, pyramid, level, unknowns, room)
         moved = length(hypothesis.centre - centre) + length(hypothesis.turn - turn) + length(hypothesis.shear - shear)
         if moved < limit.STILL * level.step:
             break
     return likelihood
+
+
+@helper
+def _tiles(tables: Tables, hypothesis: Record, level: Record, most: int) -> Records:
+    """The first few of the tiles that are as smooth as a level, at a pose's size."""
+    own = level_for(tables.templates[hypothesis.template], length(hypothesis.turn), level.step)
+    return tables.tiles[tables.tile_ends[own] : tables.tile_ends[own + 1]][:most]
 
 
 @inlined
@@ -144,7 +147,14 @@ def align(tables: Tables, pyramid: Pyramid, freedom: Freedom, hypotheses: Record
             if unknowns > RIGID and trial.surprise < limit.SAME_SURFACE / 8:
                 break
             level = pyramid.levels[min(finest + index, len(pyramid.levels) - 1)]
-            _step(tables, pyramid, trial, level, limit.JUDGED_TILES, unknowns if freedom.stretch else RIGID, room)
+            _step(
+                trial,
+                _tiles(tables, trial, level, limit.JUDGED_TILES),
+                pyramid,
+                level,
+                unknowns if freedom.stretch else RIGID,
+                room,
+            )
             hypotheses[n].fidelity = trial.fidelity
             if trial.agreement < needed * limit.LEAST_AGREEMENT or not _is_free(trial, tables, freedom):
                 break
@@ -165,11 +175,11 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         unknowns, freely = freedom.unknowns if freedom.stretch and (is_same or hit.shear != 0) else RIGID, 0.0
         for index in range(coarsest, finest - 1, -1):
             level = pyramid.levels[index]
-            most = MOST_TILES if index == finest and is_same else limit.JUDGED_TILES
-            freely = _converge(tables, pyramid, loose, level, most, unknowns, room)
+            tiles = _tiles(tables, hit, level, MOST_TILES if index == finest and is_same else limit.JUDGED_TILES)
+            freely = _converge(loose, tiles, pyramid, level, unknowns, room)
         trials[1] = loose
         rigid.shear = rigid.tilt = 0
-        rigidly = _converge(tables, pyramid, rigid, level, most, RIGID, room)
+        rigidly = _converge(rigid, tiles, pyramid, level, RIGID, room)
         moved = length(loose.shear) + length(loose.tilt) * length(loose.turn)
         is_loose = freely - rigidly > limit.STRETCH_GAIN_TONES and moved > limit.SNUG * level.step
         best = loose if is_loose and _is_free(loose, tables, freedom) else rigid

@@ -168,8 +168,9 @@ FLAWED = 0.5
 # Two boxes of a label show one thing if they have this share of outline in common, and differ in this share of ink
 # and by less than this share of their size.
 IN_COMMON, DIFFERENT, SIZES_DIFFER = 0.45, 0.04, 0.08
-# A confusable template matches this share of its outline on the other's picture, and this share of the other's length.
-ALIKE, COMPARABLE = 0.6, 0.45
+# A confusable template matches this share of its own outline, and of the other's, on the other's picture. It is laid on
+# a hit unless that has this much more coverage than the two have in common.
+ALIKE, BEYOND_ALIKE = 0.45, 0.25
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
 MOST_RIVALS, RIVAL_STRETCH, RIVAL_TURNS = 40, 0.2, 90
 # Pixels: they are laid on a hit where its radius is no more than this, and then go through these stages.
@@ -190,6 +191,8 @@ PARTLY_EXCLUDED = 0.2
 SHARED = 0.4
 # A hit with this score claims its edges at once, which spares later passes that part of the picture.
 SURE = 0.6
+# Radii: an outline that is shorter than this is little but two sides, which fit many things.
+SHANK = 5.2
 # Where one shape is wanted, a sure hit whose merit is this share of all edges ends the search. One of this score and
 # half that share spares it the further passes.
 MOST_OF, LIKELY = 0.2, 0.45
@@ -235,6 +238,4 @@ POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 32768, 24, 512
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The pass that finds a template's look-alikes on its own picture.
-RIVALRY = Pass(
-    False, 3, 0.12, 10, 0.2, np.array([(16, 0.13, 9, 0.5), (32, 0.07, 3, 0.55), (48, 0.035, 0.2, 0.5)]), swept=True
-)
+RIVALRY = Pass(False, 3, 0.12, 10, 0.2, BRISK, swept=True)

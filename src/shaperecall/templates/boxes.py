@@ -145,7 +145,12 @@ def _without_neighbours(cover: NDArray[np.uint8], inside: Mask, stubs: Mask) -> 
     own = np.where(stubs, np.uint8(0), cover)
     depth = np.asarray(cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_C, 3))[1:-1, 1:-1]
     inked = own > INKED
-    to_middle = _reconstructed(own, inked & (depth >= MIDDLE * depth[inked].max(initial=0)) & inside)
+    # In a long box, text at one end is as deep as the symbol is from the sides, so depth counts as a share of each.
+    down, across = (
+        np.minimum(lines.cumsum(), lines[::-1].cumsum()[::-1]) / lines.sum() for lines in (inside.max(1), inside.max(0))
+    )
+    central = np.minimum.outer(down, across)
+    to_middle = _reconstructed(own, inked & (central >= MIDDLE * central[inked].max(initial=0)) & inside)
     foreign = _reconstructed(own, _beyond(inside)) > to_middle
     kept = inked & ~foreign
     kept = _joined(kept, depth > 2) if (depth[kept] > 2).any() else kept  # not the crumbs along the rim
