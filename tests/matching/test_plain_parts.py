@@ -170,3 +170,8 @@ def test_a_piece_of_a_broken_line_is_not_a_small_pin():
         block(50, 3.5).at(-87) | block(70, 3.5).at(-24) | block(150, 3.5).at(89),
     )
     assert memory.find(snapshot(line, np.random.default_rng(0))) == []
+
+
+def test_the_knob_of_a_handle_is_not_a_small_disc():
+    memory, handle = shown({"disc": disc(150)}), disc(40).at(-50) | block(120, 20).at(10)
+    assert memory.recognize(snapshot(handle, np.random.default_rng(0))) is None

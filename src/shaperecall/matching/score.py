@@ -108,6 +108,8 @@ def _doubt(seen: Record) -> float:
     patterned = seen.flaws * (1 - seen.two_tone) * lacking / (limit.PATTERNED * plain)
     grid = max(min(seen.crossings / limit.CROSSED, 1.0), 2 * seen.crossings) * seen.ruled / limit.RULED
     speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
+    attached = min(seen.spill / limit.ATTACHED, 1.0) * min(math.pi * 1.5 / (seen.snug_turning + 1e-9), 1.0)
+    knob = attached * (seen.rescaled / limit.KNOB) ** 2
     redrawn = max(seen.erased, seen.missing, seen.filled / 2.5) * seen.boxed * (not seen.blur) / limit.REDRAWN
     return float(
         max(
@@ -115,6 +117,7 @@ def _doubt(seen: Record) -> float:
             grid,
             _dash(seen),
             speck,
+            knob,
             redrawn,
             seen.additions * seen.thin / limit.ADDED,
             seen.twofold / limit.TWOFOLD,

@@ -145,6 +145,9 @@ LETTERING = 25.0
 CROSSED, RULED = 0.15, 0.28
 # At a size that was not taught, a radius of fewer match distances than this is a speck or a letter.
 SPECK = 11.8
+# A plain shape whose edges run on by this share of its outline, at a size that is off by this logarithm, is a knob on
+# something larger.
+ATTACHED, KNOB = 0.35, 0.9
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
 ADDED, TWOFOLD = 0.25, 0.6
 # Print does not come off: a boxed symbol that lacks this share of its ink is another symbol.
@@ -188,7 +191,7 @@ HANDED, HANDED_SHARE, OTHER_HAND = 12.0, 0.8, 0.45
 # An exclusion that is not whole keeps this share of its score.
 PARTLY_EXCLUDED = 0.2
 # A hit that shares more of its edges than this with a better one is the same thing.
-SHARED = 0.4
+SHARED = 0.36
 # A hit with this score claims its edges at once, which spares later passes that part of the picture.
 SURE = 0.6
 # Radii: an outline that is shorter than this is little but two sides, which fit many things.
