@@ -142,6 +142,7 @@ def test_variation_is_stored_and_stays_with_its_example(tmp_path):
     assert memory.inspect(probe)[0].deviation == pytest.approx(before, rel=0.01)
     for again in (sr.load(tmp_path / "stud.shapes"), pickle.loads(pickle.dumps(memory))):
         assert again.inspect(probe)[0].defects == memory.inspect(probe)[0].defects
+        assert again.inspect(probe)[0].defects == rods().inspect(probe)[0].defects
     assert sr.load(tmp_path / "stud.shapes").learn_variation([threaded(20)]).variations_[0].count == 20
     assert memory.fit([threaded(0)], ["rod"]).variations_ == {}
 
