@@ -52,6 +52,12 @@ def sides_of(box: Sequence[float]) -> NDArray[np.float64]:
     return np.asarray(corners[:, None] + _ALONG_A_SIDE * (np.roll(corners, -1, 0) - corners)[:, None]).reshape(-1, 2)
 
 
+def bounds_of(points: NDArray[np.float64]) -> tuple[float, float, float, float]:
+    """The smallest upright box (x0, y0, x1, y1) that holds some points."""
+    (x0, y0), (x1, y1) = points.min(0).tolist(), points.max(0).tolist()
+    return x0, y0, x1, y1
+
+
 def window_about(points: NDArray[np.float64], size: tuple[int, ...]) -> Window:
     """The whole pixels about some points, within a picture of this height and width."""
     x0, y0 = np.clip(np.floor(points.min(0)), 0, (size[1] - 1, size[0] - 1)).astype(int).tolist()

@@ -20,6 +20,10 @@ class Criteria:
         Smaller defects and foreign objects are let be.
     allow_foreign : bool
         Whether objects that lie apart from every part are let be.
+    mirror : bool
+        Whether a part may lie face down.
+    angle_range : (float, float) or None
+        The angles at which it may lie, in degrees.
     scale_range : (float, float) or None
         The sizes that pass, relative to the taught one. None passes only that.
     perspective : bool
@@ -35,6 +39,8 @@ class Criteria:
     tolerance: float | None = None
     min_defect_area: float = 0.0
     allow_foreign: bool = False
+    mirror: bool = False
+    angle_range: tuple[float, float] | None = None
     scale_range: tuple[float, float] | None = None
     perspective: bool = False
     pixel_size: float | None = None

@@ -18,6 +18,7 @@ from shaperecall.inspection.scene import Scene
 from shaperecall.inspection.shading import ShadingComparison
 from shaperecall.inspection.silhouettes import SilhouetteComparison
 from shaperecall.inspection.stencil import Stencil
+from shaperecall.inspection.turns import Turns
 from shaperecall.inspection.variation import Departure, GoodPart
 from shaperecall.inspection.varied import Alignment, VariationComparison
 from shaperecall.inspection.view import Placed, View
@@ -47,6 +48,7 @@ class Inspector:
         self._references: dict[int, Reference] = {}
         self._gauges: dict[int, Gauge] = {}
         self._stencils: dict[int, Stencil] = {}
+        self._turns: dict[int, Turns] = {}
 
     def reference(self, example: int) -> Reference:
         """The golden picture of an example."""
@@ -65,6 +67,12 @@ class Inspector:
         if example not in self._stencils:
             self._stencils[example] = Stencil(self.reference(example))
         return self._stencils[example]
+
+    def at_best_turn(self, scene: Scene, match: Match, criteria: Criteria) -> Match:
+        """A match; or if its shape is nearly symmetric, that turn of it which fits the part best."""
+        if match.example not in self._turns:
+            self._turns[match.example] = Turns(self.reference(match.example), match.pose.origin)
+        return self._turns[match.example].best(scene.pixels, match, criteria)
 
     def verdict(self, scene: Scene, matches: Sequence[Match], criteria: Criteria, expect: int | None) -> Verdict:
         """Pass or fail for a picture, given all that was found in it."""
@@ -92,6 +100,7 @@ class Inspector:
 
         ``find`` gives the hits in a window. It is asked only if there is extra material, which may be a neighbour's.
         """
+        match = self.at_best_turn(scene, match, criteria)
         placed = self._placed(match)
         repair, comparison, _ = self._inspect(scene, match, View(scene.pixels, placed, (), scene.visible), criteria)
         if not any(defect.kind == "extra" for defect in repair.defects):

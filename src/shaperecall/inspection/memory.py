@@ -185,7 +185,7 @@ class InspectingMemory(Specification):
     def _near_miss(self, scene: Scene, polarity: Polarity) -> list[Match]:
         """The best near miss, if it is of a photograph: a good copy of one may look quite unlike it."""
         best = scene.in_region(self._query(scene, polarity).found(near_misses=True))[:1]
-        return [match for match in best if self.examples_[match.example].kind != "silhouette"]
+        return self._at_best_turns(scene, [each for each in best if self.examples_[each.example].kind != "silhouette"])
 
     def _hits(self, scene: Scene, polarity: Polarity) -> list[Match]:
         """The hits, and then those of a size outside the range, which are to fail by name and not to vanish."""
@@ -193,7 +193,11 @@ class InspectingMemory(Specification):
         if self.scale_range is not None:
             others = self._query(scene, polarity, any_size=True).found()
             hits += [other for other in others if not any(_coincide(other, hit) for hit in hits)]
-        return [hit for hit in scene.in_region(hits) if not self._is_speck(hit)]
+        return self._at_best_turns(scene, [hit for hit in scene.in_region(hits) if not self._is_speck(hit)])
+
+    def _at_best_turns(self, scene: Scene, matches: list[Match]) -> list[Match]:
+        criteria = self._criteria()
+        return [self._inspector.at_best_turn(scene, match, criteria) for match in matches]
 
     def _is_speck(self, hit: Match) -> bool:
         """Whether a hit is so small and so rough that it is not the part. If it is anything, it is foreign."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from shaperecall.geometry.calibration import Calibration
 from shaperecall.geometry.homography import inverse, mapped, shift
 from shaperecall.geometry.pose import Pose
-from shaperecall.geometry.regions import Window, if_warping, rectified_outline, sides_of, window_about
+from shaperecall.geometry.regions import Window, bounds_of, if_warping, rectified_outline, sides_of, window_about
 from shaperecall.pictures.raster import Floats, Mask
 from shaperecall.results import Box, Defect, Match, Patch, Point
 
@@ -69,7 +69,7 @@ class Scene:
 
     def box(self, box: Box) -> Box:
         """The box in the camera's pixels about one in the rectified picture."""
-        return box if self._warp is None else _bounds(self.to_camera(sides_of(box)))
+        return box if self._warp is None else bounds_of(self.to_camera(sides_of(box)))
 
     def area(self, pixels: float) -> str:
         """An area of the rectified picture, in words."""
@@ -89,11 +89,11 @@ class Scene:
             return match
         # No homography holds a lens's distortion: this one is exact at the centroid, and fitted about it.
         origin = np.array(match.pose.origin)
-        taught = np.vstack([origin, sides_of(_bounds(hull))])
+        taught = np.vstack([origin, sides_of(bounds_of(hull))])
         seen = self.to_camera(mapped(homography, taught))
         fitted = np.asarray(cv2.findHomography(taught, seen)[0], np.float64)
         pose = Pose.from_homography(shift(*seen[0] - mapped(fitted, origin)) @ fitted, match.pose.origin)
-        return replace(match, pose=pose, box=_bounds(self.to_camera(mapped(homography, hull))))
+        return replace(match, pose=pose, box=bounds_of(self.to_camera(mapped(homography, hull))))
 
     def as_found(self, match: Match) -> Match:
         """A match that `match` gave, with its pose in the rectified picture again."""
@@ -148,10 +148,6 @@ class Scene:
     def _to_mm(self) -> Floats:
         assert self.calibration is not None
         return np.vstack([self.calibration.matrix, (0, 0, 1)])
-
-
-def _bounds(points: Floats) -> Box:
-    return (*_point(points.min(0)), *_point(points.max(0)))
 
 
 def _point(point: Floats) -> Point:

@@ -24,6 +24,8 @@ from shaperecall.templates.example import Example
 class Specification(Classifier):
     """The taught parts with their good parts, limits and grips. The settings are described in `ShapeMemory`."""
 
+    mirror: bool
+    angle_range: tuple[float, float] | None
     scale_range: tuple[float, float] | None
     tolerance: float | None
     perspective: bool
@@ -168,6 +170,8 @@ class Specification(Classifier):
             tolerance=self.tolerance,
             min_defect_area=self.min_defect_area / (self._pixel_size or 1) ** 2,
             allow_foreign=bool(self.allow_foreign),
+            mirror=bool(self.mirror),
+            angle_range=self.angle_range,
             scale_range=self.scale_range,
             perspective=bool(self.perspective),
             pixel_size=self._pixel_size,

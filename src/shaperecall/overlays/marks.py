@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from shaperecall.geometry.regions import bounds_of
 from shaperecall.overlays.canvas import Colour
 from shaperecall.overlays.colours import OUTLINE, label_colours
 from shaperecall.results import Box, Defect, Match, Reason, Repair
@@ -135,9 +136,7 @@ def _match_of(result: Result) -> Match | None:
 
 def box_around(lines: Lines) -> Box:
     """The smallest upright box that holds some lines."""
-    points = np.concatenate(lines) if lines else np.zeros((1, 2))
-    (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
-    return x0, y0, x1, y1
+    return bounds_of(np.concatenate(lines) if lines else np.zeros((1, 2)))
 
 
 def _faults(repair: Repair) -> list[Fault]:
