@@ -6,13 +6,13 @@ from shaperecall.inspection.comparison import Comparison, Differences
 from shaperecall.pictures.raster import (
     Levels,
     Mask,
+    border_of,
     box_of,
     clusters,
     components,
     distance_from,
     filled,
     grown,
-    rim,
     touching,
 )
 from shaperecall.results import Defect, DefectKind, Patch
@@ -51,7 +51,7 @@ def _foreign(comparison: Comparison, differences: Differences) -> Mask:
     pieces = components(own | differences.extra | (differences.heat > 1))
     apart = (pieces > 0) & ~touching(pieces, own)
     if not comparison.criteria.allow_foreign:
-        beyond = ~view.frame(comparison.homography) | rim(view.shape)
+        beyond = ~view.frame(comparison.homography) | border_of(view.shape)
         if view.others.any():
             beyond |= distance_from(view.others) < distance_from(own)
         apart &= touching(pieces, beyond)

@@ -16,7 +16,7 @@ from shaperecall.geometry.homography import inverse, jacobian, mapped
 from shaperecall.inspection.comparison import Comparison
 from shaperecall.inspection.outline import Outline
 from shaperecall.inspection.reference import Reference
-from shaperecall.pictures.raster import Floats, Levels, Mask, components, disc, grown, rim, spots, touching
+from shaperecall.pictures.raster import Floats, Levels, Mask, border_of, components, disc, grown, spots, touching
 from shaperecall.results import Dimensions, Hole, Point
 
 _CONTACT = 0.75  # pixels: outline this close to a side of the part's rectangle is what a caliper's jaw would touch
@@ -127,7 +127,7 @@ def _reading_order(places: Floats) -> NDArray[np.intp]:
 def _enclosed(body: Mask) -> NDArray[np.int32]:
     """The number of the hole that each pixel lies in; 0 on the body and outside it."""
     gaps = np.asarray(cv2.connectedComponents((~body).view(np.uint8), connectivity=4)[1], np.int32)
-    return np.where(touching(gaps, rim(gaps.shape)), 0, gaps)
+    return np.where(touching(gaps, border_of(gaps.shape)), 0, gaps)
 
 
 def _moments(holes: NDArray[np.int32], cover: Levels, body: Mask) -> tuple[Floats, Floats]:

@@ -60,7 +60,7 @@ def foreign_objects(
     if not open_ground.any():
         return []
     picture, beside = levels(pixels), beside if beside.any() else open_ground
-    contrast = contrast or max(float(np.linalg.norm(np.ptp(picture, axis=(0, 1)))), _LEAST_RANGE)
+    contrast = contrast or max(float(np.linalg.norm(picture.max(0).max(0) - picture.min(0).min(0))), _LEAST_RANGE)
     least = FAINTEST * contrast
     picture = blurred(picture, needed_blur(picture, (open_ground,), least))
     tone = np.median(picture[spots(beside, SAMPLES)], axis=0)

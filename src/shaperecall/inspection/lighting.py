@@ -17,6 +17,7 @@ from shaperecall.pictures.raster import (
     Levels,
     Mask,
     blurred,
+    mixed,
     shrunk_square,
     spots,
 )
@@ -69,13 +70,14 @@ def cover_of(picture: Levels, ink: Mask, ground: Mask, beside: Mask) -> tuple[Le
         return np.zeros(ink.shape, np.float32), 0.0
     apart = picture - ground_field(picture, ground, tone, contrast)
     colour = apart[at].mean(0)
-    along = np.einsum("ijk,k->ij", apart, colour / max(np.linalg.norm(colour), 1e-9))
+    along = mixed(apart, colour / max(np.linalg.norm(colour), 1e-9))
     present = along[at] >= np.quantile(along[at], 0.9) / 2
     contrast = float(np.median(along[at][present])) if present.any() else 0.0
     if contrast <= NO_CONTRAST:
         return np.zeros(ink.shape, np.float32), 0.0
     weights = trimmed_fit(smooth_terms(*at, ink.shape), along[at][:, None], contrast * np.eye(6, 1), contrast / 4)
-    return along / np.clip(surface(weights, ink.shape)[..., 0], contrast / 2, 2 * contrast), contrast
+    along /= surface(weights, ink.shape)[..., 0].clip(contrast / 2, 2 * contrast)
+    return along, contrast
 
 
 def worst_noise(picture: Levels, plain: Mask) -> float:

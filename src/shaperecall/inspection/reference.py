@@ -9,7 +9,7 @@ from shaperecall.inspection.axes import axes_of
 from shaperecall.inspection.lighting import LEAST_BLUR, cover_of, needed_blur, tone_range
 from shaperecall.inspection.outline import Outline
 from shaperecall.pictures.ground import NO_CONTRAST, SAMPLES, without_shadow
-from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, grown, levels, rim, shrunk, spots
+from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, border_of, grown, levels, shrunk, spots
 from shaperecall.templates.example import Example
 
 # The least difference that is a flaw, as a share of the part's contrast with its ground.
@@ -82,7 +82,7 @@ class Reference:
     @cached_property
     def reaches_frame(self) -> bool:
         """Whether the part touches the border of its picture, and so may run on beyond it."""
-        return bool((self.region & rim(self.region.shape)).any())
+        return bool((self.region & border_of(self.region.shape)).any())
 
     @cached_property
     def untrusted(self) -> Levels | None:

@@ -35,7 +35,8 @@ class ShadingComparison(Comparison):
         if (better := alignment.refine(next(grey), next(grey), self._near & ~view.theirs)) is not None:
             self.fitted = better @ self.fitted
         self.homography = self.unstretched(self.fitted)
-        self._draw(self.homography)
+        if self.homography is not view.homography:
+            self._draw(self.homography)
         blur = needed_blur(self.seen - self.expected, (self.valid & ~view.theirs,), FAINTEST * self.contrast)
         if blur > self.blur:
             self.seen, self.expected = blurred(self.seen, blur), blurred(self.expected, blur)
@@ -74,11 +75,13 @@ class ShadingComparison(Comparison):
             return
         # All channels share one gain, and the ground shares it too: a freer fit would explain away a wrong colour,
         # or print that is missing.
-        smooth, taught = smooth_terms(*at, view.shape), taught - taught[at].mean(0)
-        gains = np.repeat(smooth[:, :3], channels, axis=0) * taught[at].reshape(-1, 1)
+        smooth, mean = smooth_terms(*at, view.shape), taught[at].mean(0)
+        gains = np.repeat(smooth[:, :3], channels, axis=0) * (taught[at] - mean).reshape(-1, 1)
         terms = np.column_stack([gains, softening[at].ravel(), np.kron(smooth, np.eye(channels))])
         weights = robust_fit(terms, self.seen[at].ravel())
-        gain = surface(np.r_[weights[:3], 0, 0, 0][:, None], view.shape)
-        light = surface(weights[4:].reshape(6, channels), view.shape)
-        self.expected = light + gain * taught + np.float32(weights[3]) * softening
+        gain_weights = np.outer([*weights[:3], 0, 0, 0], np.ones(channels))
+        gain = surface(gain_weights, view.shape)
+        self.expected = surface(weights[4:].reshape(6, channels) - gain_weights * mean, view.shape)
+        self.expected += gain * taught
+        self.expected += np.float32(weights[3]) * softening
         self._gain = abs(float(np.median(gain[at])))

@@ -26,7 +26,7 @@ def _speckle(cover: Cover, strength: float, rng: Generator) -> Cover:
 
 def _blotches(cover: Cover, strength: float, rng: Generator) -> Cover:
     """That share of the picture lies under small patches, half of them ink and half ground."""
-    field = _smooth_noise(cover.shape, _radius(cover) / 12, rng)
+    field = smooth_noise(cover.shape, _radius(cover) / 12, rng)
     low, high = np.quantile(field, [strength / 2, 1 - strength / 2])
     return np.where(field < low, 0, np.where(field > high, 1, cover))
 
@@ -84,7 +84,7 @@ def _thinned(cover: Cover, strength: float, rng: Generator) -> Cover:
 
 def _ragged(cover: Cover, strength: float, rng: Generator) -> Cover:
     """Edges wander in and out, typically as far as they move when swollen."""
-    return _edges_moved(cover, strength * np.clip(_smooth_noise(cover.shape, _radius(cover) / 12, rng), -2, 2))
+    return _edges_moved(cover, strength * np.clip(smooth_noise(cover.shape, _radius(cover) / 12, rng), -2, 2))
 
 
 DAMAGE: dict[str, Callable[[Cover, float, Generator], Cover]] = {
@@ -119,7 +119,7 @@ def _radius(cover: Cover) -> float:
     return max(1.0, float(np.sqrt(2 * np.argwhere(_body(cover)).var(axis=0).sum())))
 
 
-def _smooth_noise(shape: tuple[int, ...], grain: float, rng: Generator) -> Cover:
+def smooth_noise(shape: tuple[int, ...], grain: float, rng: Generator) -> Cover:
     """A field of about unit variance that changes over ``grain`` pixels."""
     coarse = rng.standard_normal([2 + int(side / max(grain, 1)) for side in shape], np.float32)
     return np.asarray(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC), np.float32)

@@ -12,6 +12,7 @@ from shaperecall.pictures.raster import (
     envelope,
     grey_of,
     grown,
+    mixed,
     shrunk,
     spots,
     touching,
@@ -37,8 +38,9 @@ def surface(weights: Floats, shape: tuple[int, ...]) -> Levels:
     """The quadratic surface with these weights, of shape (6, channels), over a whole picture."""
     y, x = (2 * np.arange(side, dtype=np.float32)[:, None] / side - 1 for side in shape[:2])
     one, by_x, by_y, by_xx, by_xy, by_yy = weights.astype(np.float32)
-    along, down = one + by_x * x + by_xx * x * x, by_y * y + by_yy * y * y
-    rows = along.ravel() + y * (by_xy * x).ravel() + np.tile(down, len(x))  # NumPy is slow along a short last axis
+    # Each row is a quadratic in y, whose coefficients vary along it.
+    coefficients = np.array([one + by_x * x + by_xx * x * x, by_y + by_xy * x, by_yy + 0 * x]).reshape(3, -1)
+    rows = np.hstack([np.ones_like(y), y, y * y]) @ coefficients
     return np.asarray(rows.reshape(len(y), len(x), -1), np.float32)
 
 
@@ -92,7 +94,7 @@ def shaded_cover(picture: Levels, region: Mask, ground: Mask, is_even: bool = Fa
 
 def magnitude(colours: Levels) -> Levels:
     """The length of each pixel's colour vector."""
-    return np.asarray(np.sqrt(grey_of(colours * colours) * np.float32(colours.shape[2])), np.float32)
+    return np.asarray(np.sqrt(mixed(colours * colours, np.ones(colours.shape[2]))), np.float32)
 
 
 def without_shadow(picture: Levels, rough: Mask) -> Levels:

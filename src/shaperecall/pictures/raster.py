@@ -18,13 +18,18 @@ MAD_TO_SIGMA = 1.4826
 def levels(pixels: NDArray[Any]) -> Levels:
     """A picture as floats from 0 to 1, of shape (height, width, channels)."""
     full = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
-    return np.atleast_3d(pixels).astype(np.float32) / np.float32(full)
+    return np.asarray(np.divide(np.atleast_3d(pixels), full, dtype=np.float32))
+
+
+def mixed(picture: Levels, weights: NDArray[np.floating]) -> Levels:
+    """The weighted sum of a picture's channels. NumPy takes twenty times as long along so short an axis."""
+    return np.asarray(cv2.transform(picture, weights[None]), np.float32).reshape(picture.shape[:2])
 
 
 def grey_of(picture: Levels) -> Levels:
-    """The mean of a picture's channels, at a twentieth of the cost of NumPy's."""
+    """The mean of a picture's channels."""
     channels = picture.shape[2]
-    return picture[..., 0] if channels == 1 else picture @ np.full(channels, 1 / channels, np.float32)
+    return picture[..., 0] if channels == 1 else mixed(picture, np.full(channels, 1 / channels))
 
 
 def blurred(picture: Levels, sigma: float) -> Levels:
@@ -107,7 +112,7 @@ def touching(pieces: NDArray[np.int32], seeds: Mask) -> Mask:
     held = np.zeros(pieces.max() + 1, bool)
     held[pieces[seeds]] = True
     held[0] = False
-    return held[pieces]
+    return held.take(pieces)
 
 
 def filled(mask: Mask) -> Mask:
@@ -118,7 +123,7 @@ def filled(mask: Mask) -> Mask:
     return solid.view(bool)
 
 
-def rim(shape: tuple[int, ...]) -> Mask:
+def border_of(shape: tuple[int, ...]) -> Mask:
     """The outermost pixels of a picture."""
     mask = np.ones(shape[:2], bool)
     mask[1:-1, 1:-1] = False

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from shaperecall.pictures.damage import Cover, rim
+from shaperecall.pictures.damage import Cover, rim, smooth_noise
 
 Colours = NDArray[np.float32]
 
@@ -15,12 +15,6 @@ CONTRAST, CLEAR, TRIES = 30, 0.8, 30
 
 def _colour(rng: Generator) -> Colours:
     return np.clip(rng.uniform(10, 245) + rng.normal(0, 22, 3), 0, 255).astype(np.float32)
-
-
-def _grain(size: tuple[int, ...], grain: float, rng: Generator) -> Cover:
-    """Smooth noise of a deviation near 1, with features of about this many pixels."""
-    coarse = rng.standard_normal([2 + int(side / grain) for side in size[:2]], np.float32)
-    return np.asarray(cv2.resize(coarse, (size[1], size[0]), interpolation=cv2.INTER_CUBIC), np.float32)
 
 
 def busy_ground(size: tuple[int, int], contrast: float, rng: Generator) -> Colours:
@@ -37,7 +31,9 @@ def busy_ground(size: tuple[int, int], contrast: float, rng: Generator) -> Colou
         corners = np.column_stack([leaf.real, leaf.imag]) + rng.uniform(0, size[::-1])
         colour = base + rng.uniform(0.2, 1) * (_colour(rng) - base)
         cv2.fillPoly(leaves, [np.rint(16 * corners).astype(np.int32)], colour.tolist(), cv2.LINE_AA, 4)
-    texture = sum(_grain(size, grain, rng) * np.clip(_grain(size, 120, rng), 0, 1) for grain in (2.5, 5, 12, 30))
+    texture = sum(
+        smooth_noise(size, grain, rng) * np.clip(smooth_noise(size, 120, rng), 0, 1) for grain in (2.5, 5, 12, 30)
+    )
     return np.asarray(base + contrast * (leaves - base + 20 * np.atleast_3d(texture)), np.float32)
 
 

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from shaperecall.edges.noise import as_bytes
 from shaperecall.errors import PictureError
+from shaperecall.pictures.raster import border_of, components, touching
 from shaperecall.pictures.tones import Polarity
-from shaperecall.templates.figure import SQUARE, Figure, Mask, border_of, figure_of, tone_of
+from shaperecall.templates.figure import SQUARE, Figure, Mask, figure_of, tone_of
 
 Box = tuple[int, int, int, int]
 
@@ -118,8 +119,7 @@ def _beyond(inside: Mask) -> Mask:
 
 def _joined(mask: Mask, seeds: Mask) -> Mask:
     """The pieces of a mask that touch some seeds."""
-    pieces = cv2.connectedComponents(mask.view(np.uint8))[1]
-    return np.isin(pieces, pieces[mask & seeds])
+    return touching(components(mask), seeds)
 
 
 def _free_stretches(cover: NDArray[np.uint8], lines: Mask) -> Mask:

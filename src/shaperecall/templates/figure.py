@@ -13,7 +13,7 @@ from shaperecall.errors import PictureError
 from shaperecall.pictures.filters import blurred
 from shaperecall.pictures.foreground import ink as cover_of
 from shaperecall.pictures.ground import without_shadow
-from shaperecall.pictures.raster import levels
+from shaperecall.pictures.raster import border_of, levels
 from shaperecall.pictures.tones import Polarity, tones
 
 Kind = Literal["silhouette", "part", "patch"]
@@ -41,13 +41,6 @@ class Figure(NamedTuple):
     tone: int
     leads: Mask | None = None
     hidden: Mask | None = None
-
-
-def border_of(size: tuple[int, ...]) -> Mask:
-    """The outermost pixels of a picture of this height and width."""
-    border = np.ones(size[:2], bool)
-    border[1:-1, 1:-1] = False
-    return border
 
 
 def figure_of(pixels: NDArray[Any], polarity: Polarity) -> Figure:
