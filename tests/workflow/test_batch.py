@@ -41,14 +41,15 @@ def test_files_folders_globs_and_pages_come_in_order(memory, photo):
     ]
 
 
-def test_an_animation_is_opened_once_a_thread_and_not_once_a_frame(memory, photo, decoded):
+@pytest.mark.parametrize("name", ["a.gif", "a.tif", "a.pdf"])
+def test_a_file_is_opened_once_a_thread_and_not_once_a_page(memory, photo, decoded, name):
     labels = ["key", "bracket", "wingnut"] * 4
     first, *rest = (photo(None, label) for label in labels)
-    first.save("a.gif", save_all=True, append_images=rest)
-    assert [label for _, label in named(batch.run("recognize", memory, ["a.gif"] * 2, jobs=1))] == labels * 2
-    assert decoded == ["a.gif"] * 2
+    first.save(name, save_all=True, append_images=rest)
+    assert [label for _, label in named(batch.run("recognize", memory, [name] * 2, jobs=1))] == labels * 2
+    assert decoded == [name] * 2
     decoded.clear()
-    assert [label for _, label in named(batch.run("recognize", memory, "a.gif", jobs=2))] == labels
+    assert [label for _, label in named(batch.run("recognize", memory, name, jobs=2))] == labels
     assert len(decoded) <= 2
 
 

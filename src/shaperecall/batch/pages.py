@@ -14,12 +14,14 @@ from shaperecall.batch.answers import Page
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.pictures.frame import PageFrame
 from shaperecall.pictures.read import Pages, open_pages
+from shaperecall.pictures.resolution import MM_PER_INCH
 from shaperecall.text import counted
 
 PageNumbers: TypeAlias = str | int | Iterable[int] | None
 Unit: TypeAlias = Literal["px", "pt", "mm", "in"]
 
-_MILLIMETRES = {"pt": 25.4 / 72, "mm": 1.0, "in": 25.4}
+_MILLIMETRES = {"pt": MM_PER_INCH / 72, "mm": 1.0, "in": MM_PER_INCH}
+_KEPT_BYTES = 1 << 25  # an open file may hold a copy of its last page; beside a larger page, opening it is quick
 _SPAN = re.compile(r"\s*(\d{1,9})\s*(?:([-\N{EN DASH}])\s*(\d{1,9})?\s*)?")
 
 
@@ -63,7 +65,7 @@ class PageRange:
 
 
 class PageReader(threading.local):
-    """Reads pages. Each thread keeps an animation open between its frames, as each is drawn over the one before."""
+    """Reads pages. Each thread keeps a file open until its next page, as opening it takes time for every page in it."""
 
     def __init__(self) -> None:
         self._stack = ExitStack()
@@ -83,7 +85,7 @@ class PageReader(threading.local):
             file = self._stack.enter_context(open_pages(path))
         try:
             pixels, frame = file.read(page.page - 1, dpi), file.frame(page.page - 1, dpi)
-            if file.sequential and page.page < page.pages:
+            if (file.sequential or pixels.nbytes <= _KEPT_BYTES) and page.page < len(file):
                 self._open = path, page.page, file
         finally:
             if self._open is None:

@@ -22,6 +22,7 @@ from shaperecall.pictures.resolution import sheet_dpi
 
 _POINTS_PER_INCH = 72
 _TAIL_BYTES = 4096  # a whole PDF has its end mark among its last bytes
+_KEPT_BYTES = 1 << 20  # a document keeps the data of every page that was loaded; past about this, it is opened anew
 _SLACK = 0.05  # of a pixel: sizes round up, but not for an error in the last digit of a page's size
 _INSET = 0.005  # of a pixel: PDFium stretches a scan over every pixel that it touches, if only by a rounding error
 _SCAN_SHARE = 0.5  # of a page that its pictures cover, if it is a scan
@@ -40,7 +41,9 @@ class PdfFile(PagedFile):
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+        self._frames: dict[tuple[int, float | None], PageFrame] = {}  # loading a page again would parse it again
+        self._bytes, self._loaded = os.fstat(file.fileno()).st_size, 0
+        file.seek(max(0, self._bytes - _TAIL_BYTES))
         if b"%%EOF" not in file.read():  # PDFium would draw what is missing as blank paper
             raise PictureError(_DAMAGED)
         with _calling_pdfium():
@@ -56,22 +59,26 @@ class PdfFile(PagedFile):
             self._document.close()
 
     def frame(self, n: int, dpi: float | None) -> PageFrame:
-        with self._page(n) as page:
-            return _frame(page, self._user_unit(n), dpi)
+        if (n, dpi) not in self._frames:
+            with self._page(n) as page:
+                self._frames[n, dpi] = _frame(page, self._user_unit(n), dpi)
+        return self._frames[n, dpi]
 
     def pixels(self, n: int, dpi: float | None) -> NDArray[Any]:
         with self._page(n) as page:
-            pixels = _render(page, *_frame(page, self._user_unit(n), dpi).size)
-        with _calling_pdfium():  # a document keeps the data of every page that was drawn, until it is closed
-            self._document.close()
-            self._document = pdfium.PdfDocument(self._file)
-        return pixels
+            frame = self._frames[n, dpi] = _frame(page, self._user_unit(n), dpi)
+            return _render(page, *frame.size)
 
     @contextmanager
     def _page(self, n: int) -> Iterator[Any]:
         self.check_page(n)
-        with _calling_pdfium(), closing(self._document[n]) as page:
-            yield page
+        with _calling_pdfium():
+            with closing(self._document[n]) as page:
+                yield page
+            self._loaded += 1
+            if self._bytes * self._loaded / self._count > _KEPT_BYTES:
+                self._document.close()
+                self._document, self._loaded = pdfium.PdfDocument(self._file), 0
 
     def _user_unit(self, n: int) -> float:
         """The page's unit in points. Sheets over 200 inches need a larger one, and PDFium does not tell it."""
