@@ -1,6 +1,7 @@
 """Dimensions, limits, grips and millimetres."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -180,3 +181,18 @@ def test_only_a_symbol_from_paper_sets_the_resolution_of_pages(drawing, tmp_path
     memory.partial_fit([photo(bracket())], ["printed"], pixel_size=0.127).save(tmp_path / "both.shapes")
     assert sr.load(tmp_path / "both.shapes").dpi_ == 200
     assert memory.fit([drawing], ["drawn"]).dpi_ is None
+
+
+FLANGE = minus(round_(70), round_(12), round_(7, 45), round_(5, 40j), round_(5, -30 - 30j))
+
+
+@pytest.mark.parametrize(("shape", "angle"), [(bracket(), 180), (bracket(), 250), (FLANGE, 115)])
+@pytest.mark.parametrize("flip", [1, -1])
+def test_a_later_picture_numbers_the_holes_as_the_first_does(shape, angle, flip):
+    later = photo(shape, angle)[:, ::flip]
+    memory = taught(shape).partial_fit([later], ["bracket"])
+    memory.set_limits("bracket", {"hole1_diameter": 0.3, "hole2_x": 0.3, "hole2_y": 0.3})
+    match = replace(sr.ShapeMemory().fit([later], ["bracket"]).recognize(later), example=1)
+    part = memory.repair(later, match)
+    assert part.dimensions.named() == pytest.approx(memory.nominal("bracket").named(), rel=0.002, abs=0.15)
+    assert part.passed

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from shaperecall.geometry.homography import inverse, jacobian, mapped
 from shaperecall.inspection.comparison import Comparison
+from shaperecall.inspection.layout import Layout
 from shaperecall.inspection.outline import Outline
 from shaperecall.inspection.reference import Reference
 from shaperecall.pictures.raster import Floats, Levels, Mask, border_of, components, disc, grown, spots, touching
@@ -27,21 +28,31 @@ _IN_LINE = 2.0  # pixels: holes this close along the length are numbered as one 
 
 
 class Gauge:
-    """Measures parts against one reference, in the taught picture's pixels."""
+    """Measures parts against one reference, in the taught picture's pixels.
 
-    def __init__(self, reference: Reference) -> None:
-        self.axes, self._taught_scale = reference.axes, reference.scale_in
-        self._directions = np.vstack([self.axes, -self.axes])
-        reach = reference.outline @ self._directions.T
-        self._contacts = (reach >= reach.max(0) - _CONTACT).sum(0)
-        self._sides = self._reach(reference.outline, 1.0)
-        self._area = float(reference.cover.sum(dtype=np.float64))
+    Parameters
+    ----------
+    reference : Reference
+    first : Gauge, optional
+        That of the label's first picture. With as many holes, this one takes its axes and its numbers for them.
+    """
 
+    def __init__(self, reference: Reference, first: "Gauge | None" = None) -> None:
+        self._taught_scale, self._area = reference.scale_in, float(reference.cover.sum(dtype=np.float64))
         gaps = _enclosed(reference.region)
         areas, centres = _moments(gaps, reference.cover, reference.region)
         smallest = max(_SMALLEST_HOLE, _LARGEST_GLINT * self._area * (reference.kind == "part"))
         holes = np.flatnonzero(areas >= smallest)
-        holes = holes[_reading_order(centres[holes] @ self.axes.T)]
+        self.axes, holes = reference.axes, holes[_reading_order(centres[holes] @ reference.axes.T)]
+        self._layout: Layout = Layout.of(reference, centres[holes], areas[holes])
+        if first is not None and 0 < len(holes) == len(first._layout.holes):
+            self.axes, order = self._layout.like(first._layout)
+            holes = holes[order]
+
+        self._directions = np.vstack([self.axes, -self.axes])
+        reach = reference.outline @ self._directions.T
+        self._contacts = (reach >= reach.max(0) - _CONTACT).sum(0)
+        self._sides = self._reach(reference.outline, 1.0)
         self._holes = np.column_stack([areas, centres])[holes]
         numbers = np.zeros(len(areas), np.float32)
         numbers[holes] = np.arange(1, len(holes) + 1)

@@ -57,9 +57,10 @@ class Inspector:
         return self._references[example]
 
     def gauge(self, example: int) -> Gauge:
-        """The gauge of an example."""
+        """The gauge of an example, which numbers its holes as the first picture of its label does."""
         if example not in self._gauges:
-            self._gauges[example] = Gauge(self.reference(example))
+            first = [each.label for each in self.examples].index(self.examples[example].label)
+            self._gauges[example] = Gauge(self.reference(example), self.gauge(first) if first < example else None)
         return self._gauges[example]
 
     def stencil(self, example: int) -> Stencil:
