@@ -194,3 +194,18 @@ def test_a_piece_of_a_photograph_has_surface_defects_only():
         pytest.approx((110, 100), abs=3),
     )
     assert memory.nominal("label") is None
+
+
+def ribbed(shape, angle, **camera):
+    z = local((200, 200), 100 + 100j, angle)
+    return exposed(GROUND + (80 + 45 * np.sin(z.real / 6) - GROUND) * np.clip(0.5 - shape(z), 0, 1), angle, **camera)
+
+
+@pytest.mark.parametrize("draw", [photo, ribbed])
+def test_neither_blur_nor_noise_lets_a_chip_pass(draw):
+    memory, chipped = sr.ShapeMemory().fit([draw(bracket(), 0)], ["bracket"]), FLAWS["chip"][0]
+    for camera in ({"blur": 1.8}, {"blur": 2.1}, {"noise": 45}):
+        assert memory.verdict(draw(bracket(), 40, **camera))
+        assert kinds(memory.verdict(draw(chipped, 40, **camera))) == ["defect"]
+    for camera in ({"blur": 2.5}, {"blur": 3}, {"blur": 3.5}, {"noise": 60}):
+        assert not memory.verdict(draw(chipped, 40, **camera))

@@ -18,6 +18,7 @@ TOLERANCE = 1.5
 # A length may be off by this share, though by no less than one edge tolerance and no more than two.
 # A piece of something larger, such as a scanned board, has no length of its own and may be off by twice the share.
 _SIZE_TOLERANCE = 0.01
+_MOST_SMOOTHING = 1.5  # edge tolerances: in a picture that needs more, noise moves edges as far as a flaw does
 _SIZE_PRECISION = 0.25  # pixels: a smaller error in a length cannot be told from none
 
 
@@ -53,6 +54,8 @@ class Comparison:
         That of the part with its ground, in levels from 0 to 1.
     blur : float
         How much more blurred than the taught picture the part is compared, for focus and noise, in pixels.
+    smoothing : float
+        The part of that which the noise calls for.
     runs_on : bool
         Whether the part goes on beyond the taught frame, where nothing is known of it.
     valid : boolean array
@@ -62,7 +65,8 @@ class Comparison:
     """
 
     contrast: float
-    blur = 0.0
+    blur = smoothing = 0.0
+    most_blur = 1.8  # in edge tolerances
     runs_on = False
     valid: Mask
     whole: Mask
@@ -120,6 +124,12 @@ class Comparison:
     def overhang_tolerance(self) -> float:
         """How many may. A part that runs out of the taught frame has no edge of its own there to be seen."""
         return 2 * self.tolerance if self.runs_on else 0.5
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the picture is sharp and quiet enough for a flaw that is just past the tolerance to show."""
+        tolerance = max(TOLERANCE * self.scale, TOLERANCE, self.criteria.tolerance or 0)
+        return self.blur <= self.most_blur * tolerance and self.smoothing <= _MOST_SMOOTHING * tolerance
 
     def size_error(self, linear: Floats, least: float, most: float) -> float:
         """How many pixels a map makes the part longer or shorter, at worst, than at any scale in a range."""

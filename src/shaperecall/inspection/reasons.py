@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shaperecall.inspection.comparison import TOLERANCE, Comparison
+from shaperecall.inspection.comparison import Comparison
 from shaperecall.inspection.scene import Scene
 from shaperecall.inspection.varied import VariationComparison
 from shaperecall.pictures.ground import NO_CONTRAST
@@ -83,7 +83,7 @@ def unseen(comparison: Comparison) -> Iterator[str]:
         yield "partly hidden by another part, or hiding it"
     if comparison.contrast <= NO_CONTRAST:
         yield "it does not stand out from its ground"
-    if comparison.blur > 2 * max(TOLERANCE * comparison.scale, TOLERANCE, comparison.criteria.tolerance or 0):
+    if not comparison.is_clear:
         yield "too noisy or too blurred for its flaws to show"
 
 

@@ -14,21 +14,25 @@ from shaperecall.pictures.ground import NO_CONTRAST, SAMPLES, magnitude, smooth_
 from shaperecall.pictures.raster import Floats, Levels, blurred, envelope, grey_of, grown, shrunk, spots, spread
 
 _HALO = 4.0  # pixels outside a part's region that its edge still shades
+_LEAST_BLUR = 0.7  # pixels: hides the steps that resampling leaves
+_SOFTENING = 1.5  # pixels: some share of this blur is added to the golden picture, to match the focus
+_STRAY_PER_BLUR = 1.0  # pixels for each pixel of blur beyond a sharp camera's
 
 
 class ShadingComparison(Comparison):
     """Each pixel is held to the tones that the golden picture has within the edge tolerance of it, and the reverse."""
 
+    most_blur = 1.25  # tones fade under a blur that an outline still bears
     expected: Levels
     _gain: float
+    _defocus: float
 
     def __init__(self, view: View, criteria: Criteria) -> None:
         super().__init__(view, criteria)
         self.runs_on = self.reference.kind == "patch" or self.reference.reaches_frame
         self._taught, taught_range = self.reference.tones(view.picture.shape[2])
         picture = view.picture if view.picture.shape[2] == self._taught.shape[2] else grey_of(view.picture)[..., None]
-        self.blur = 0.7
-        self.seen = blurred(picture, self.blur)
+        self.seen = blurred(picture, _LEAST_BLUR)
         self._draw(self.fitted)
         self.contrast = max(self._gain * taught_range, NO_CONTRAST)
         grey = (grey_of(tones) / np.float32(self.contrast) for tones in (self.expected, self.seen))
@@ -38,15 +42,18 @@ class ShadingComparison(Comparison):
         if self.homography is not view.homography:
             self._draw(self.homography)
         blur = needed_blur(self.seen - self.expected, (self.valid & ~view.theirs,), FAINTEST * self.contrast)
-        if blur > self.blur:
+        if blur > _LEAST_BLUR:
             self.seen, self.expected = blurred(self.seen, blur), blurred(self.expected, blur)
+        self.smoothing, self.blur = blur, math.hypot(blur, self._defocus)
         self.contrast = max(self._gain * taught_range, NO_CONTRAST)
 
     def differences(self) -> Differences:
         """What differs from the golden picture."""
         excess = np.zeros(self.view.shape, np.float32)
+        # A blurred edge strays some way before its tones differ by enough, and that way is part of the tolerance.
+        reach = max(math.ceil(self.tolerance) - _STRAY_PER_BLUR * max(self.blur - 1, 0), min(self.tolerance, 1))
         for tones, other in ((self.seen, self.expected), (self.expected, self.seen)):
-            low, high = envelope(other, math.ceil(self.tolerance))
+            low, high = envelope(other, reach)
             excess = np.maximum(excess, magnitude(np.maximum(low - tones, tones - high).clip(0)))
         judged = self.valid & ~(self.view.theirs & ~shrunk(self.whole, _HALO))
         if self.reference.kind == "part":  # shadows and dust do not turn with a part: off it, only material counts
@@ -65,13 +72,13 @@ class ShadingComparison(Comparison):
         if self.runs_on:
             self.valid = self.valid & self._inner_frame(homography)
         self._near = grown(self.whole, _HALO) & self.valid
-        taught = blurred(view.drawn(self._taught, homography, repeat=True), self.blur)
-        softening = blurred(taught, 1.5) - taught  # adding some of it matches the focus
+        taught = blurred(view.drawn(self._taught, homography, repeat=True), _LEAST_BLUR)
+        softening = blurred(taught, _SOFTENING) - taught  # adding some of it matches the focus
         usable, channels = self.valid & ~view.theirs, taught.shape[2]
         rows, columns = np.hstack([spots(area, SAMPLES // channels) for area in (usable, usable & self._near)])
         at = rows, columns
         if not len(rows):
-            self.expected, self._gain = taught, 1.0
+            self.expected, self._gain, self._defocus = taught, 1.0, 0.0
             return
         # All channels share one gain, and the ground shares it too: a freer fit would explain away a wrong colour,
         # or print that is missing.
@@ -84,4 +91,5 @@ class ShadingComparison(Comparison):
         self.expected = surface(weights[4:].reshape(6, channels) - gain_weights * mean, view.shape)
         self.expected += gain * taught
         self.expected += np.float32(weights[3]) * softening
-        self._gain = abs(float(np.median(gain[at])))
+        typical = float(np.median(gain[at]))
+        self._gain, self._defocus = abs(typical), _SOFTENING * math.sqrt(max(weights[3] / (typical or 1), 0))

@@ -44,7 +44,7 @@ class SilhouetteComparison(Comparison):
         self.runs_on = self.reference.reaches_frame
         self._read()
         self.runs_on = self.runs_on and not self._ends_at_frame()
-        is_noisy = self.blur > _NOISY
+        self.smoothing, is_noisy = self.blur, self.blur > _NOISY
         self._match_blur()
         self._draw(self.fitted)
         better = None if is_noisy else alignment.refine(self.expected, self.seen.clip(0, 1), self.valid & ~view.theirs)
