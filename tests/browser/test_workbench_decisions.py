@@ -11,7 +11,7 @@ from PIL import Image
 
 import shaperecall as sr
 from shaperecall import samples, synthetic
-from shaperecall.batch import Question
+from shaperecall.batch import Question, pages
 from shaperecall.progress import watching
 from shaperecall.workbench import exports, searches, views
 from shaperecall.workbench.bench import Bench
@@ -242,3 +242,16 @@ def test_a_watcher_sees_a_search_advance_and_can_abandon_it(bench):
     with watching(lambda share: 1 / 0), pytest.raises(ZeroDivisionError):
         memory.find("sheet.png")
     assert memory.find("sheet.png") == hits
+
+
+def test_a_search_of_all_pages_opens_their_file_once(monkeypatch):
+    draw_sheet()
+    with Image.open("sheet.png") as sheet:
+        sheet.save("set.pdf", save_all=True, append_images=[sheet] * 5, resolution=150)
+    with opened(pictures="set.pdf") as bench:
+        bench.draw(sheet_of(bench), about(*KEYS[0]), "key", [])
+        paths, real = [], pages.open_pages
+        monkeypatch.setattr(pages, "open_pages", lambda path: paths.append(path) or real(path))
+        searched(bench)
+        assert all(bench.hits("find", sheet) for sheet in bench.sheets.by_id.values())
+        assert len(paths) == 1

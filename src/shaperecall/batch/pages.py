@@ -75,6 +75,11 @@ class PageReader(threading.local):
         """Another process starts with nothing open."""
         return type(self), ()
 
+    def close(self) -> None:
+        """Close the file that this thread has kept open, if any."""
+        self._open = None
+        self._stack.close()
+
     def read(self, path: Path, page: Page, dpi: float | None) -> tuple[NDArray[Any], PageFrame | None]:
         """The pixels of a page, and their place on it if the file is a PDF."""
         kept, self._open = self._open, None

@@ -18,6 +18,7 @@ from shaperecall import samples
 from shaperecall.atomic import replacing
 from shaperecall.batch.answers import Answer
 from shaperecall.batch.columns import Row, plain
+from shaperecall.batch.pages import PageReader
 from shaperecall.batch.question import Question
 from shaperecall.errors import ShapeRecallError
 from shaperecall.memory import ShapeMemory
@@ -82,7 +83,7 @@ class Searches:
         self._findings = {path.stem: _read(path) for path in folder.glob("*.json")}
         self._queue: dict[_Job, Box | None] = {}  # with what is in view; a job stays until it is answered
         self._done, self._share, self._closed = 0, 0.0, False
-        self.ready = False
+        self.ready, self._reader = False, PageReader()
         self._turn = threading.Condition()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
@@ -154,6 +155,8 @@ class Searches:
         self._changed()
         while True:
             with self._turn:
+                if not self._queue:
+                    self._reader.close()
                 self._turn.wait_for(lambda: self._queue or self._closed)
                 if self._closed:
                     return
@@ -184,7 +187,7 @@ class Searches:
 
         try:
             shown = self._pyramids.held(sheet, taught.dpi)
-            pixels, frame = (shown.pixels, shown.frame) if shown else sheet.read(taught.dpi)
+            pixels, frame = (shown.pixels, shown.frame) if shown else sheet.read(taught.dpi, self._reader)
             with watching(watch):
                 if task == "find" and view and (region := _first_look(view, pixels.shape)):
                     answer, before = ask(region), self.finding(task, sheet)

@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -15,9 +16,10 @@ from numpy.typing import NDArray
 from shaperecall.atomic import replacing
 from shaperecall.batch.answers import Page
 from shaperecall.batch.files import Sources, picture_files, source_list, why_no_file
+from shaperecall.batch.pages import PageReader
 from shaperecall.errors import PictureError
 from shaperecall.pictures.frame import PageFrame
-from shaperecall.pictures.read import is_pdf, open_pages, page_count
+from shaperecall.pictures.read import is_pdf, page_count
 
 MOST_SHEETS = 5000
 
@@ -47,11 +49,10 @@ class Sheet:
     page: Page
     pdf: bool
 
-    def read(self, dpi: float | None) -> tuple[NDArray[Any], PageFrame | None]:
+    def read(self, dpi: float | None, reader: PageReader) -> tuple[NDArray[Any], PageFrame | None]:
         """The pixels as a batch reads them, and their place on the page if it is a PDF's."""
         try:
-            with open_pages(self.source.path) as file:
-                return file.read(self.page.page - 1, dpi), file.frame(self.page.page - 1, dpi)
+            return reader.read(Path(self.source.path), self.page, dpi)
         except PictureError as error:
             raise _renamed(error, self.source) from error
 
@@ -140,7 +141,8 @@ class Sheets:
         with replacing(self._list, "w") as list_file:
             json.dump({"named": self._named, "files": [asdict(file) for file in self.files]}, list_file)
         for copy in set(self._uploads.iterdir()) - {Path(file.path) for file in self.files}:
-            copy.unlink()
+            with suppress(PermissionError):  # on Windows, while it is being searched; it then goes with the next
+                copy.unlink()
 
 
 def _files(sources: Sources) -> Iterator[File]:

@@ -4,11 +4,13 @@ import io
 import math
 import threading
 from collections import OrderedDict
+from contextlib import closing
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from shaperecall.batch.pages import PageReader
 from shaperecall.overlays.canvas import eight_bit, resized
 from shaperecall.workbench.sheets import Sheet
 
@@ -20,7 +22,8 @@ class Pyramid:
     """A sheet as it was read, and halved again and again until it fits a tile."""
 
     def __init__(self, sheet: Sheet, dpi: float | None) -> None:
-        self.pixels, self.frame = sheet.read(dpi)
+        with closing(PageReader()) as reader:
+            self.pixels, self.frame = sheet.read(dpi, reader)
         self.dpi = self.frame.dpi if self.frame else None
         self.levels = [eight_bit(self.pixels)]
         while max((last := self.levels[-1]).shape[:2]) > TILE:
