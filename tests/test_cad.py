@@ -271,3 +271,11 @@ def test_a_block_in_itself_and_a_vast_grid_are_refused(dxf, svg):
             read_drawing(dxf(draw))
     with pytest.raises(PictureError, match="hold themselves"):
         read_drawing(svg('<g id="a"><use href="#a"/></g>'))
+
+
+def test_scraps_beside_the_page_are_left_out_and_a_part_that_runs_off_it_is_whole(svg):
+    scrap = '<rect x="130" y="-40" width="30" height="20"/>'
+    assert_is_the_plate(svg(f"<g {LINES}><path {OUTLINE}/>{HOLE}{scrap}</g>"))
+    pieces = "".join(f'<path d="M{d}"/>' for d in ("0 0H45", "45 0A15 15 0 0 1 45 30", "45 30H0", "0 30V0"))
+    for corner in ("-2 -2", "500 500"):
+        assert_is_the_plate(svg(f"<g {LINES}>{pieces}{HOLE}</g>", f'width="4mm" height="4mm" viewBox="{corner} 4 4"'))

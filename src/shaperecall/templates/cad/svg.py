@@ -4,6 +4,7 @@ import io
 import math
 import re
 from collections.abc import Collection, Iterator
+from itertools import compress
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -12,7 +13,15 @@ import numpy as np
 import svgelements
 
 from shaperecall.errors import PictureError
-from shaperecall.templates.cad.figures import Figure, Path, check_expansion, check_layers, collected, is_annotation
+from shaperecall.templates.cad.figures import (
+    Figure,
+    Path,
+    bounds,
+    check_expansion,
+    check_layers,
+    collected,
+    is_annotation,
+)
 
 _SHAPES = {"circle", "ellipse", "line", "path", "polygon", "polyline", "rect", "use"}
 _CONTAINERS = {"a", "defs", "g", "style", "svg", "switch", "symbol"}
@@ -20,6 +29,7 @@ _LINKS = ("href", "{http://www.w3.org/1999/xlink}href")
 _LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 _LENGTH = re.compile(r"\s*([\d.eE+-]+)\s*(mm|cm|in|pt|pc)\s*")
 _MM = {"mm": 1.0, "cm": 10.0, "in": 25.4, "pt": 25.4 / 72, "pc": 25.4 / 6, "px": 25.4 / 96}
+_TOUCHING = 0.01  # of the page's size: lines this near to each other may be pieces of one outline
 _CURVE_PIECES = 90  # for a Bézier curve or a quarter turn: a chord then lies within 0.004% of the radius
 
 
@@ -37,7 +47,8 @@ def read_svg(data: bytes, layers: Collection[str] | None) -> tuple[list[Figure],
         _prune(root, None if layers is None else {name.casefold() for name in layers})
         mm_per_unit = _to_user_units(root)
         parsed = svgelements.SVG.parse(io.BytesIO(ElementTree.tostring(root)), reify=False, on_error="raise")
-        return collected(_figures(parsed)), mm_per_unit
+        figures = collected(_figures(parsed))
+        return _on_page(figures, parsed.width, parsed.height) if "viewBox" in root.attrib else figures, mm_per_unit
     except (PictureError, MemoryError):
         raise
     except Exception as error:  # of almost any kind, on a damaged file
@@ -117,6 +128,18 @@ def _figures(parsed: Any) -> Iterator[Figure]:
             across, down, origin = complex(matrix.a, matrix.b), complex(matrix.c, matrix.d), complex(matrix.e, matrix.f)
             paths = [path.real * across + path.imag * down + origin for path in _paths(shape)]
             yield Figure(paths, stroke, fill, shape.implicit_stroke_width or 0.0, style.get("fill-rule") == "evenodd")
+
+
+def _on_page(figures: list[Figure], width: float, height: float) -> list[Figure]:
+    """Without scraps that lie beside the page, which no viewer shows. A shape that runs off the page stays whole."""
+    boxes = np.array([bounds(figure.paths) for figure in figures], complex).view(float).reshape(-1, 4)
+    lows, highs = boxes[:, :2], boxes[:, :2] + boxes[:, 2:]
+    slack, kept = _TOUCHING * max(width, height), np.zeros(len(figures), bool)
+    low, high = np.zeros(2), np.array([width, height])
+    while (new := ((lows <= high + slack) & (highs >= low - slack)).all(1) & ~kept).any():
+        kept |= new
+        low, high = np.minimum(low, lows[new].min(0)), np.maximum(high, highs[new].max(0))
+    return list(compress(figures, kept)) or figures
 
 
 def _darkness(colour: Any) -> float | None:
