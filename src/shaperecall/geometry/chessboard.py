@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from shaperecall.errors import PictureError, ShapeRecallError
 from shaperecall.geometry.lens import Lens, border_points
+from shaperecall.pictures.raster import grey_of
 from shaperecall.pictures.read import Picture, name_of, picture_list, read
 from shaperecall.pictures.resolution import MM_PER_INCH
 
@@ -136,7 +137,7 @@ def _check_board(corners: Any, square: Any) -> None:
 
 def _find_corners(pixels: NDArray[Any], corners: tuple[int, int], name: str) -> NDArray[np.float64]:
     """The inner corners as a grid of shape (rows, columns, 2), with rows that run rightwards and follow downwards."""
-    grey = pixels.mean(axis=2, dtype=np.float32) if pixels.ndim == 3 else pixels.astype(np.float32)
+    grey = grey_of(np.atleast_3d(pixels).astype(np.float32))
     zoom = min(1.0, _SEARCH_SIDE / max(grey.shape))
     small = cv2.resize(
         grey, np.ceil(zoom * np.array(grey.shape[::-1])).astype(int).tolist(), interpolation=cv2.INTER_AREA
