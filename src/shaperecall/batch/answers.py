@@ -12,7 +12,14 @@ Status: TypeAlias = Literal["found", "none", "pass", "fail", "error"]
 
 @dataclass(frozen=True)
 class Page:
-    """One picture: page ``page`` of a file's ``pages``, counted from 1."""
+    """One picture.
+
+    Attributes
+    ----------
+    file : str
+    page, pages : int
+        Which page of the file, from 1, of how many.
+    """
 
     file: str
     page: int = 1
@@ -66,7 +73,18 @@ class Answer(Page):
 
     @classmethod
     def failed(cls, page: Page, note: str) -> "Answer":
-        """The answer for a picture that could not be worked on."""
+        """The answer for a picture that could not be worked on.
+
+        Parameters
+        ----------
+        page : Page
+        note : str
+            Why not.
+
+        Returns
+        -------
+        Answer
+        """
         return cls(page.file, page.page, page.pages, status="error", shapes=[], note=note)
 
     @property

@@ -52,12 +52,26 @@ class Labelled:
             object.__setattr__(self, name, list(getattr(self, name)) or [None] * len(self.images))
 
     def take(self, indices: Iterable[int]) -> "Labelled":
-        """The pictures at these places."""
+        """Some of the pictures.
+
+        Parameters
+        ----------
+        indices : iterable of int
+
+        Returns
+        -------
+        Labelled
+        """
         kept = list(indices)
         return Labelled(*([column[n] for n in kept] for column in vars(self).values()))
 
     def cropped(self) -> "Labelled":
-        """The same, with each picture and mask cut down to its box."""
+        """The same, with each picture and mask cut down to its box.
+
+        Returns
+        -------
+        Labelled
+        """
         images, masks = list(self.images), list(self.ignore)
         for n, box in enumerate(self.boxes):
             if box is not None:

@@ -35,11 +35,23 @@ class Totals(ABC):
         """The cells, with None where there is no figure."""
 
     def write_csv(self, stream: TextIO) -> None:
-        """Write the table to a text file that was opened with ``newline=""``."""
+        """Write the table as CSV.
+
+        Parameters
+        ----------
+        stream : text file
+            Opened with ``newline=""``.
+        """
         write_csv(stream, [self.heads, *self.rows])
 
     def save(self, path: FilePath) -> None:
-        """Write the table as CSV in UTF-8. A file of that name is replaced only if it is such a table."""
+        """Write the table as CSV in UTF-8.
+
+        Parameters
+        ----------
+        path : path
+            A file of that name is replaced only if it is such a table.
+        """
         with replacing(claim(path, self.kind), "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             self.write_csv(file)  # type: ignore[arg-type]
 
@@ -72,7 +84,12 @@ class Counts(Totals):
             self.add(answer)
 
     def add(self, answer: Answer) -> None:
-        """Count the shapes of one picture's `Answer`."""
+        """Count the shapes of one picture.
+
+        Parameters
+        ----------
+        answer : Answer
+        """
         counts = Counter(shape["label"] for shape in answer.shapes)
         self.total.update(counts)
         unread = answer.status == "error"
@@ -144,7 +161,12 @@ class Spread(Totals):
             self.add(answer)
 
     def add(self, answer: Answer) -> None:
-        """Take in the dimensions of one picture's `Answer`."""
+        """Take in the dimensions of one picture's parts.
+
+        Parameters
+        ----------
+        answer : Answer
+        """
         for part in answer.shapes:
             if any(reason["kind"] == "unseen" for reason in part.get("reasons", ())):
                 continue

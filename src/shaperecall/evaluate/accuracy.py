@@ -56,7 +56,15 @@ class Case:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """The outcome of a test: how it was done, in words, and every picture's case in input order."""
+    """The outcome of a test.
+
+    Attributes
+    ----------
+    method : str
+        How it was done, in words.
+    cases : list of Case
+        One for each picture, in input order.
+    """
 
     method: str
     cases: list[Case] = field(repr=False)

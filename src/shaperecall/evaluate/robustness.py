@@ -36,7 +36,13 @@ _FAILURES_KEPT = 200
 
 @dataclass(frozen=True)
 class Tally:
-    """How many pictures got the right label, a wrong one, and "not one of mine"."""
+    """The outcomes of some tests.
+
+    Attributes
+    ----------
+    right, wrong, refused : int
+        How many pictures got the right label, a wrong one, and "not one of mine".
+    """
 
     right: int
     wrong: int
@@ -44,7 +50,16 @@ class Tally:
 
     @classmethod
     def of(cls, cases: list[Case]) -> "Tally":
-        """Count the outcomes."""
+        """Count the outcomes.
+
+        Parameters
+        ----------
+        cases : list of Case
+
+        Returns
+        -------
+        Tally
+        """
         right, refused = sum(case.right for case in cases), sum(case.answer is None for case in cases)
         return cls(right, len(cases) - right - refused, refused)
 

@@ -92,7 +92,21 @@ class Pose:
         origin: tuple[float, float],
         tilt: tuple[float, float],
     ) -> Self:
-        """The pose that takes a step z from the origin, after mirroring, to ``centre + turn * z + shear * conj(z)``."""
+        """The pose that takes a step z from the origin, after mirroring, to ``centre + turn * z + shear * conj(z)``.
+
+        Parameters
+        ----------
+        centre : complex
+            Where the origin lies, as x + iy in pixels.
+        turn, shear : complex
+            The similarity, and the stretch.
+        mirrored, origin, tilt
+            As the attributes.
+
+        Returns
+        -------
+        Pose
+        """
         ratio = shear / turn if abs(shear) > 1e-12 * abs(turn) else 0j
         angle = round(-math.degrees(cmath.phase(turn)), 10) % 360
         stretch, axis = 2 * abs(ratio) / (1 - abs(ratio)), -math.degrees(cmath.phase(ratio)) / 2 % 180

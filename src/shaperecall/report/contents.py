@@ -25,7 +25,16 @@ _DRAWN_PER_LABEL = 6
 
 
 def summary(model: Any) -> Summary:
-    """The settings, what was taught under each label, and what parts are held to."""
+    """The settings, what was taught under each label, and what parts are held to.
+
+    Parameters
+    ----------
+    model : estimator
+
+    Returns
+    -------
+    Summary
+    """
     headline = f"{type(model).__name__} with {counted(len(model.classes_), 'label')}"
     values = [[name, _in_words(value)] for name, value in model.get_params().items()]
     settings = Table("Settings", ["setting", "value"], values)

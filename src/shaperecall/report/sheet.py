@@ -30,7 +30,11 @@ def sheet(
     columns : int, optional
         By default the sheet is a little wider than high.
     cell : int or (height, width)
-        Each picture is enlarged or reduced to fit a cell of this size.
+        Each picture is enlarged or reduced to fit a cell of this size, in pixels.
+
+    Returns
+    -------
+    PIL.Image.Image
     """
     height, width = (cell, cell) if isinstance(cell, int) else cell
     tiles, captions = [], []

@@ -91,5 +91,15 @@ def editing(
 
 
 def dpi_of(model: Any) -> float | None:
-    """The resolution at which a model was taught from a PDF, or None. Further lessons and searches use the same."""
+    """The resolution at which a model was taught from a PDF. Further lessons and searches use the same.
+
+    Parameters
+    ----------
+    model : estimator
+
+    Returns
+    -------
+    float or None
+        Pixels an inch; None if no PDF taught it.
+    """
     return model.dpi_ if isinstance(model, ShapeMemory) and model.__sklearn_is_fitted__() else None
