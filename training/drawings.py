@@ -108,6 +108,16 @@ class _Sheet:
         for left in (inked.real.min() + 2 - 2 * depth, inked.real.max() - 1)[rng.integers(2) :]:
             self.ink[max(top, 0) : bottom, max(int(left), 0) : int(left + 2 * depth)] = 255
 
+    def route(self, corner: complex, reach: float, rng: Generator) -> None:
+        """Wires that turn and cross at right angles, to the right of a corner and below it."""
+        far = complex(*self.ink.shape[::-1]) - corner
+        for _ in range(3):
+            start = complex(*rng.uniform(0, (far.real, far.imag)))
+            end = start + complex(*rng.uniform(-reach, reach, 2))
+            end = complex(max(end.real, 0), max(end.imag, 0))
+            for each in (start, end):
+                self.line(corner + each, corner + complex(start.real, end.imag))
+
     def grid(self, top: float, right: float, cell: complex) -> None:
         """Ruled cells, from a height down to near the foot of the sheet."""
         columns, rows = np.arange(8, right, cell.real), np.arange(top, len(self.ink) - 6, cell.imag)
@@ -186,6 +196,7 @@ def drawings(rng: Generator) -> Course:
         sheet.ink[4 * pitch :, int(2.4 * pitch) + 8 :] = prose(
             sheet.ink[4 * pitch :, int(2.4 * pitch) + 8 :].shape, pitch // 8, rng
         )
+        sheet.route(complex(2.4 * pitch + 8, 4 * pitch), 0.6 * pitch, rng)
         picture = sheet.done()
         lessons.append(
             (

@@ -16,7 +16,7 @@ from shaperecall import Pose, ShapeRecallError, synthetic
 from shaperecall.pictures.scenery import busy_ground, expose
 from shaperecall.synthetic import Truth
 from training import shapes
-from training.shapes import Canvas
+from training.shapes import Canvas, Family
 
 
 class Course(NamedTuple):
@@ -41,9 +41,13 @@ def _doubled(solid: Canvas, rng: Generator) -> Canvas:
     return shapes.bent(solid, 0.1, rng)
 
 
-def _library(rng: Generator, count: int, strangers: int = 6) -> tuple[dict[int, NDArray[Any]], dict[int, Canvas]]:
+def _library(
+    rng: Generator, count: int, strangers: int = 6, families: tuple[Family, ...] = shapes.ANY
+) -> tuple[dict[int, NDArray[Any]], dict[int, Canvas]]:
     """Taught solids, as masks or photographs, and what is shown: those, some strangers, and some look-alikes."""
-    solids = [_shrunk(shapes.solid(rng), rng.integers(120, 200)) for _ in range(count + strangers)]
+    solids = [_shrunk(shapes.solid(rng, families), rng.integers(120, 200)) for _ in range(count + strangers)]
+    if strangers >= 6:
+        solids[count // 3], solids[-1] = (_shrunk(each, 180) for each in shapes.eyed(rng))
     masks = rng.random() < 0.6
     shown = {n: 255 * (solid > 127).view(np.uint8) if masks else solid for n, solid in enumerate(solids)}
     taught = {
@@ -52,6 +56,7 @@ def _library(rng: Generator, count: int, strangers: int = 6) -> tuple[dict[int, 
     for n in range(count // 6):
         shown[len(shown)] = shapes.bent(solids[n], rng.uniform(0.05, 0.1), rng)
         shown[len(shown)] = _doubled(solids[count - 1 - n], rng)
+        shown[len(shown)] = shapes.limbed(solids[count // 2 + n], rng)
     return taught, {n: np.pad(each, 2) for n, each in shown.items()}
 
 
@@ -139,21 +144,32 @@ def clutter(rng: Generator) -> Course:
             lessons.append(
                 synthetic.colour_scene(shown, (360, 440), count=6, scale_range=(0.45, 1.3), rng=rng, **looks)
             )
-    for _ in range(3):  # things that are roughly the shapes, but are patterned, as coins, stones and eyes are
-        alike = {-1 - n: shapes.bent(shown[n], rng.uniform(0.025, 0.06), rng) for n in taught}
+    return Course(taught, lessons)
+
+
+def likenesses(rng: Generator) -> Course:
+    """Simple shapes, among things that are roughly the same but are patterned, as coins, stones and boxes are."""
+    taught, shown = _library(rng, 10, 2, shapes.SIMPLE)
+    alike = {-1 - n: shapes.bent(shown[n], rng.uniform(0.012, 0.05), rng) for n in taught}
+    size, lessons = (300, 400), []
+    for n in range(8):
+        is_true = n % 2 == 0
         with suppress(ShapeRecallError):
-            cover = synthetic.scene(alike, (300, 400), count=6, scale_range=(0.3, 0.9), visible=1, rng=rng)[0][
-                ..., None
-            ]
-            pattern, ground = busy_ground((300, 400), 1, rng), busy_ground((300, 400), 0.3, rng)
-            lessons.append((expose(ground + cover * (pattern - ground), 2, rng), []))
+            cover, truths = synthetic.scene(
+                shown if is_true else alike, size, count=6, scale_range=(0.35, 1.0), visible=1, rng=rng
+            )
+            ground = busy_ground(size, rng.choice([0.1, 0.3, 1]), rng)
+            pattern = busy_ground(size, rng.choice([0, 0, 0, 0.5]) if is_true else rng.uniform(0.3, 1), rng)
+            pattern += np.sign(127 - ground.mean()) * rng.uniform(60, 120) + ground.mean() - pattern.mean()
+            picture = expose(ground + cover[..., None] * (pattern - ground), 2, rng)
+            lessons.append((picture if is_true else cv2.resize(picture, None, fx=rng.uniform(1, 1.15), fy=1), truths))
     return Course(taught, lessons)
 
 
 def packed(rng: Generator) -> Course:
     """Small, plain parts that touch, or have a reflection in them, among lettering."""
     side = rng.choice([20, 28, 40, 56, 90])
-    solids = [_shrunk(shapes.solid(rng, plain=True), side) for _ in range(4)]
+    solids = [_shrunk(shapes.solid(rng, shapes.PLAIN), side) for _ in range(4)]
     taught = {n: synthetic.photograph(np.pad(solids[n], 8) / 255, shading=0, rng=rng) for n in range(3)}
     lessons = []
     for label, solid in enumerate(solids):
@@ -162,7 +178,7 @@ def packed(rng: Generator) -> Course:
         if cv2.countNonZero(solid) > 0.85 * width * height:  # blocks that touch have no edges
             width, height = width + 3, height + 3
         scale = rng.choice([1, rng.uniform(0.8, 1.3)])
-        nested = rng.random() < 0.3 and cv2.countNonZero(solid) < 0.8 * width * height  # as balls lie
+        nested = rng.random() < 0.5 and cv2.countNonZero(solid) < 0.8 * width * height  # as balls lie
         for column, row in np.ndindex(min(6, int(220 / width / scale)), min(6, int(150 / height / scale))):
             x, y = column + 0.8 + nested * (row % 2) / 2, (row * 0.866 if nested and width == height else row) + 0.8
             pose = Pose(scale * width * x + rng.uniform(0, 0.4), scale * height * y, 0, scale)

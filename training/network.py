@@ -37,7 +37,9 @@ HARM = (
         "inverted",
     ),
 )
-UNITS, STEPS, BATCH, RATE, DECAY = 48, 14000, 512, 0.02, 8e-6
+# This is counted in whole buckets, so it depends on where the frame begins.
+UNHEARD = ("chance",)
+UNITS, STEPS, BATCH, RATE, DECAY = 48, 45000, 512, 0.02, 8e-6
 
 
 def log_odds(inputs: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -51,6 +53,7 @@ def fit(
 ) -> NDArray[np.float64]:
     """The weights, by Adam with projection. A column is one unit: its weight for each input, its bias, and its say."""
     rng = np.random.default_rng(seed)
+    inputs = inputs * [name not in UNHEARD for name in FEATURES]
     signs = np.array([(name in HELP) - (name in HARM) for name in FEATURES] + [0, 1])[:, None]
     mean = inputs.mean(0)
     inputs = np.column_stack([inputs - mean, np.ones(len(inputs))]).astype(np.float32)
@@ -69,5 +72,6 @@ def fit(
         first, second = 0.9 * first + 0.1 * slope, 0.999 * second + 0.001 * slope**2
         weights -= RATE * (1 - step / STEPS) * first / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
         weights[signs * weights < 0] = 0
+    weights[:-2][~inputs[:, :-1].any(0)] = 0
     weights[-2] -= mean @ weights[:-2]
     return weights

@@ -1,6 +1,7 @@
 """Random shapes to teach, and their look-alikes. A solid is a mask; a symbol is a list of strokes."""
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 SIDE = 320  # of the canvas on which solids are drawn
 Curve = NDArray[np.complex128]
 Canvas = NDArray[np.uint8]
+Family = Callable[[Canvas, Generator], None]
 
 
 def circle(radius: float, at: complex = 0, sides: int = 64) -> Curve:
@@ -102,6 +104,18 @@ def _plain(canvas: Canvas, rng: Generator) -> None:
         _fill(canvas, circle(rng.uniform(0.2, 0.45)), 0)
 
 
+def _rounded(canvas: Canvas, rng: Generator) -> None:
+    """Fruit, lids, bowls and cams: round or boxy, perhaps cut off, with a stalk or some pips."""
+    turns, power = circle(1, 0, 240), rng.choice([2, 2, 2, 2.5, 4, 12])
+    rim = 0.8 * turns / (np.abs(turns.real) ** power + np.abs(turns.imag) ** power) ** (1 / power)
+    rim = rim.real + 1j * np.minimum(rim.imag * rng.choice([1, 1, rng.uniform(0.5, 1)]), rng.choice([1, 1, 1, 0.3, 0]))
+    _fill(canvas, rim)
+    for at in rim[:: rng.choice([241, 241, 40, 20, 8])][: rng.choice([0, 30, 30])]:
+        _fill(
+            canvas, at + rectangle(rng.choice([0.08, 0.08, 0.4]), 0.05) * at / abs(at), rng.choice([0, 255, 255]).item()
+        )
+
+
 def _machined(canvas: Canvas, rng: Generator) -> None:
     if rng.random() < 0.5:
         _plain(canvas, rng)
@@ -137,7 +151,7 @@ def _wire(canvas: Canvas, rng: Generator) -> None:
         _fill(canvas, circle(width, at, 16))
 
 
-_FAMILIES = (
+ANY = (
     _frame,
     _wire,
     _blob,
@@ -152,17 +166,20 @@ _FAMILIES = (
     _polygon,
     _machined,
     _plain,
+    _rounded,
 )
+PLAIN = (_plain, _plain, _machined)
+SIMPLE = (_rounded, _rounded, _rounded, _plain, _lathed, _tool, _polygon, _blob)
 
 
-def solid(rng: Generator, *, plain: bool = False) -> Canvas:
+def solid(rng: Generator, families: tuple[Family, ...] = ANY) -> Canvas:
     """A silhouette, light on dark."""
     canvas = np.zeros((SIDE, SIDE), np.uint8)
     while np.count_nonzero(canvas) < 2500:
         canvas[:] = 0
-        (rng.choice([_plain, _plain, _machined]) if plain else _FAMILIES[rng.integers(len(_FAMILIES))])(canvas, rng)
+        families[rng.integers(len(families))](canvas, rng)
     left, top, width, height = cv2.boundingRect(canvas)
-    zoom = 1 if plain else max(0.8 * SIDE / math.hypot(width, height), 1)  # so that a creature's limbs show
+    zoom = 1 if families is PLAIN else max(0.8 * SIDE / math.hypot(width, height), 1)  # so that a creature's limbs show
     shift = SIDE / 2 - zoom * np.array([left + width / 2, top + height / 2])
     return cv2.warpAffine(canvas, np.column_stack([zoom * np.eye(2), shift]), (SIDE, SIDE)) if zoom > 1 else canvas
 
@@ -178,6 +195,35 @@ def bent(picture: Canvas, share: float, rng: Generator) -> Canvas:
     return cv2.remap(
         picture, columns + moves[0] * share * max(size) / 2, rows + moves[1] * share * max(size) / 2, cv2.INTER_LINEAR
     )
+
+
+def limbed(picture: Canvas, rng: Generator) -> Canvas:
+    """A solid with legs, a handle or a stem on one side, which make it another thing."""
+    canvas = np.pad(picture, len(picture) // 3)
+    rim = np.vstack(cv2.findContours((canvas > 127).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])
+    rim, count = rim.reshape(-1, 2) @ (1, 1j), rng.choice([1, 2, 4, 6, 8])
+    middle, reach, bend = rim.mean(), len(picture) * rng.uniform(0.15, 0.35), rng.normal(0, 0.12)
+    for at in np.roll(rim, rng.integers(len(rim)))[:: max(int(len(rim) * rng.uniform(0.03, 0.06)), 1)][:count]:
+        path = at + np.cumsum(np.exp(1j * (np.angle(at - middle) + bend * np.arange(12)))) * reach / 12
+        cv2.polylines(canvas, [fixed(np.r_[at, path])], False, (255,), len(picture) // 25, shift=4)
+        if count <= 2:
+            cv2.polylines(
+                canvas, [fixed(circle(reach / 2, path[-1], 2 * count**4))], False, (255,), len(picture) // 20, shift=4
+            )
+    return canvas
+
+
+def eyed(rng: Generator) -> tuple[Canvas, Canvas]:
+    """A ring or disc on a shank, as a rod, a key or an eye bolt has; and that head alone, as a washer."""
+    whole, head = np.zeros((2, SIDE, SIDE), np.uint8)
+    outer, at = rng.uniform(0.25, 0.42), -0.55
+    _fill(whole, rectangle(1.4, rng.uniform(0.1, 0.3), 0.15))
+    _fill(whole, circle(rng.uniform(0.1, 0.25), 0.75))
+    inner = outer * rng.choice([0, rng.uniform(0.4, 0.8)], p=[0.2, 0.8])
+    for canvas in (whole, head):
+        _fill(canvas, circle(outer, at))
+        _fill(canvas, circle(inner, at), 0 if inner else 255)
+    return whole, head
 
 
 def recut(picture: Canvas, share: float) -> Canvas:

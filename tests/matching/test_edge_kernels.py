@@ -193,7 +193,8 @@ def test_index():
 
         # Each slot holds the point of its row or column that is nearest, to half a pixel, and faces its way.
         rows, columns = level["height"] // pyramid.CELL + 1, level["width"] // pyramid.CELL + 1
-        cells = edges.cells[level["first_cell"] :][: rows * columns]
+        grid = edges.cells[level["first_cell"] :][: rows * level["columns"]].reshape(rows, -1, 4)
+        cells = grid[:, :columns].reshape(-1, 4)
         middles = (np.arange(columns) + 1j * np.arange(rows)[:, None]).reshape(-1, 1) + 0.5 + 0.5j
         homes = np.floor(places.real / pyramid.CELL) + 1j * np.floor(places.imag / pyramid.CELL) + 0.5 + 0.5j
         for slot, way in enumerate((1, -1, 1j, -1j)):

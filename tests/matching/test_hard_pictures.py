@@ -75,6 +75,13 @@ def test_slanted_strokes_in_a_clean_mask_are_not_taken_for_speckle(label):
     np.testing.assert_array_equal(taught({label: mask}).examples_[0].ink > 127, mask)
 
 
+@pytest.mark.parametrize(("kind", "strength"), [("speckle", 0.2), ("scan_lines", 0.3), ("sparse", 0.5)])
+def test_a_rough_grey_picture_is_searched_as_well_for_many_parts_as_for_one(kind, strength):
+    parts, truths = synthetic.scene(PARTS, (360, 480), count=4, scale_range=(0.8, 1), visible=1, rng=0)
+    picture = synthetic.photograph(synthetic.damage(parts, kind, strength, rng=0), blur=0.6, rng=0)
+    assert labels(parts_memory().find(picture)) == labels(truths)
+
+
 def hatched(picture, gap):
     for start in range(-300, 300, gap):
         cv2.line(picture, (start, 0), (start + 300, 300), 0, 1)
@@ -270,3 +277,16 @@ def test_odd_sizes_work(size):
     assert parts_memory().find(picture) == []
     assert parts_memory().predict([picture])[0] in PARTS
     assert parts_memory().decision_function([picture]).shape == (1, len(PARTS))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_slashed_part_does_not_swell_onto_the_slashes(seed):
+    rng = np.random.default_rng(seed)
+    picture = np.uint8(cover(PARTS["link"], 64, 64, rng.uniform(0, 360), 0.5, (128, 128)) > 0.5)
+    for tone in (0, 1) * 3:
+        line = 64 + 64j + complex(*rng.uniform(-14, 14, 2)) + np.exp(1j * rng.uniform(0, 3)) * np.array([-150, 150])
+        cv2.line(picture, *np.int32([line.real, line.imag]).T.tolist(), tone, 2)
+    match = parts_memory().rank(picture > 0)[0]
+    assert match.label == "link"
+    assert abs(match.edge_offset) < 0.25
+    assert match.pose.scale == pytest.approx(0.5, rel=0.02)

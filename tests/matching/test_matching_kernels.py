@@ -28,10 +28,8 @@ def wandering(seed):
     return np.cumsum(np.exp(1j * np.cumsum(bends)))
 
 
-def cut(curve, shortest=24.0, longest=90.0, stride=2, bent=0.1):
-    return fragments.cut_fragments(
-        Chains(np.complex64(curve), np.array([0, len(curve)])), shortest, longest, stride, bent
-    )
+def cut(curve, shortest=24.0, stride=2, bent=0.1):
+    return fragments.cut_fragments(Chains(np.complex64(curve), np.array([0, len(curve)])), shortest, stride, bent)
 
 
 def cosine_terms(stretches):
@@ -46,9 +44,8 @@ def test_cut(is_closed):
     if is_closed:
         curve = (60 + 14 * np.sin(np.linspace(0, 10 * np.pi, 401))) * turn(np.linspace(0, 360, 401))
         curve[-1] = curve[0]
-    rung, terms = respace(np.complex64(curve), np.array([0, len(curve)]), spacing / fragments.RUNG, 0.25, 12), []
-    while spacing * count <= 90:
-        rung = respace(*rung, spacing, fragments.GIVE, 12)
+    rung, terms = (np.complex64(curve), np.array([0, len(curve)])), []
+    while len((rung := respace(*rung, spacing, fragments.GIVE, 12))[0]):
         starts = np.arange(0, len(rung[0]) - 1 if is_closed else len(rung[0]) + 1 - count, 2)
         terms.append(cosine_terms(rung[0][(starts[:, None] + np.arange(count)) % (len(rung[0]) - is_closed)]))
         spacing *= fragments.RUNG
@@ -65,7 +62,7 @@ def test_cut(is_closed):
 
 def test_place_angle_and_size_drop_out_of_a_code():
     factor = 2.5 * turn(77)
-    here, there = cut(wandering(1), bent=0.0), cut(factor * wandering(1) + 300j, 60.0, 225.0, bent=0.0)
+    here, there = cut(wandering(1), bent=0.0), cut(factor * wandering(1) + 300j, 60.0, bent=0.0)
     np.testing.assert_allclose(there["code"], here["code"], atol=1)
     np.testing.assert_allclose(there["axis"], factor * here["axis"], rtol=1e-3)
 
@@ -155,8 +152,8 @@ def test_look_up_keeps_to_its_radii():
 
 
 def test_a_curve_that_is_walked_backwards_is_found_in_the_other_polarity():
-    taught = cut(wandering(2), 40.0, 40.0, 1)
-    seen = cut(wandering(2)[::-1] * 1j + 9, 40.0, 40.0, 1)
+    taught = cut(wandering(2), 40.0, 1)
+    seen = cut(wandering(2)[::-1] * 1j + 9, 40.0, 1)
     taught["place"], taught["axis"] = taught["place"] / 50, taught["axis"] / 50
     built, templates = (
         tree.build_tree(taught, np.zeros(len(taught), np.int32), is_scaled=False),
@@ -244,7 +241,13 @@ def no_claims(edges):
 
 def screened(edges, proposals):
     return refine.screen(
-        lever_index().tables, edges, thresholds.BRISK, 0.0, np.zeros((3, 1024), np.int64), proposals_of(proposals)
+        lever_index().tables,
+        edges,
+        thresholds.BRISK,
+        0.0,
+        thresholds.GRAIN,
+        np.zeros((3, 1024), np.int64),
+        proposals_of(proposals),
     )
 
 
@@ -356,7 +359,7 @@ def test_vote():
 
 
 def measured(edges, pose):
-    return verify.verify(lever_index().tables, edges, score.network(), pose, True).view(MEASURES)[0, 0]
+    return verify.verify(lever_index().tables, edges, score.network(), pose, True, 0.0).view(MEASURES)[0, 0]
 
 
 SCENES = {
@@ -414,8 +417,8 @@ def test_a_sketch_changes_no_score_that_matters(scene):
         [true_pose(SCENES[scene][1] + rng.normal(0, n / 10), ANGLE + rng.normal(0, n / 8)) for n in range(80)]
     )
     thorough = poses.copy()
-    verify.verify(lever_index().tables, edges, score.network(), poses, False)
-    verify.verify(lever_index().tables, edges, score.network(), thorough, True)
+    verify.verify(lever_index().tables, edges, score.network(), poses, False, 0.0)
+    verify.verify(lever_index().tables, edges, score.network(), thorough, True, 0.0)
     matters = thorough["score"] > thresholds.NEAR / 2
     assert 0 < matters.sum() < len(poses)
     np.testing.assert_array_equal(poses[matters], thorough[matters])
@@ -508,15 +511,15 @@ def test_score(exact, is_cut, monkeypatch):
     by_chance, by_tones = (np.array([*map(rule.py_func, rows)]) for rule in (score._beyond_chance, score._alike))
     expected = np.maximum(by_silhouette if exact else by_tones, by_chance * is_cut) * (np.arange(len(table)) > 0)
     if not exact:
+        expected = np.minimum(expected, 1 - seen["unseen"] / thresholds.CUT_OFF / 2).clip(0)
         faithful = (1 - np.array([seen["unlike"], seen["outline"] / 2]) / thresholds.UNLIKE).clip(0).mean(0)
         faithful *= (10 * (expected - 0.5)).clip(0, 1)
         ranked = 0.5 + thresholds.FAITHFUL * faithful / 2 + (1 - thresholds.FAITHFUL) * (expected - 0.5)
         expected = np.where(expected > 0.5, ranked, expected)
     np.testing.assert_allclose(hypotheses["score"], expected, atol=1e-6)
     assert 0 == expected.min() < 0.9 < expected.max() <= 1
-    doubts = thresholds.RESCALED * seen["rescaled"].clip(0, thresholds.MOST_RESCALED)
+    doubts = thresholds.RESCALED * seen["rescaled"]
     doubts += thresholds.STRETCHED * seen["stretch"] + thresholds.SWOLLEN * seen["offset"]
-    doubts += exact * (seen["flaws"] - thresholds.FLAWED).clip(0)
     merits = np.arange(len(table)) * (thresholds.UNBELIEVED + expected) / (1 + doubts)
     np.testing.assert_allclose(hypotheses["merit"], merits, atol=1e-3)
 

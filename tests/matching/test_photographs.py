@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from drawing import PARTS, labels, parts_memory, taught, turn_between
-from figures import block, crisp, disc, filmed, paint, turn
+from figures import block, crisp, disc, drafted, filmed, mistakes, paint, turn, union
 
 import shaperecall as sr
 from shaperecall import synthetic
@@ -135,3 +135,50 @@ def test_a_fine_texture_is_found_by_its_tones_when_a_third_of_it_is_hidden(seed)
     [match] = memory.find(filmed(picture))
     assert error(match, truth) < 0.3
     assert memory.find(filmed(other)) == []
+
+
+def glazed(seed):
+    """A tile with a printed ring. Each one's glaze is mottled in its own way."""
+    rng = np.random.default_rng(seed)
+    tile = paint(np.full((90, 90), 150.0), [block(70, 50).at(44 + 42j)], 70)
+    tile = paint(tile, [disc(36).at(36 + 40j) - disc(20).at(36 + 40j), block(10, 44).at(70 + 60j)], 220)
+    return tile + np.linspace(-40, 30, 90) + 100 * cv2.GaussianBlur(rng.normal(size=tile.shape), (0, 0), 1.8)
+
+
+def test_a_like_thing_that_is_half_beyond_the_border_is_not_counted():
+    memory, floor = taught({"tile": filmed(glazed(0))}), np.hstack([glazed(seed) for seed in range(1, 5)])
+    found = memory.find(filmed(np.pad(floor, ((10, 10), (0, 0)), "edge")[:, 42:]), near_misses=True)
+    assert sorted(round(match.pose.x / 10) for match in found if match.accepted) == [9, 18, 27]
+
+
+def test_the_very_thing_ranks_above_its_likes_though_it_is_partly_hidden():
+    hidden = paint(glazed(0), [block(200, 50).at(45 + 84j)], 30)
+    floor = np.pad(np.hstack([glazed(1), hidden, glazed(2)]), 10, "edge")
+    found = taught({"tile": filmed(glazed(0))}).find(filmed(floor))
+    assert len(found) == 3
+    assert found[0].pose.x == pytest.approx(144.5, abs=0.5)
+
+
+def test_a_dim_piece_of_thin_lattice_is_found_when_blur_has_merged_its_bars():
+    bars = [block(2.2, 500).at(x + 130j, 4) for x in (118, 162)]
+    bars += [block(62, 1.2).at(140 + 0.07 * (y - 130) + 1j * y, way) for y in range(0, 260, 37) for way in (42, -42)]
+    dusk = paint(np.full(SIZE, 95.0), [*bars, disc(9).at(165 + 120j)], 45)
+    memory = taught({"mast": filmed(dusk[75 : 75 + SIDE, 105 : 105 + SIDE], noise=1)})
+    assert memory.examples_[0].kind == "patch"
+    truth = sr.Pose(160, 130, 35, 0.7, origin=(SIDE / 2, SIDE / 2)).homography
+    picture = cv2.warpPerspective(dusk, truth @ [[1, 0, -105], [0, 1, -75], [0, 0, 1]], SIZE[::-1], borderValue=95)
+    assert error(memory.find(filmed(picture, blur=1.2))[0], truth) < 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_round_stones_are_no_pinned_wheels(seed):
+    rng = np.random.default_rng(seed)
+    wheel = union([disc(110), *(block(8, 3).at(56).at(0, angle) for angle in range(0, 360, 45))])
+    picture = paint(np.full((200, 400), 50.0), [wheel.at(55 + 100j, 20, 0.7)], 190)
+    y, x = np.indices(picture.shape)
+    for place in (150 + 50j, 250 + 50j, 345 + 60j, 160 + 150j, 290 + 145j):
+        way = np.angle(x + 1j * y - place)
+        rim = rng.uniform(30, 40) + sum(rng.normal(0, 2 / n) * np.cos(n * way + rng.uniform(0, 6)) for n in range(2, 8))
+        speckled = 130 + 190 * cv2.GaussianBlur(rng.normal(size=picture.shape), (0, 0), 2)
+        picture += np.clip(rim - np.abs(x + 1j * y - place), 0, 1) * speckled
+    assert mistakes(drafted({"wheel": wheel}), filmed(picture), {"wheel": [55 + 100j]}) == []

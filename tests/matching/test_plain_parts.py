@@ -175,3 +175,16 @@ def test_a_piece_of_a_broken_line_is_not_a_small_pin():
 def test_the_knob_of_a_handle_is_not_a_small_disc():
     memory, handle = shown({"disc": disc(150)}), disc(40).at(-50) | block(120, 20).at(10)
     assert memory.recognize(snapshot(handle, np.random.default_rng(0))) is None
+
+
+@pytest.mark.parametrize("angle", range(10, 360, 47))
+def test_one_small_hole_gives_a_disc_its_angle(angle):
+    plate = disc(160) - disc(5).at(50)
+    [match] = shown({"plate": plate}).find(tray([plate.at(100.3 + 99.6j, angle)], (200, 200)))
+    assert abs((match.pose.angle - angle + 180) % 360 - 180) < 1
+
+
+def test_a_full_tray_of_squares_is_not_one_large_square():
+    places = lattice(12, 12, 27, 30 + 30j)
+    picture = tray([block(25, 25).at(place) for place in places], (360, 360))
+    assert mistakes(shown({"square": block(25, 25)}), picture, {"square": places}) == []

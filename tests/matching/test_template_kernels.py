@@ -8,7 +8,9 @@ from figures import LEVER, block, cog, crisp, disc, portrait, regular, ring
 from shaperecall.edges.detect import EDGEL
 from shaperecall.edges.noise import clean
 from shaperecall.edges.pyramid import build_pyramid
-from shaperecall.templates import template
+from shaperecall.templates import field as fields
+from shaperecall.templates import points as edge_points
+from shaperecall.templates import zones as zoning
 from shaperecall.templates.example import example_from
 
 
@@ -22,17 +24,17 @@ def at(image, places):
 
 
 @pytest.mark.parametrize("exact", [False, True])
-def test_dropped(exact):
+def test_dropped_of(exact):
     rng, edgels = np.random.default_rng(0), np.zeros(400, EDGEL)
     edgels["place"], edgels["strength"] = rng.uniform(-2, 32, (400, 2)) @ [1, 1j], rng.uniform(0, 200, 400)
     zones = rng.integers(0, 4, (30, 30), np.uint8)
-    foreign = at(zones, edgels["place"]) >= template._BEYOND
+    foreign = at(zones, edgels["place"]) >= zoning.BEYOND
     strong = np.floor(np.quantile(edgels["strength"][~foreign], 0.9, method="inverted_cdf"))
-    weak = edgels["strength"] < template.WEAK * strong / (1 + exact)
-    np.testing.assert_array_equal(template._dropped(edgels, zones, exact), foreign | weak)
+    weak = edgels["strength"] < edge_points.WEAK * strong / (1 + exact)
+    np.testing.assert_array_equal(edge_points.dropped_of(edgels, zones, exact), foreign | weak)
 
 
-def test_described():
+def test_describe_points():
     """The points of a ring, whose every property is known."""
     ringed = template_of(ring(160, 136))
     points = ringed.levels[0]
@@ -62,7 +64,7 @@ def test_a_slot_s_walls_know_its_width():
 
 def test_probes():
     bar = template_of(block(150, 12).at(0, 20))
-    points, order = bar.levels[0], np.random.default_rng(0).permutation(template.PROBES)
+    points, order = bar.levels[0], np.random.default_rng(0).permutation(edge_points.PROBES)
     lengths, bins = (
         points["weight"] * points["span"],
         np.rint(np.angle(points["normal"], deg=True) / 15).astype(int) % 12,
@@ -71,37 +73,37 @@ def test_probes():
     importance = np.cumsum(lengths / np.sqrt(alike))
     expected = points[np.searchsorted(importance, importance[-1] * (order + 0.5) / len(order))]
     expected["weight"] = 1
-    np.testing.assert_array_equal(template._probes(points, order), expected)
+    np.testing.assert_array_equal(edge_points._probes(points, order), expected)
 
 
 def field_places():
-    across = np.linspace(-template.FIELD_REACH, template.FIELD_REACH, template.FIELD_SIDE)
+    across = np.linspace(-fields.FIELD_REACH, fields.FIELD_REACH, fields.FIELD_SIDE)
     return across + 1j * across[:, None]
 
 
 def test_field():
     rng, centre, radius = np.random.default_rng(0), 41.3 + 38.1j, 37.0
-    footprint = rng.integers(0, 2, (template.FIELD_SIDE,) * 2, np.uint8)
+    footprint = rng.integers(0, 2, (fields.FIELD_SIDE,) * 2, np.uint8)
     depth, zones = np.float32(rng.normal(0, 15, (80, 75))), np.uint8(rng.choice(4, (80, 75), p=[0.7, 0.2, 0.05, 0.05]))
     places = centre + radius * field_places()
-    steps = np.trunc(np.clip(at(depth, places) * template.FIELD_STEPS / radius, -127, 127))
+    steps = np.trunc(np.clip(at(depth, places) * fields.FIELD_STEPS / radius, -127, 127))
     beside = at(zones, places[..., None] + (places[0, 1] - places[0, 0]) * np.array([1, -1, 1j, -1j]))
-    expected = np.where((footprint > 0) & (beside < template._BEYOND).all(2), steps, template.NO_SAY)
-    assert np.mean(expected != template.NO_SAY) > 0.2
-    np.testing.assert_array_equal(template._field(footprint, depth, zones, centre, radius), expected)
+    expected = np.where((footprint > 0) & (beside < zoning.BEYOND).all(2), steps, fields.NO_SAY)
+    assert np.mean(expected != fields.NO_SAY) > 0.2
+    np.testing.assert_array_equal(fields._field(footprint, depth, zones, centre, radius), expected)
 
 
-def test_samples():
+def test_sample_tones():
     picture, centre, radius = crisp(portrait(LEVER, 30, 220)), 64.2 + 62.7j, 50.0
-    field = np.int8(np.where(np.abs(field_places()) < 0.8, 100 * field_places().real, template.NO_SAY))
-    samples = template._samples(build_pyramid(clean(picture)), 0, field, centre, radius, False)
+    field = np.int8(np.where(np.abs(field_places()) < 0.8, 100 * field_places().real, fields.NO_SAY))
+    samples = fields.sample_tones(build_pyramid(clean(picture)), 0, field, centre, radius, False)
     places = centre + radius * samples["place"][None]
     tones = cv2.remap(np.float32(picture), np.float32(places.real), np.float32(places.imag), cv2.INTER_LINEAR)[0]
     np.testing.assert_allclose(samples["tone"], tones, atol=4)
     nearest = np.abs(samples["place"][:, None] - field_places().ravel()).argmin(1)
-    np.testing.assert_allclose(samples["depth"] * template.FIELD_STEPS, field.ravel()[nearest], atol=1e-3)
+    np.testing.assert_allclose(samples["depth"] * fields.FIELD_STEPS, field.ravel()[nearest], atol=1e-3)
     assert np.abs(samples["place"]).max() < 0.83
-    widest_hole = np.abs(field_places()[field != template.NO_SAY][:, None] - samples["place"]).min(1).max()
+    widest_hole = np.abs(field_places()[field != fields.NO_SAY][:, None] - samples["place"]).min(1).max()
     assert widest_hole < 1.5 * np.sqrt(np.pi * 0.8**2 / len(samples))  # of the pitch of an even grid
 
 

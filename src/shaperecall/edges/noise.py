@@ -176,10 +176,12 @@ def _tones(smooth: NDArray[np.uint8]) -> tuple[float, float]:
 @kernel
 def _without_specks(plane: NDArray[np.uint8], cut: float) -> NDArray[np.uint8]:
     """Each pixel that at most one of its eight neighbours agrees with takes their tone."""
-    out, middle = plane.copy(), np.uint8(cut)
+    out, middle = np.empty_like(plane), np.uint8(cut)
+    out[0], out[-1] = plane[0], plane[-1]
     both, sums = np.int32(2 * cut), np.empty(plane.shape[1], np.uint8)
     for y in range(1, len(plane) - 1):
         above, row, below, new = plane[y - 1], plane[y], plane[y + 1], out[y, 1:]
+        out[y, 0], out[y, -1] = row[0], row[-1]
         for x in range(len(sums)):
             sums[x] = np.uint8(above[x] > middle) + np.uint8(row[x] > middle) + np.uint8(below[x] > middle)
         for x in range(len(sums) - 2):

@@ -39,7 +39,7 @@ LEVEL = np.dtype(
         ("faintest", np.float64),  # the strength that a chain needs; infinite if edges were not sought
         *(
             (name, np.int64)
-            for name in ("width", "height", "first", "last", "first_tone", "first_cell", "first_bucket")
+            for name in ("width", "height", "first", "last", "first_tone", "first_cell", "columns", "first_bucket")
         ),
     ]
 )
@@ -92,12 +92,14 @@ def build_pyramid(
         low = max(SIGNIFICANT * noise, FAINTEST) if has_edges else math.inf
         edgels = detect(planes, low, 2 * low, step, chain) if has_edges else np.zeros(0, EDGEL)
         brightness(planes, tones[pixels:])
-        rows.append((step, 2 * low, width, height, first, first + len(edgels), pixels, cells, buckets))
+        columns = width // CELL + 1 + REACH  # the grid has a rim, so that no point reaches beyond it
+        grid = cells + REACH * columns, columns
+        rows.append((step, 2 * low, width, height, first, first + len(edgels), pixels, *grid, buckets))
         parts.append(edgels)
         first, pixels = first + len(edgels), pixels + width * height
         chain = edgels[-1].item()[-1] + 1 if len(edgels) else chain
         if has_edges and len(rows) <= indexed:
-            cells += (width // CELL + 1) * (height // CELL + 1)
+            cells += columns * (height // CELL + 1 + 2 * REACH)
             buckets += (width // BUCKET + 1) * (height // BUCKET + 1)
         if is_last:
             break
@@ -130,31 +132,29 @@ def bucket_of(level: Record, place: complex) -> int:
 
 
 @inlined
-def _spread(
-    cells: NDArray[np.uint32], cell: int, stride: int, slot: int, at: float, count: int, facing: float, n: int
-) -> None:
-    """Offer point n to one slot of the cells in its row or column, where it lies ``at`` so many of ``count`` cells."""
-    for k in range(max(-REACH, -int(at)), min(REACH + 1, count - int(at))):
-        value = np.uint32(int(14.9 + facing - 4 * abs(int(at) + k + 0.5 - at)) << NUMBER_BITS | n)
-        cells[np.uint64(cell + k * stride), np.uint64(slot)] = max(
-            cells[np.uint64(cell + k * stride), np.uint64(slot)], value
-        )
+def _spread(slots: NDArray[np.uint32], slot: int, stride: int, within: float, facing: float, n: int) -> None:
+    """Offer point n to a slot of its cell, of which it lies this far ``within``, and to those in its row or column."""
+    for k in range(-REACH, REACH + 1):
+        side = min(max(k, -1), 1)  # the farther cells differ from the first on their side by whole steps
+        nearness = int(14.9 + facing - 4 * abs(side + 0.5 - within)) - 4 * abs(k - side)
+        at = np.uint64(slot + k * stride)
+        slots[at] = max(slots[at], np.uint32(nearness << NUMBER_BITS | n))
 
 
 @kernel
 def _index(pyramid: Pyramid, levels: int) -> None:
-    edgels, cells, buckets = pyramid.edgels, pyramid.cells, pyramid.buckets
+    edgels, slots, buckets = pyramid.edgels, pyramid.cells.reshape(-1), pyramid.buckets
     for level in pyramid.levels[:levels]:
-        columns, rows, scale = level.width // CELL + 1, level.height // CELL + 1, 1 / (CELL * level.step)
+        scale = 1 / (CELL * level.step)
         for n in range(level.first, level.last):
             place, normal = edgels[n].place, edgels[n].normal
-            buckets[bucket_of(level, place) + 2] += 1
+            buckets[np.uint64(bucket_of(level, place) + 2)] += 1
             x, y = place.real * scale, place.imag * scale
-            cell = level.first_cell + int(y) * columns + int(x)
+            first = 4 * (level.first_cell + int(y) * level.columns + int(x))
             if abs(normal.real) > FACING:
-                _spread(cells, cell, 1, int(normal.real < 0), x, columns, abs(normal.real), n)
+                _spread(slots, first + (normal.real < 0), 4, x - int(x), abs(normal.real), n)
             if abs(normal.imag) > FACING:
-                _spread(cells, cell, columns, 2 + (normal.imag < 0), y, rows, abs(normal.imag), n)
+                _spread(slots, first + 2 + (normal.imag < 0), 4 * level.columns, y - int(y), abs(normal.imag), n)
     for bucket in range(2, len(buckets)):
         buckets[bucket] += buckets[bucket - 1]
     for level in pyramid.levels[:levels]:
@@ -184,7 +184,7 @@ def beyond_border(pyramid: Pyramid, place: complex) -> float:
 def cell_at(level: Record, place: complex, normal: complex) -> tuple[int, int]:
     """The cell of a place `in_sight`, and its slot for edges that face this way. The opposite slot differs in bit 0."""
     scale = 1 / (CELL * level.step)
-    cell = level.first_cell + int(place.imag * scale) * (level.width // CELL + 1) + int(place.real * scale)
+    cell = level.first_cell + int(place.imag * scale) * level.columns + int(place.real * scale)
     upright = abs(normal.real) > abs(normal.imag)
     return cell, int(normal.real < 0 if upright else normal.imag < 0) + 2 * (not upright)
 
@@ -246,18 +246,22 @@ def tone_at(pyramid: Pyramid, level: Record, place: complex) -> float:
 @inlined
 def is_paper(pyramid: Pyramid, level: Record, place: complex) -> bool:
     """Whether much of a place's bucket has one of its two extreme tones. In a texture, few pixels have."""
-    width, height = min(BUCKET, level.width), min(BUCKET, level.height)
-    left = min(int(place.real / (BUCKET * level.step)) * BUCKET, level.width - width)
-    top = min(int(place.imag / (BUCKET * level.step)) * BUCKET, level.height - height)
-    tones, dark, light = pyramid.tones[level.first_tone + top * level.width + left :], 255, 0
-    for y in range(0, height, 2):
-        for tone in tones[y * level.width :][:width]:
+    if pyramid.two_tone or min(level.width, level.height) < BUCKET:
+        return True
+    left = min(int(place.real / (BUCKET * level.step)) * BUCKET, level.width - BUCKET)
+    top = min(int(place.imag / (BUCKET * level.step)) * BUCKET, level.height - BUCKET)
+    tones, first, dark, light = pyramid.tones, level.first_tone + top * level.width + left, np.uint8(255), np.uint8(0)
+    for y in range(0, BUCKET, 2):
+        for x in range(BUCKET):
+            tone = tones[np.uint64(first + y * level.width) + np.uint64(x)]
             dark, light = min(dark, tone), max(light, tone)
-    margin, darks, lights = (light - dark) // 8, 0, 0
-    for y in range(0, height, 2):
-        for tone in tones[y * level.width :][:width]:
-            darks, lights = darks + (tone <= dark + margin), lights + (tone >= light - margin)
-    return max(darks, lights) > PAPER * width * height / 2
+    margin, darks, lights = (light - dark) // 8, np.uint8(0), np.uint8(0)
+    for y in range(0, BUCKET, 2):
+        for x in range(BUCKET):
+            tone = tones[np.uint64(first + y * level.width) + np.uint64(x)]
+            darks = np.uint8(darks + (tone <= np.uint8(dark + margin)))
+            lights = np.uint8(lights + (tone >= np.uint8(light - margin)))
+    return bool(max(darks, lights) > PAPER * BUCKET * BUCKET / 2)
 
 
 @inlined

@@ -11,7 +11,7 @@ from shaperecall.matching import thresholds as limit
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.query import Query
 from shaperecall.templates.example import Example, prepare
-from shaperecall.templates.figure import SQUARE
+from shaperecall.templates.zones import SQUARE
 
 
 def _shared(first: Example, second: Example) -> Example | None:

@@ -43,21 +43,21 @@ _BATCH, _ROWS = 64, 2 * (POINTS + TERMS + 1)
 _TERM = 2 * POINTS * _BATCH
 
 
-def cut_fragments(chains: Chains, shortest: float, longest: float, stride: int, bent: float) -> Records:
-    """Fragments that start at every ``stride``-th point, from the ``longest`` length down to the ``shortest``.
+def cut_fragments(chains: Chains, shortest: float, stride: int, bent: float) -> Records:
+    """Fragments that start at every ``stride``-th point, from the longest that a chain holds down to the ``shortest``.
 
-    One whose code is within ``bent`` of a straight line's would fit anywhere, and is left out.
+    One whose code is within ``bent`` of a straight line's would fit anywhere, and is left out. The chains' points
+    should be about as far apart as those of a rung below the shortest would be.
     """
-    return _cut(chains.points, chains.ends, shortest / POINTS, longest / POINTS, stride, bent)
+    return _cut(chains.points, chains.ends, shortest / POINTS, stride, bent)
 
 
 @kernel
-def _cut(points: Points, ends: NDArray[np.int64], spacing: float, widest: float, stride: int, bent: float) -> Records:
-    points, ends = respace(points, ends, spacing / RUNG, 0.25, FEWEST_POINTS)
-    # All rungs together have under three times the points of this one. They are filled in from the back.
-    coded = np.empty(3 * len(points) // stride + 16 * len(ends), FRAGMENT)
+def _cut(points: Points, ends: NDArray[np.int64], spacing: float, stride: int, bent: float) -> Records:
+    # All rungs together have under five times as many points as the chains. They are filled in from the back.
+    coded = np.empty(5 * len(points) // stride + 16 * len(ends), FRAGMENT)
     free, count, table = len(coded), 0, np.zeros(_ROWS * _BATCH, np.float32)
-    while len(points) and spacing <= widest:
+    while len(points):
         points, ends = respace(points, ends, spacing, GIVE, FEWEST_POINTS)
         for chain in range(len(ends) - 1):
             first, steps = ends[chain], ends[chain + 1] - 1 - ends[chain]

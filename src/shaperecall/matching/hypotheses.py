@@ -23,6 +23,9 @@ HYPOTHESIS = np.dtype(
         ("agreement", np.float64),  # the share of a textured template's tiles that correlate with the picture
         ("fidelity", np.float64),  # how nearly they all correlate perfectly, from 0 to 1
         ("surprise", np.float64),  # how much better they do than their own neighbours would, as log odds
+        # The score, but 0 if it may well be a template that is not among its rivals: it is much stretched, or is a
+        # shank that is not all there.
+        ("sureness", np.float64),
     ]
 )
 

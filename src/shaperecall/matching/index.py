@@ -9,16 +9,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shaperecall.edges.chains import Chains, respace
 from shaperecall.edges.detect import Records
 from shaperecall.edges.pyramid import join
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.anchors import LARGEST, LARGEST_DISC, TRIAL, Patterns, lay_out
 from shaperecall.matching.descriptors import describe
-from shaperecall.matching.fragments import FRAGMENT, RUNG, cut_fragments
+from shaperecall.matching.fragments import FEWEST_POINTS, FRAGMENT, POINTS, RUNG, cut_fragments
 from shaperecall.matching.hypotheses import HYPOTHESIS, TEMPLATE, Tables
 from shaperecall.matching.tree import Tree, build_tree
 from shaperecall.templates.example import Example
-from shaperecall.templates.template import POINT, SAMPLE, Template
+from shaperecall.templates.field import SAMPLE
+from shaperecall.templates.points import POINT
+from shaperecall.templates.template import Template
 from shaperecall.templates.tiles import TILE
 
 # So many lengths of fragment are taught for each that a picture is cut into. Straighter ones are never looked up.
@@ -27,7 +30,7 @@ PHASES, BENT = 3, 0.1
 ZOOMS = 2**-0.125, 2**0.125
 # A mirror image must fit clearly better to win, so that a shape that is its own mirror image is not flagged as one.
 MIRRORED = 0.97
-# Among more templates than this, a fragment has more look-alikes: one more is tried for each fourfold.
+# One more match is tried for each fragment unless a lone silhouette is sought, and for each fourfold of so many.
 UNCROWDED = 64
 
 
@@ -118,7 +121,9 @@ class TemplateIndex:
         self.members = [examples[n].mirror_image if mirrored else examples[n].template for n, mirrored in self.sources]
         self.tables = tables_of([(examples[n], mirrored) for n, mirrored in self.sources])
         self.all_exact = all(member.exact for member in self.members)
-        self.crowding = int(math.log(max(len(self.members) / UNCROWDED, 1), 4))
+        self.may_smooth = self.all_exact and not any(example.boxed for example in examples)
+        is_lone = len(self.members) == 1 and self.all_exact
+        self.crowding = (not is_lone) + int(math.log(max(len(self.members) / UNCROWDED, 1), 4))
         self.tree = _tree_of([_fragments(member) for member in self.members], True)
         self.textures = None if self.all_exact else _tree_of([_descriptors(member) for member in self.members], False)
         self.in_place: dict[tuple[int, ...], Records] = {}  # by the size of their pictures, the templates as taught
@@ -234,7 +239,7 @@ def _fragments(template: Template) -> Records:
         pixel = 2**level / template.radius
         if pixel * limit.PROPOSED_RADIUS * 1.5 > 1 or level + 1 == len(template.chains):
             shortest = max(0.75 * limit.SHORTEST * pixel, 0.35)
-            rungs += [
-                cut_fragments(chains, shortest * RUNG ** (phase / PHASES), math.inf, 1, BENT) for phase in range(PHASES)
-            ]
+            for length in shortest * RUNG ** (np.arange(PHASES) / PHASES):
+                even = Chains(*respace(*chains, length / POINTS / RUNG, 0.25, FEWEST_POINTS))
+                rungs.append(cut_fragments(even, length, 1, BENT))
     return join(rungs, FRAGMENT)

@@ -104,11 +104,12 @@ def measure_outline(
     """How much of the outline is matched, and how. Gives its visible length in radii, and the matches' strength."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     facing = matched_facing = 0j
-    total = matched = bending = run = strength = was = outer = bow = excused = opening = 1e-9
+    total = matched = bending = run = strength = outer = bow = excused = opening = 1e-9
+    was = 1.0 if len(pairs) and pairs[-1].miss < 1 else 0.0  # so that it is no matter where a closed outline begins
     memory = max(0.12 * radius, 4 * level.step)
     for pair in pairs:
         point, weight = points[pair.point], pair.weight
-        hit = pair.miss < 1 and pyramid.edgels[pair.edgel].strength > limit.FAINT * gain * point.strength
+        hit = pair.miss < 1
         if not hit:
             weight *= min(1.0, max(gain * point.strength / level.faintest - 0.5, 0.2))  # it may be lost in the noise
             inside, outside = _tones(pair, point, pyramid, level, radius)
@@ -170,5 +171,5 @@ def measure_outline(
     out.bowed = math.sqrt(out.bowed / matched)
     out.erased, out.outline = out.erased / total, out.outline / outer if outer > 0.3 * total else 1.0
     out.hidden, out.drift, out.reversed = out.hidden / total, out.drift / total, out.reversed / total
-    out.error, out.breaks = math.sqrt(out.error / matched), max(out.breaks - 1, 0.0) / max(matched, 1.0)
+    out.error, out.breaks = math.sqrt(out.error / matched), out.breaks / max(matched, 1.0)
     return total, strength / matched

@@ -45,7 +45,7 @@ class Proposers:
     def of(self, row: limit.Pass) -> Iterator[tuple[list[Piece], NDArray[np.float64]]]:
         """The proposals of one pass, level by level from the coarsest, and the stages that they are to last through."""
         for level, (_, first, last) in reversed([*enumerate(self.levels)]):
-            if last - first > FEWEST_POINTS:
+            if row.neighbours and last - first > FEWEST_POINTS:
                 yield self._from_fragments(level, row), row.stages
         if row.swept:
             yield [self._in_place], limit.RIVAL_STAGES
@@ -68,7 +68,7 @@ class Proposers:
         options = self._plan.polarities, level, smallest, largest, row.neighbours + self._index.crowding, row.reach
 
         def proposed(some: Chains) -> Records:
-            fragments = cut_fragments(some, limit.SHORTEST * step, limit.LONGEST * step, row.stride, row.bent)
+            fragments = cut_fragments(some, row.shortest * step, row.stride, row.bent)
             return look_up(self._index.tree, self._plan.tables.templates, fragments, *options)
 
         return [partial(proposed, some) for some in chains.split(limit.POINTS_A_PIECE) if len(some.points)]
@@ -91,7 +91,7 @@ class Proposers:
 
     def _voted(self, tree: Tree, level: int) -> Records:
         (step, first, last), (least, most) = self.levels[level], limit.DESCRIBED_RADII
-        options = _LIGHT, level, least * step, most * step, 1 + self._index.crowding, limit.DESCRIBED_REACH
+        options = _LIGHT, level, least * step, most * step, self._index.crowding, limit.DESCRIBED_REACH
 
         def proposed(edgels: Records) -> Records:
             places = edgels["place"][:: limit.DESCRIBED_STRIDE] / np.float32(step)

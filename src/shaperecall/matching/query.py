@@ -2,8 +2,9 @@
 
 import cmath
 import math
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,15 @@ SMOOTHED = 1 << 22
 ON_BOUND = 0.25
 
 
+def _apart(matches: list[Match], others: list[Match]) -> list[Match]:
+    """The matches whose middle lies in no other's box, and whose box holds no other's middle."""
+
+    def holds(outer: Match, inner: Match) -> bool:
+        return outer.box[0] <= inner.pose.x <= outer.box[2] and outer.box[1] <= inner.pose.y <= outer.box[3]
+
+    return [match for match in matches if not any(holds(match, other) or holds(other, match) for other in others)]
+
+
 class Query:
     """The search of a picture, or of a region of it."""
 
@@ -51,27 +61,43 @@ class Query:
         """The match with the most merit, accepted or not."""
         found = self.search.for_one()
         match = self._best(found)
-        if (match and match.score >= limit.CONVINCING) or not self._is_rough(found[:3]):
+        if (match and match.score >= limit.CONVINCING) or not (again := self._smoothed(found)):
             return match
-        if len((picture := clean(self._pixels)).planes) > 1:
+        second = again._best(again.search.for_one(patiently=False))
+        if not (second and second.accepted and second.score >= limit.CONVINCING):
             return match
-        first, pyramid = self.search, build_pyramid(smoothed(picture, limit.SECOND_LOOK), self._sight)
-        self.search = Search(self.index, self._bounds, pyramid)
-        second = self._best(self.search.for_one(further=()))
-        if second and second.accepted and second.score >= limit.CONVINCING:  # smoothing makes many things alike
-            return second
-        self.search = first
-        return match
+        self.search = again.search
+        return second
 
-    def _is_rough(self, found: Records) -> bool:
-        """Whether the picture has speckle, scan lines or ragged edges that no smoothing has taken out yet."""
-        if self.search.pyramid.blur or not self.index.all_exact or self._pixels.size > SMOOTHED:
-            return False
-        levels = self.search.pyramid.levels[:2]
-        points = levels["last"] - levels["first"]
-        if points[0] > limit.ROUGH_POINTS * points[-1]:
-            return True
-        return bool((self.search.measures(found.copy())["breaks"] > limit.ROUGH_BREAKS).any())
+    def found(self, near_misses: bool = False) -> list[Match]:
+        """Every hit, the highest score first; then, if they are wanted, the near misses."""
+        matches = self._found(found := self.search.for_all(), near_misses)
+        if again := self._smoothed(found[found["score"] < limit.CONVINCING]):
+            first = [match for match in matches if match.score >= limit.CONVINCING]
+            second = [match for match in again._found(again.search.for_all(), False) if match.score >= limit.CONVINCING]
+            second = _apart(second, first)
+            matches = second + _apart(matches, second)
+        return sorted(matches, key=lambda match: (not match.accepted, -match.score))
+
+    def _smoothed(self, doubtful: Records) -> Self | None:
+        """This query on the picture smoothed, if it has speckle, scan lines or ragged edges that are still there.
+
+        Smoothing makes many things alike, so only convincing hits count there. It would melt a drawing's symbols.
+        """
+        search = self.search
+        if search.pyramid.blur or not self.index.may_smooth or self._pixels.size > SMOOTHED:
+            return None
+        finest, *coarser = [last - first for _, first, last in search.levels[:2]]
+        is_rough = finest > limit.ROUGH_POINTS * min(coarser, default=finest)
+        if not (is_rough or (search.measures(doubtful[:3].copy())["breaks"] > limit.ROUGH_BREAKS).any()):
+            return None
+        if len((picture := clean(self._pixels)).planes) > 1:
+            return None
+        again = copy(self)
+        again.search = Search(
+            self.index, self._bounds, build_pyramid(smoothed(picture, limit.SECOND_LOOK), self._sight)
+        )
+        return again
 
     def ranked(self) -> list[Match]:
         """The best match of each label. A rival scores no more than its share of the winner's merit allows."""
@@ -86,10 +112,8 @@ class Query:
             best.setdefault(match.label, replace(match, score=capped, accepted=False))
         return sorted((match for match in best.values() if match.label is not None), key=lambda match: -match.score)
 
-    def found(self, near_misses: bool = False) -> list[Match]:
-        """Every hit, the highest score first; then, if they are wanted, the near misses."""
+    def _found(self, found: Records, near_misses: bool) -> list[Match]:
         search, least = self.search, self.min_score
-        found = search.for_all()
         # A look-alike of a hit that comes close may yet pass.
         hits = self._unshared(found, least, 0.6 * least)
         decided = join([decide(search, hits[n : n + 1]) for n in range(len(hits))], HYPOTHESIS)
@@ -99,8 +123,7 @@ class Query:
             hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
         else:
             hits = hits[hits["score"] >= least]
-        matches = [match for match in self._finished(hits) if match and (match.accepted or near_misses)]
-        return sorted(matches, key=lambda match: (not match.accepted, -match.score))
+        return [match for match in self._finished(hits) if match and (match.accepted or near_misses)]
 
     def _unshared(self, found: Records, first: float, then: float) -> Records:
         """The poses that have edges of their own. Those with the ``first`` score choose before those with the other."""
@@ -111,7 +134,7 @@ class Query:
 
     def _best(self, found: Records) -> Match | None:
         accepted = found[found["score"] >= self.min_score]
-        if len(accepted) and accepted["merit"][0] > 0.6 * found["merit"][0]:
+        if len(accepted) and accepted["merit"][0] > limit.CONTENDS * found["merit"][0]:
             found = accepted
         match = self._finished(decide(self.search, found[:1]))[0] if len(found) else None
         if match is None and len(found):  # it was excluded or out of range; something elsewhere may not be

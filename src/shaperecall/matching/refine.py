@@ -12,7 +12,7 @@ from shaperecall.geometry.plane import length
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, is_new, level_for, posed, stretch_of
 from shaperecall.matching.steps import AFFINE, RIGID, Workspace, correspond, quick_step, step, workspace
-from shaperecall.templates.template import PROBES
+from shaperecall.templates.points import PROBES
 
 
 class Freedom(NamedTuple):
@@ -46,7 +46,14 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
         limit.TELLING * (1 + limit.TELLING_IN_CLUTTER * chances) / outline,
         limit.WHOLE if as_taught else limit.WHOLE_RESCALED,
     )
-    return float(1 - (1 - max(share, telling, least / outline)) / (1 + chances))
+    share = max(share, telling) * (limit.SYMBOL_SUPPORT if template.boxed else 1.0)
+    return float(1 - (1 - max(share, least / outline)) / (1 + limit.BEYOND_CHANCE * chances))
+
+
+@inlined
+def _wary(template: Record) -> float:
+    """How firmly to hold the offset of a pose that fits only in part. Symbols may be drawn with any pen."""
+    return limit.WARY if template.exact and not template.boxed and template.thin < limit.STROKED else 0.0
 
 
 @inlined
@@ -61,6 +68,7 @@ def _screen(
     pyramid: Pyramid,
     stages: NDArray[np.float64],
     least: float,
+    grain: float,
     seen: NDArray[np.int64],
     hypothesis: Record,
     room: Workspace,
@@ -76,13 +84,11 @@ def _screen(
         needed = _needed(needed, template, radius, crowd * min(reach, 4 * pixel), least) * (
             1.0 if stage else limit.ROUGH
         )
-        quick_step(hypothesis, probes, int(count), pyramid, reach, hold, needed, room)
-        if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, limit.GRAIN, seen[0])):
+        quick_step(hypothesis, probes, int(count), pyramid, reach, hold, _wary(template), needed, room)
+        if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, grain, seen[0])):
             return False
     hypothesis.merit = hypothesis.support * template.outline * length(hypothesis.turn)
-    return allowed(template, hypothesis.turn, 0.08) and is_new(
-        hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1]
-    )
+    return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, _few_turns(template), grain / 2, seen[1])
 
 
 @kernel
@@ -91,12 +97,13 @@ def screen(
     pyramid: Pyramid,
     stages: NDArray[np.float64],
     least: float,
+    grain: float,
     seen: NDArray[np.int64],
     proposals: Records,
 ) -> Records:
     """The proposals that last through some stages of rigid steps and were not seen before, at their better poses.
 
-    Their merit is the length that supports them.
+    Poses that are closer than ``grain`` radii are one. Their merit is the length that supports them.
     """
     kept, total, room = np.zeros(16, HYPOTHESIS), 0, workspace(pyramid, 0)
     for proposal in proposals[: len(proposals) if len(pyramid.edgels) else 0]:
@@ -107,7 +114,7 @@ def screen(
         pose = kept[total]
         pose.centre, pose.turn, pose.offset = proposal.centre, proposal.turn, 0.0
         pose.template, pose.level, pose.polarity = proposal.template, proposal.level, proposal.polarity
-        total += _screen(tables, pyramid, stages, least, seen, pose, room)
+        total += _screen(tables, pyramid, stages, least, grain, seen, pose, room)
     return kept[:total]
 
 
@@ -132,9 +139,10 @@ def _settle(
 ) -> None:
     """One step on all the probes of a template's level, with as many unknowns as the pose has."""
     if hypothesis.shear == 0:
-        quick_step(hypothesis, tables.planar[own], PROBES, pyramid, reach, 0.06, needed, room)
+        wary = _wary(tables.templates[hypothesis.template])
+        quick_step(hypothesis, tables.planar[own], PROBES, pyramid, reach, limit.HOLD, wary, needed, room)
     else:
-        step(hypothesis, tables.probes[own], pyramid, reach, freedom.unknowns, 0.06, needed, room)
+        step(hypothesis, tables.probes[own], pyramid, reach, freedom.unknowns, limit.HOLD, needed, room)
 
 
 @inlined
@@ -144,7 +152,7 @@ def _nudge(work: Records, probes: NDArray[np.float32], pyramid: Pyramid, reach: 
     for turns in (-2.8, -1.4, 1.4, 2.8):
         work[1] = hypothesis
         trial.turn = start * complex(1, turns * reach / length(start))
-        quick_step(trial, probes, PROBES, pyramid, 1.7 * reach, 0.06, hypothesis.support + 0.1, room)
+        quick_step(trial, probes, PROBES, pyramid, 1.7 * reach, limit.HOLD, 0.0, hypothesis.support + 0.1, room)
         if trial.support > hypothesis.support + 0.1:
             work[0] = trial
 
@@ -164,7 +172,7 @@ def _stretch(
     work[1] = work[0]
     trial, wanted = work[1], work[0].support + limit.STRETCH_GAIN * (1 - work[0].support) + 0.02
     for widen, support in ((3.0, widely), (2.5, widely + 0.05), (1.7, wanted - 0.03), (1.0, wanted)):
-        step(trial, probes, pyramid, widen * reach, freedom.unknowns, 0.06, support, room)
+        step(trial, probes, pyramid, widen * reach, freedom.unknowns, limit.HOLD, support, room)
         if trial.support < support:
             return
     if stretch_of(trial) < freedom.stretch + 0.03:
@@ -186,12 +194,14 @@ def _is_beaten(
 ) -> bool:
     """Whether hits of more merit than a pose can have claim so many of its edges that it would be suppressed."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
-    utmost, taken, found = template.outline * radius * min(hypothesis.support + limit.UNSETTLED, 1.0), 0, 0
+    utmost, taken, found = template.outline * radius * hypothesis.support, 0, 0
     for point in probes:
+        if not taken and 3 * found > len(probes):
+            return False
         place, normal = posed(hypothesis, point, 1 / radius)
         if in_sight(pyramid, level, place):
             n = correspond(pyramid, level, point, place, normal, hypothesis.polarity, radius, reach)[0]
-            taken, found = taken + (n >= 0 and claims[n] > limit.NEARLY_EQUAL * utmost), found + (n >= 0)
+            taken, found = taken + (n >= 0 and claims[n] > utmost), found + (n >= 0)
     return taken > 1.5 * limit.SHARED * found
 
 
@@ -210,7 +220,7 @@ def _descend(
     hypothesis = work[0]
     template, tries, coarser = tables.templates[hypothesis.template], 2, 0.0
     largest = limit.JUDGED_RADIUS_TEXTURED if template.patch else limit.JUDGED_RADIUS_PART
-    largest = limit.JUDGED_RADIUS if template.exact else largest
+    largest = limit.FINEST_RADIUS if template.exact else largest
     while True:
         pixel, radius = pyramid.levels[hypothesis.level].step, length(hypothesis.turn)
         own, reach = (
@@ -239,13 +249,15 @@ def _descend(
         hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
         if not is_new(hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1]):
             return False
+    support, reach = hypothesis.support, reach * (limit.TIGHT if _wary(template) else 1.0)
     for _ in range(limit.MOST_STEPS // 2):
         centre, turn = hypothesis.centre, hypothesis.turn
-        _settle(tables, pyramid, freedom, hypothesis, own, reach, needed, room)
+        _settle(tables, pyramid, freedom, hypothesis, own, reach, 0.0, room)
         if 0 < length(hypothesis.shear) < limit.STRAY * pixel:  # a stretch that moves no edge out of its place is none
             hypothesis.shear = 0
         elif length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SNUG * pixel:
             break
+    hypothesis.support = max(hypothesis.support, support)
     if template.symmetry == 0 and hypothesis.shear == 0:  # so that its score does not depend on a chance angle
         hypothesis.turn = length(hypothesis.turn)
     within = allowed(template, hypothesis.turn, 0.03) and stretch_of(hypothesis) < freedom.stretch + 0.01
@@ -290,7 +302,7 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
         exact[index] = hits[index]
         hit, loose, before = exact[index], exact[index + 1], exact[index + 2]
         template, radius = tables.templates[hit.template], length(hit.turn)
-        while _can_descend(hit, template, pyramid, limit.POLISHED_RADIUS):
+        while _can_descend(hit, template, pyramid, limit.FINEST_RADIUS):
             exact[index + 2] = hit
             hit.level -= 1
             pixel = pyramid.levels[hit.level].step

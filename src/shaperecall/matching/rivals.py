@@ -165,5 +165,4 @@ def is_other_handed(search: Search, hit: Records) -> bool:
         1 - _nearly_matched(search, search.tables, hit)[0],
         1 - _nearly_matched(search, tables, twins[:1])[0],
     )
-    is_clear = (lacking - twin_lacks) * outline > limit.HANDED and twin_lacks < limit.HANDED_SHARE * lacking
-    return bool(is_clear and twins["merit"][0] > hit["merit"][0])
+    return bool((lacking - twin_lacks) * outline > limit.HANDED and twins["merit"][0] > hit["merit"][0])

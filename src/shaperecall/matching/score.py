@@ -59,8 +59,7 @@ def _dash(seen: Record) -> float:
 @inlined
 def _whole(seen: Record) -> float:
     """The score of a silhouette that lacks next to nothing, however plain it is."""
-    flawed = max(seen.unmatched, seen.lopsided) + seen.unseen + seen.additions + seen.flaws
-    flawed += seen.crossings * min(0.2 + 2 * seen.ruled, 1.0)  # a wire or hatching, unless the shape is ruled too
+    flawed = max(seen.unmatched, seen.lopsided) + seen.unseen + seen.additions + seen.flaws + seen.crossings
     flawed += max(seen.spill - 2 * (seen.flaws + seen.crossings), 0.0) * seen.regular * (1 - seen.thin)
     flawed += max(seen.error - 0.25, 0) + seen.offset / 10 + seen.stretch + _dash(seen) * seen.rescaled
     long, wide = (
@@ -96,7 +95,7 @@ def _damaged(seen: Record, odds: float) -> float:
     shown = (1 - seen.unmatched + 0.25 * seen.hidden) * (1 - 0.8 * seen.unseen)
     is_lettering = seen.size < limit.LETTERING and not seen.blur  # there, a stroke's end is the whole difference
     odds -= min(max(seen.offset - 0.3, 0.0), 1.0) * (1 - seen.thin) + 12 * seen.erased * seen.thin * is_lettering
-    belief = math.tanh(odds / (2 if odds > 0 else 3))
+    belief = math.tanh(odds / (1.3 if odds > 0 else 3))
     return float(min(0.5 + 0.5 * min(belief, belief * min(shown, 1.0)), shown + 0.1, 1 - seen.missing))
 
 
@@ -104,12 +103,11 @@ def _damaged(seen: Record, odds: float) -> float:
 def _doubt(seen: Record) -> float:
     """Above 1, something marks another thing altogether, whatever else is in a silhouette's favour."""
     plain = min(max(seen.snug_turning / limit.INTRICATE, limit.LETTERING / (seen.size + 1e-9)), 1.0)
-    lacking = min(seen.unmatched / limit.WHOLE_FLAWS, 1.0) ** 2
+    lacking = min(max(seen.unmatched / limit.WHOLE_FLAWS, 0.5), 1.0) ** 2
     patterned = seen.flaws * (1 - seen.two_tone) * lacking / (limit.PATTERNED * plain)
     grid = max(min(seen.crossings / limit.CROSSED, 1.0), 2 * seen.crossings) * seen.ruled / limit.RULED
     speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
-    attached = min(seen.spill / limit.ATTACHED, 1.0) * min(math.pi * 1.5 / (seen.snug_turning + 1e-9), 1.0)
-    knob = attached * (seen.rescaled / limit.KNOB) ** 2
+    knob = min(math.pi * 1.5 / (seen.snug_turning + 1e-9), 1.0) * lacking * (seen.rescaled / limit.KNOB) ** 2
     redrawn = max(seen.erased, seen.missing, seen.filled / 2.5) * seen.boxed * (not seen.blur) / limit.REDRAWN
     return float(
         max(
@@ -127,7 +125,9 @@ def _doubt(seen: Record) -> float:
 
 @inlined
 def _silhouette(seen: Record, odds: float) -> float:
-    partial = min(max(_damaged(seen, odds), _precise(seen)), 1 / (1 + _doubt(seen) ** 4))
+    partial = min(
+        max(_damaged(seen, odds), _precise(seen) + limit.OBJECTION * min(odds, 0.0)), 1 / (1 + _doubt(seen) ** 4)
+    )
     return max(_whole(seen), _out_of_true(seen), partial)
 
 
@@ -170,17 +170,17 @@ def _textured(template: Record, hypothesis: Record, seen: Record) -> float:
         believed = min(
             believed, limit.PROMISING + 1e-3 + hypothesis.fidelity * (0.5 - limit.PROMISING) / limit.LEAST_FIDELITY
         )
-    believed = max(believed, _same(hypothesis))
+    believed = max(min(believed, 1 - seen.unseen / limit.CUT_OFF / 2), _same(hypothesis))
     if believed <= 0.5:
         return believed
     # Of those that pass, the very thing ranks above its likes, even half hidden. A part's highlights stay with
     # the lamp, though, so its outline says more.
-    faithful = hypothesis.fidelity
+    faithful = hypothesis.fidelity * (template.patch or hypothesis.surprise > limit.SAME_SURFACE)
     if not template.patch:
         outlined = (max(1 - seen.outline / limit.UNLIKE / 2, 0.0) + max(1 - seen.unlike / limit.UNLIKE, 0.0)) / 2
-        faithful = max(
-            outlined, faithful * (hypothesis.surprise > limit.SAME_SURFACE) * (seen.outline < limit.WHOLE_FLAWS)
-        )
+        faithful = max(outlined, faithful)
+    same = (hypothesis.surprise - limit.SAME_SURFACE) / (hypothesis.surprise + limit.SAME_SURFACE)
+    faithful += (1 - faithful) * max(same, 0.0)
     faithful *= min(10 * (believed - 0.5), 1.0)
     return float(0.5 + limit.FAITHFUL * faithful / 2 + (1 - limit.FAITHFUL) * (believed - 0.5))
 
@@ -195,7 +195,7 @@ def score(template: Record, hypothesis: Record, seen: Record, odds: float) -> No
     if template.vetoes and seen.unmatched + seen.unseen > limit.WHOLE_FLAWS:  # it may hold part of a true copy
         believed *= limit.PARTLY_EXCLUDED
     hypothesis.score = believed * (hypothesis.merit > 0)
-    rescaled = limit.RESCALED * min(seen.rescaled, limit.MOST_RESCALED)
-    unlikely = rescaled + limit.STRETCHED * seen.stretch + limit.SWOLLEN * seen.offset
-    unlikely += template.exact * max(seen.flaws - limit.FLAWED, 0.0)
+    is_shank = template.outline < limit.SHANK and hypothesis.coverage < limit.WELL
+    hypothesis.sureness = 0.0 if is_shank or seen.stretch > limit.RIVAL_STRETCH / 2 else hypothesis.score
+    unlikely = limit.RESCALED * seen.rescaled + limit.STRETCHED * seen.stretch + limit.SWOLLEN * seen.offset
     hypothesis.merit *= template.prior / (1 + unlikely) * (limit.UNBELIEVED + hypothesis.score)

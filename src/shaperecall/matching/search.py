@@ -22,6 +22,7 @@ from shaperecall.matching.surface import align
 from shaperecall.matching.threads import pieces_of, share
 from shaperecall.matching.verify import verify
 
+_TILE = 128  # pixels
 _UNCLAIMED, _NONE = np.zeros(0, np.float32), np.zeros(0, HYPOTHESIS)
 
 
@@ -40,6 +41,8 @@ class Search:
     ----------
     candidates : array of HYPOTHESIS
         All that was verified so far, believed or not.
+    levels : list of (float, int, int)
+        Each level's step, its first edge point and the one past its last.
     """
 
     def __init__(self, index: TemplateIndex, bounds: Bounds, pyramid: Pyramid) -> None:
@@ -48,6 +51,7 @@ class Search:
         self.freedom = Freedom(float(bounds.max_stretch), PROJECTIVE if bounds.perspective else AFFINE)
         self._claims = np.zeros(len(pyramid.edgels), np.float32)
         self._proposers = Proposers(index, plan, pyramid, self._claims)
+        self.levels = self._proposers.levels
         self._seen = np.zeros((3, 1024 << (len(pyramid.edgels) // 4096).bit_length()), np.int64)
         self._found: list[Records] = []
         self._has_claims = False
@@ -61,14 +65,16 @@ class Search:
         """Search the whole picture, and give the candidates."""
         self._claim(self._by_texture())
         for done, screened in enumerate(self._screened(limit.SCHEDULE)):
-            progress.report(min(done / (len(limit.SCHEDULE) + 1) / len(self.pyramid.levels), 1.0))
+            progress.report(min(done / len(limit.SCHEDULE) / len(self.pyramid.levels), 1.0))
             for found in self._batches(screened):
                 self._claim(found)
         return self.candidates
 
     def for_every(self, schedule: tuple[limit.Pass, ...]) -> Records:
         """Search the whole picture with no claims, so that the candidates hold every rival for each place."""
-        self._found += [self._settled(self.tables, screened, self._seen) for screened in self._screened(schedule)]
+        self._found += [
+            self._followed(self.tables, 0.0, self._seen, _UNCLAIMED, screened) for screened in self._screened(schedule)
+        ]
         return self.candidates
 
     def outlines(self, hypotheses: Records) -> NDArray[np.float64]:
@@ -89,46 +95,46 @@ class Search:
         self.judge(guesses)["merit"] += 1e-9
         return guesses
 
-    def for_one(self, further: tuple[limit.Pass, ...] = limit.FURTHER) -> Records:
+    def for_one(self, patiently: bool = True) -> Records:
         """Search until nothing that is left could be a better hit than the best so far, and give the candidates."""
-        outline = max((last - first) * step for step, first, last in self._proposers.levels[:2]) * SPACING
-        further = further if len(self._claims) <= limit.FURTHER_POINTS else ()
+        outline = max((last - first) * step for step, first, last in self.levels[:2]) * SPACING
+        further = limit.FURTHER if patiently and len(self._claims) <= limit.FURTHER_POINTS else ()
         self._by_texture()
-        for row in (*limit.SCHEDULE, *further):
+        for row in (limit.PLAIN, limit.LINKED, limit.SWEEP, *further):
             if row.stages is limit.PATIENT:
                 self._seen[0] = 0
             for screened in self._screened((row,)):
                 for found in self._batches(screened):
                     if found["merit"][0] > self._least:
-                        self._least, self._best_score = float(found["merit"][0]), self._sureness(found[:1])[0]
+                        self._least, self._best_score = float(found["merit"][0]), float(found["sureness"][0])
                     if self._best_score >= limit.SURE and self._least > limit.NEARLY_ALL * outline:
                         return self.candidates
                 if self._best_score >= limit.SURE and self._least > limit.MOST_OF * outline:
                     return self.candidates
-            is_much = 2 * self._least > limit.MOST_OF * outline and self._best_score >= limit.LIKELY
-            is_telling = self._least > limit.TELLING and self._best_score >= limit.SURE
-            if (is_much or is_telling) and row is not limit.SCHEDULE[0]:
+            # The score, and the share of all edges, with which the best so far spares the passes after this one.
+            score, part = (limit.SURE, 1.0) if row is limit.PLAIN else (limit.LIKELY, 0.5 * (row is limit.LINKED))
+            if self._least > part * limit.MOST_OF * outline and self.candidates["score"][0] >= score:
                 break
         return self.candidates
 
     def settled(self, proposals: Records, stages: NDArray[np.float64], tables: Tables | None = None) -> Records:
         """Refine and judge some poses, whatever is claimed or was tried before."""
         tables, seen = self.tables if tables is None else tables, np.zeros((3, 256), np.int64)
-        return self._settled(tables, screen(tables, self.pyramid, stages, 0.0, seen, proposals_of(proposals)), seen)
-
-    def _settled(self, tables: Tables, screened: Records, seen: NDArray[np.int64]) -> Records:
-        return self._followed(tables, 0.0, seen, _UNCLAIMED, screened) if len(screened) else screened
+        screened = screen(tables, self.pyramid, stages, 0.0, limit.RIVAL_GRAIN, seen, proposals_of(proposals))
+        return self._followed(tables, 0.0, seen, _UNCLAIMED, screened)
 
     def _followed(
         self, tables: Tables, least: float, seen: NDArray[np.int64], claims: NDArray[np.float32], screened: Records
     ) -> Records:
-        descended = descend(tables, self.pyramid, self.freedom, least, seen, claims, screened)
-        return by_merit(self.judge(descended, tables)) if len(descended) else descended
+        descended = (
+            descend(tables, self.pyramid, self.freedom, least, seen, claims, screened) if len(screened) else _NONE
+        )
+        return by_merit(self.judge(descended, tables, least)) if len(descended) else descended
 
-    def judge(self, hypotheses: Records, tables: Tables | None = None) -> Records:
-        """Fill in the measures, scores and merits of some poses."""
+    def judge(self, hypotheses: Records, tables: Tables | None = None, least: float = 0.0) -> Records:
+        """Fill in the measures, scores and merits of some poses; only roughly, if they cannot come near a merit."""
         tables = self.tables if tables is None else tables
-        verify(tables, self.pyramid, network(), hypotheses, False)
+        verify(tables, self.pyramid, network(), hypotheses, False, limit.CONTENDS * least)
         if not self.index.all_exact:
             is_due = (hypotheses["score"] > limit.PROMISING) & (hypotheses["surprise"] <= limit.SAME_SURFACE)
             is_due &= ~tables.templates["exact"][hypotheses["template"]]
@@ -140,13 +146,13 @@ class Search:
         align(tables, self.pyramid, self.freedom, aligned := hypotheses.copy())
         hypotheses["fidelity"] = aligned["fidelity"]
         for each in (aligned, hypotheses):
-            verify(tables, self.pyramid, network(), each, False)
+            verify(tables, self.pyramid, network(), each, False, 0.0)
         is_better = (aligned["surprise"] > limit.SAME_SURFACE) | (aligned["merit"] > hypotheses["merit"])
         return np.where(is_better, aligned, hypotheses)
 
     def measures(self, hypotheses: Records, tables: Tables | None = None) -> Records:
         """All the features of some poses, by name. Their measures, scores and merits are filled in too."""
-        table = verify(self.tables if tables is None else tables, self.pyramid, network(), hypotheses, True)
+        table = verify(self.tables if tables is None else tables, self.pyramid, network(), hypotheses, True, 0.0)
         return table.view(MEASURES)[:, 0]
 
     def _batches(self, screened: Records) -> Iterator[Records]:
@@ -155,7 +161,10 @@ class Search:
         while len(waiting) and waiting["merit"][0] > 0.8 * self._least:
             batch, waiting, count = waiting[:count], waiting[count:], count * limit.BATCH_GROWTH
             claims = self._claims if self._has_claims else _UNCLAIMED
-            if len(pieces := pieces_of(batch, limit.POSES_A_PIECE)) > 1:
+            if len(batch) > limit.POSES_A_PIECE:
+                # Neighbours go into one piece, where they share the processor's cache and repeats are noticed.
+                tiles = (batch["centre"] / _TILE).view(np.float64).astype(int)
+                pieces = pieces_of(batch.take(np.lexsort((tiles[::2], tiles[1::2]))), limit.POSES_A_PIECE)
                 batch = by_merit(join(share(partial(self._followed_apart, claims), pieces), HYPOTHESIS))
             else:
                 batch = self._followed(self.tables, self._least, self._seen, claims, batch)
@@ -177,18 +186,10 @@ class Search:
         self._found.append(by_merit(self.judge(voted[voted["surprise"] > limit.SAME_SURFACE])))
         return self._found[-1]
 
-    def _sureness(self, hits: Records) -> NDArray[np.float64]:
-        """The scores, but 0 for a hit that may well be another template, whose rival it is not known as: one that is
-        much stretched, or a shank that is not all there.
-        """
-        is_stretched = 4 * np.abs(hits["shear"]) > limit.RIVAL_STRETCH * np.abs(hits["turn"])
-        is_shank = self.tables.templates["outline"][hits["template"]] < limit.SHANK
-        return np.asarray(hits["score"] * ~(is_stretched | (is_shank & (hits["coverage"] < limit.WELL))))
-
     def _claim(self, found: Records) -> None:
         templates = self.tables.templates  # a part's rivals are not known beforehand, so it must let them be found
         claims = (templates["exact"] | templates["patch"])[found["template"]]
-        if len(sure := found.compress(claims & (self._sureness(found) >= limit.SURE))):
+        if len(sure := found.compress(claims & (found["sureness"] >= limit.SURE))):
             self._has_claims = True
             claim(self.tables, self.pyramid, sure, self._claims)
 
@@ -203,4 +204,4 @@ class Search:
         if not len(proposals := piece()):
             return _NONE
         seen = np.zeros((2, 1 << len(proposals).bit_length()), np.int64) if seen is None else seen
-        return screen(self.tables, self.pyramid, stages, self._least, seen, proposals)
+        return screen(self.tables, self.pyramid, stages, self._least, limit.GRAIN, seen, proposals)

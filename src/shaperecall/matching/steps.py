@@ -145,7 +145,7 @@ def _linearise(
         share = weight * root * root
         visible, support, spare = (
             visible + weight,
-            support + share * (1 - (1 - limit.REVERSED) * flips),
+            support + share,
             spare - weight + share,
         )
         squares, strength = squares + share * distance**2, strength + share * edgel.strength
@@ -215,7 +215,7 @@ def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: 
         hypothesis.shear += complex(system[5, -1], system[6, -1])
     if unknowns > AFFINE:
         hypothesis.tilt += scaled(complex(system[7, -1], system[8, -1]), 1 / radius)
-    if not (abs(hypothesis.offset) < limit.OFFSET * pixel + limit.OFFSET_SHARE * radius and radius > 1):
+    if not (abs(hypothesis.offset) < limit.OFFSET * pixel and radius > 1):
         hypothesis.support = 0.0
 
 
@@ -227,10 +227,13 @@ def quick_step(
     pyramid: Pyramid,
     reach: float,
     hold: float,
+    wary: float,
     needed: float,
     room: Workspace,
 ) -> None:
     """A rigid `step` on the first few of a level's probes, whose rows are x, y, the normal's x and y, and the width.
+
+    The offset is held more firmly by ``wary`` times the square of the support that is lacking.
 
     Nearly all of the search's look-ups are made here. So it is in single precision, takes a cell's edge point as it is,
     and stores nothing within its loop, which lets the compiler use vector instructions.
@@ -244,7 +247,7 @@ def quick_step(
         f(hypothesis.turn.imag / radius),
     )
     size, offset, sign, per_reach = f(radius), f(hypothesis.offset), f(hypothesis.polarity), f(1 / reach)
-    margin, scale, columns = 0.75 * level.step, f(1 / (CELL * level.step)), np.int32(level.width // CELL + 1)
+    margin, scale, columns = 0.75 * level.step, f(1 / (CELL * level.step)), np.int32(level.columns)
     left, top, right, bottom = (
         f(pyramid.near.real + margin),
         f(pyramid.near.imag + margin),
@@ -253,14 +256,14 @@ def quick_step(
     )
     solid = f((reach + 2 * level.step) / radius if not pyramid.two_tone else 9.0)
     boldly, aside, first = f(radius / (2.5 * pyramid.blur + 1e-6)), f(3 * level.step), np.int32(level.first_cell)
-    zero, one = f(0), f(1)
-    visible = support = strength = aa = ab = ac = ad = ae = ar = bb = bc = bd = be = br = zero
+    zero, one, faintest = f(0), f(1), f(0.2 if pyramid.blur else 1)
+    visible = strength = aa = ab = ac = ad = ae = ar = bb = bc = bd = be = br = zero
     cc = cd = ce = cr = dd = de = dr = ee = er = zero
     for k in range(count):
         zx, zy = cos * probes[0, k] - sin * probes[1, k], sin * probes[0, k] + cos * probes[1, k]
         a, b, width = cos * probes[2, k] - sin * probes[3, k], sin * probes[2, k] + cos * probes[3, k], probes[4, k]
         x, y = x0 + size * zx + offset * a, y0 + size * zy + offset * b
-        weight = min(max(width * boldly - f(0.3), f(0.2)), one) if pyramid.blur else one
+        weight = min(max(width * boldly - f(0.3), faintest), one)
         weight = weight if (x > left) & (x < right) & (y > top) & (y < bottom) else zero
         cell = np.int32(
             first + np.int32(max(min(y, bottom), zero) * scale) * columns + np.int32(max(min(x, right), zero) * scale)
@@ -281,7 +284,7 @@ def quick_step(
         abreast = (entry != 0) & (nx * a + ny * b > f(limit.PARALLEL)) & (abs(a * gy - b * gx) < aside + abs(r))
         root = max(one - r * r * per_reach * per_reach, zero)
         e = weight * root * root if abreast else zero
-        visible, support = visible + weight, support + (e * f(limit.REVERSED) if flips else e)
+        visible += weight
         strength += e * edgels[at + np.uint64(4)]
         c, d = zx * a + zy * b, zx * b - zy * a
         wa, wb, wc, wd = e * a, e * b, e * c, e * d
@@ -290,7 +293,7 @@ def quick_step(
         cc, cd, ce, cr = cc + wc * c, cd + wc * d, ce + wc, cr + wc * r
         dd, de, dr, ee, er = dd + wd * d, de + wd, dr + wd * r, ee + e, er + e * r
     hypothesis.support, hypothesis.strength = (
-        support / max(float(visible), count * limit.LEAST_VISIBLE),
+        ee / max(float(visible), count * limit.LEAST_VISIBLE),
         strength / (ee + 1e-9),
     )
     if hypothesis.support < needed:
@@ -300,5 +303,6 @@ def quick_step(
     system[2, 2], system[2, 3], system[2, 4], system[2, -1] = cc, cd, ce, cr
     system[3, 3], system[3, 4], system[3, -1], system[4, 4], system[4, -1] = dd, de, dr, ee, er
     before = hypothesis.turn
-    _move(hypothesis, system, RIGID, hold * float(support), level.step)
+    hold += wary * (1 - hypothesis.support) ** 2
+    _move(hypothesis, system, RIGID, hold * float(ee), level.step)
     hypothesis.turn = before + (hypothesis.turn - before) * complex(cos, sin)  # the arms were turned already

@@ -13,7 +13,7 @@ from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import Tables, level_for, posed, unplaced
 from shaperecall.matching.outline import match_distance
 from shaperecall.matching.steps import correspond
-from shaperecall.templates.template import depth_at
+from shaperecall.templates.field import depth_at
 
 
 @inlined
@@ -62,7 +62,7 @@ def claim(tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.f
         kept[n] = _visit(tables, pyramid, hit, hit.level, claimed, False) < limit.SHARED
         for index in range(len(pyramid.levels) if kept[n] else 0):
             level, radius = pyramid.levels[index], length(hit.turn)
-            is_wanted = index >= finest or radius < limit.CLAIMED_RADIUS * level.step
+            is_wanted = index >= finest or radius < limit.FINEST_RADIUS * level.step
             if index == hit.level or (is_wanted and level.faintest < math.inf and 3 * level.step < radius):
                 _visit(tables, pyramid, hit, index, claimed, True)
     return kept

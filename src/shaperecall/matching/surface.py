@@ -171,7 +171,7 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         loose, rigid, hit = trials[0], trials[1], hits[n]
         coarsest = _level_at(tables, pyramid, hit, limit.JUDGED_RADIUS_TEXTURED)
         is_same = hit.surprise > limit.SAME_SURFACE  # or else its fine detail is not the taught one's
-        finest = _level_at(tables, pyramid, hit, limit.POLISHED_RADIUS) if is_same else coarsest
+        finest = _level_at(tables, pyramid, hit, limit.FINEST_RADIUS) if is_same else coarsest
         unknowns, freely = freedom.unknowns if freedom.stretch and (is_same or hit.shear != 0) else RIGID, 0.0
         for index in range(coarsest, finest - 1, -1):
             level = pyramid.levels[index]

@@ -12,7 +12,18 @@ from shaperecall.edges.pyramid import SPACING, Pyramid, abreast, beyond_border, 
 from shaperecall.geometry.plane import dot, length, scaled, unit
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import placed, unplaced
-from shaperecall.templates.template import FIELD_STEPS, NO_SAY, SAMPLED_RADIUS, depth_at
+from shaperecall.templates.field import FIELD_STEPS, NO_SAY, SAMPLED_RADIUS, depth_at
+
+
+@inlined
+def _is_straight(edgels: Records, n: int) -> bool:
+    """Whether a point's chain keeps its direction for a few points, one way or the other."""
+    before, here, after = edgels[max(n - 4, 0)], edgels[n], edgels[min(n + 4, len(edgels) - 1)]
+    back, on = (
+        (before.chain == here.chain) * dot(before.normal, here.normal),
+        (after.chain == here.chain) * dot(after.normal, here.normal),
+    )
+    return bool(max(back, on) > limit.STRAIGHT)
 
 
 @inlined
@@ -33,6 +44,18 @@ def _runs_out(pyramid: Pyramid, hypothesis: Record, field: NDArray[np.int8], edg
             beyond += n >= 0 and depth_at(field, scaled(unplaced(hypothesis, place), 0.97)) == NO_SAY
         ways += beyond >= 4
     return ways
+
+
+@inlined
+def ruled_share(pairs: Records, hypothesis: Record, field: NDArray[np.int8], pyramid: Pyramid) -> float:
+    """The share of the matches that lie on straight lines which run on beyond the shape, from an even sample."""
+    ways = tried = 0
+    for pair in pairs[:: 1 + len(pairs) // limit.RULED_SAMPLES]:
+        if pair.miss < limit.EXPLAINED:
+            tried += 2
+            if _is_straight(pyramid.edgels, pair.edgel):
+                ways += _runs_out(pyramid, hypothesis, field, pyramid.edgels[pair.edgel])
+    return ways / max(tried, 1)
 
 
 @inlined
@@ -111,7 +134,7 @@ def measure_edges(
     level, radius, edgels = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.edgels
     start, stop, stride, count = buckets_about(level, hypothesis.centre, 1.15 * radius)
     rim, far = (1.5 * level.step + abs(hypothesis.offset)) / radius * FIELD_STEPS, int(radius / level.step)
-    explained = ruled = chain = until = through = longest = spilling = 0
+    explained = chain = until = through = longest = spilling = 0
     for bucket in range(start, stop, stride):
         for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
             edgel = edgels[n]
@@ -119,8 +142,6 @@ def measure_edges(
                 if not exact:
                     continue
                 explained += 1
-                if explained % (1 + far // 2) == 0:
-                    ruled, out.ruled = ruled + 1, out.ruled + _runs_out(pyramid, hypothesis, field, edgel) / 2
                 for way in (-1, 1):
                     other = n + way
                     while (
@@ -142,7 +163,8 @@ def measure_edges(
             if depth == NO_SAY or weight < 0.1 or beyond_border(pyramid, edgel.place) > -2.5 * level.step:
                 continue
             if exact and (edgel.chain != chain or not until - 2 - far // 6 <= n <= until):
-                chain, until, through = edgel.chain, n + 2 + far // 6, _runs_out(pyramid, hypothesis, field, edgel)
+                chain, until = edgel.chain, n + 2 + far // 6
+                through = _runs_out(pyramid, hypothesis, field, edgel) if _is_straight(edgels, n) else 0
             if through:
                 out.crossings += weight
             elif depth > rim:
@@ -151,7 +173,6 @@ def measure_edges(
                 out.additions += weight
             else:
                 out.flaws += weight / 2
-    out.ruled /= max(ruled, 1)
     if longest > max(6, far // 4):
         out.regular, out.twofold = _regularity(hypothesis, edgels, level, spilling, 24 * far, explained)
     out.crowd /= math.pi * (1.15 * radius / level.step) ** 2

@@ -15,12 +15,12 @@ LEAST_SCALE = 0.2
 PROPOSED_RADIUS = 80.0
 # Pixels: a smaller one is left to a finer level, as it would fit anything.
 COARSE_RADIUS = 11.0
-# Pixels: the lengths of fragments. A shorter one is too noisy to fix a pose.
-SHORTEST, LONGEST = 22.0, 260.0
+# Pixels: a shorter fragment is too noisy to fix a pose.
+SHORTEST = 22.0
 # Pixels, as taught: a silhouette of a smaller radius has too few fragments, and is swept as well.
 SWEPT_RADIUS = 34.0
 # The scales at which it is swept, unless scale_range says. Symbols of one drawing have one size.
-SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.8, 1.25)
+SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.87, 1.15)
 # A template that is this thin has strokes.
 STROKED = 0.2
 # Pixels: a symbol of strokes is also swept between these radii, where wires cut all its fragments.
@@ -38,12 +38,10 @@ AGREE, VOTES, HUDDLED = 0.4, 4, 0.02
 # Poses are followed this far beyond the ranges, as a share of the size and in radians, so that a copy that is just out
 # of range explains its edges, and a part of it is not taken for one that is in range.
 BEYOND_RANGE = 0.3
-# Radii: poses that are closer than this are one, and are tried once.
-GRAIN = 0.1
+# Radii: poses that are closer than this are one, and are tried once. A hole may be all that tells two rivals apart.
+GRAIN, RIVAL_GRAIN = 0.1, 0.02
 # The cosine between two normals that may correspond.
 PARALLEL = 0.8
-# The weight of a correspondence of the other polarity, which chance supplies as readily.
-REVERSED = 0.85
 # The share of its outline that a pose must have within the picture, or else is counted against.
 LEAST_VISIBLE = 0.4
 # The chance that a probe finds an edge, for each pixel of reach and each edge point to a pixel.
@@ -56,6 +54,13 @@ LEAST_SUPPORT, NEARLY = 0.3, 0.55
 # A part needs only this share of any support, as its highlights move. A patch needs more: one that is half hidden is
 # found by its tones.
 PART_SUPPORT, PATCH_SUPPORT = 0.8, 1.15
+# So does a boxed symbol, as print does not come off.
+SYMBOL_SUPPORT = 1.2
+# A silhouette must allow for this many times the chance matches, as it has no tones to tell it from them.
+BEYOND_CHANCE = 1.3
+# How firmly a pose's edge offset is held at zero, beside the pull of its points. A solid that fits only in part
+# would swell onto whatever lies near, so it is held by up to this much more, and at last looks only this share as far.
+HOLD, WARY, TIGHT = 0.06, 8.0, 0.7
 # A pose with this support on one level should have nearly as much on the next.
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
@@ -65,22 +70,19 @@ TELLING, WHOLE = 60.0, 0.46
 TELLING_IN_CLUTTER, AS_TAUGHT, WHOLE_RESCALED = 4.0, 0.45, 0.68
 # A proposal is rough, and needs only this share of that support before its first step.
 ROUGH = 0.9
-# Refining may add this much to a pose's support. It is dropped if a hit has this share of all the merit that it could
-# have.
-UNSETTLED, NEARLY_EQUAL = 0.1, 0.85
 # A stretch must win this share of the support that a rigid pose lacks: while searching, and with all points.
 STRETCH_GAIN, STRETCH_GAIN_EXACT = 0.4, 0.2
 # Pixels: a rigid fit this close needs no stretch, and a stretch that moves nothing this far is none.
 SNUG = 0.2
-# Edges may lie this many pixels, and this share of the radius, outside or inside the taught ones.
-OFFSET, OFFSET_SHARE = 3.0, 0.012
+# Pixels: edges may lie this far outside or inside the taught ones.
+OFFSET = 4.0
 # Pixels: blur rounds off bends of this radius or less.
 ROUNDED = 8.0
-# Pixels: a pose is judged on the finest level at which its radius is no more than this. Textured copies differ in
-# detail, and parts most, as their threads and highlights move.
-JUDGED_RADIUS, JUDGED_RADIUS_TEXTURED, JUDGED_RADIUS_PART = 256.0, 64.0, 36.0
-# Pixels: it is polished on the finest level at which its radius is no more than this, and claims edges up to this.
-POLISHED_RADIUS, CLAIMED_RADIUS = 320.0, 320.0
+# Pixels: a pose is followed down to the finest level at which its radius is no more than this.
+FINEST_RADIUS = 320.0
+# Pixels: but textured copies differ in detail, and parts most, as their threads and highlights move. So they are judged
+# where their radius is no more than this.
+JUDGED_RADIUS_TEXTURED, JUDGED_RADIUS_PART = 64.0, 36.0
 # A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its
 # noise.
 ENLARGED, CLEAR = 4.0, 1.3
@@ -110,8 +112,12 @@ STRAY, TAUGHT_STRAY, STRAY_SHARE = 0.65, 0.4, 0.008
 TEXTURED_STRAY, PART_STRAY_SHARE = 1.2, 0.03
 # In multiples of that distance: an edge is explained, and is a near miss.
 EXPLAINED, DRIFT = 1.6, 3.0
-# Beside the strength of the matched edges: a match is too faint to be one, and an unexplained edge counts in full.
-FAINT, STRONG = 0.15, 0.7
+# An unexplained edge counts in full from this share of the strength of the matched ones.
+STRONG = 0.7
+# An edge is straight if its normals have this cosine four points apart. Only then is it followed out of the hull.
+STRAIGHT = 0.95
+# So many points of an outline are followed like that.
+RULED_SAMPLES = 20
 # Matches whose strength is this uneven lie on a busy ground, and the edges that show through a shape are the ground's.
 BUSY = 0.27
 # An outline is symmetric while the moments that break its symmetry are about this share of its size.
@@ -129,6 +135,8 @@ LEGEND = 0.6
 
 # Above the least score, this share of a part's or patch's is its fidelity. A patch needs this much fidelity.
 FAITHFUL, LEAST_FIDELITY = 0.8, 0.3
+# With this share of it beyond the picture, it is no hit unless it is the very thing taught.
+CUT_OFF = 0.36
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
 # radius and a width of so many match distances.
 WHOLE_FLAWS, WHOLE_SIZE, WHOLE_GIRTH = 0.15, 20.0, 12.0
@@ -136,6 +144,8 @@ WHOLE_FLAWS, WHOLE_SIZE, WHOLE_GIRTH = 0.15, 20.0, 12.0
 GAUGED_SIZE = 60.0
 # A match is distinctive if the radians that it turns through, times its radius in match distances, come to this.
 DISTINCTIVE = 300.0
+# Even so, it loses this much score for each unit of the network's log odds against it.
+OBJECTION = 0.04
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
 # A large one is allowed fewer, unless its snug outline turns through this many radians.
 PATTERNED, INTRICATE = 0.85, 15.0
@@ -145,9 +155,8 @@ LETTERING = 25.0
 CROSSED, RULED = 0.15, 0.28
 # At a size that was not taught, a radius of fewer match distances than this is a speck or a letter.
 SPECK = 11.8
-# A plain shape whose edges run on by this share of its outline, at a size that is off by this logarithm, is a knob on
-# something larger.
-ATTACHED, KNOB = 0.35, 0.9
+# A plain shape that lacks some outline, at a size that is off by this logarithm, is a knob on something larger.
+KNOB = 0.9
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
 ADDED, TWOFOLD = 0.25, 0.6
 # Print does not come off: a boxed symbol that lacks this share of its ink is another symbol.
@@ -159,15 +168,13 @@ SURPRISE, UNLIKE = 10.5, 0.33
 # Rivals and suppression
 
 # Merit is matched length, less this share of it for each squared error. So much of the length that is gone is taken off
-# too, up to this share of the outline; what is hidden is this much excused.
-LOOSE, GONE, MOST_GONE, HIDDEN = 1.2, 0.5, 0.08, 0.7
+# too, up to this share of the outline.
+LOOSE, GONE, MOST_GONE = 1.2, 0.5, 0.08
 # A pose keeps this share of its merit however low its score.
 UNBELIEVED = 0.04
-# Merit is divided by 1 and: this for each unit of log scale, up to this; this for each unit of stretch; and this for
-# each match distance of edge offset. Other things being equal, the taught size and shape win.
-RESCALED, MOST_RESCALED, STRETCHED, SWOLLEN = 0.1, 0.4, 0.8, 0.04
-# It is also divided by its unexplained edges within the ink, beyond this share of its outline.
-FLAWED = 0.5
+# Merit is divided by 1 and: this for each unit of log scale; this for each unit of stretch; and this for each match
+# distance of edge offset. Other things being equal, the taught size and shape win.
+RESCALED, STRETCHED, SWOLLEN = 0.1, 0.8, 0.04
 # Two boxes of a label show one thing if they have this share of outline in common, and differ in this share of ink
 # and by less than this share of their size.
 IN_COMMON, DIFFERENT, SIZES_DIFFER = 0.45, 0.04, 0.08
@@ -175,7 +182,7 @@ IN_COMMON, DIFFERENT, SIZES_DIFFER = 0.45, 0.04, 0.08
 # a hit unless that has this much more coverage than the two have in common.
 ALIKE, BEYOND_ALIKE = 0.45, 0.25
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
-MOST_RIVALS, RIVAL_STRETCH, RIVAL_TURNS = 40, 0.2, 90
+MOST_RIVALS, RIVAL_STRETCH, RIVAL_TURNS = 128, 0.2, 90
 # Pixels: they are laid on a hit where its radius is no more than this, and then go through these stages.
 RIVAL_RADIUS, RIVAL_STAGES = 64.0, np.array([(32, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
 # A textured template passes for another if it has this score on its picture.
@@ -185,9 +192,8 @@ PASSES = 0.4
 SAME_THING, SAME_PLACE, SIZE_SPREAD = 0.7, 0.35, 0.1
 # A template is its own mirror image if they have this share of their outline in common, or nearly.
 ACHIRAL = 0.975
-# A mirror image fits clearly better if it matches this many more pixels, and lacks less than this share as much.
-# The hit then keeps this share of its score.
-HANDED, HANDED_SHARE, OTHER_HAND = 12.0, 0.8, 0.45
+# A mirror image fits clearly better if it matches this many more pixels. The hit then keeps this share of its score.
+HANDED, OTHER_HAND = 12.0, 0.45
 # An exclusion that is not whole keeps this share of its score.
 PARTLY_EXCLUDED = 0.2
 # A hit that shares more of its edges than this with a better one is the same thing.
@@ -197,10 +203,12 @@ SURE = 0.6
 # Radii: an outline that is shorter than this is little but two sides, which fit many things.
 SHANK = 5.2
 # Where one shape is wanted, a sure hit whose merit is this share of all edges ends the search. One of this score and
-# half that share spares it the further passes.
+# half that share spares it the sweep, and one of this score the further passes.
 MOST_OF, LIKELY = 0.2, 0.45
 # With this share, it does not even wait for the rest of its batch of proposals.
 NEARLY_ALL = 0.45
+# An accepted pose is preferred to one that is not, if it has this share of its merit.
+CONTENDS = 0.6
 # Where one shape is wanted and none has this score, a rough picture is searched again, smoothed by so many pixels.
 CONVINCING, SECOND_LOOK = 0.65, 1.6
 # It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice; or
@@ -220,25 +228,25 @@ class Pass(NamedTuple):
     linked: bool  # whether the chains are those that are linked across gaps
     stride: int  # points between the starts of fragments
     bent: float  # how far from straight a fragment's code must be
-    neighbours: int  # taught fragments tried for each
+    neighbours: int  # taught fragments tried for each; with none, no fragments are cut
     reach: float  # how far their codes may differ
     stages: NDArray[np.float64]
     swept: bool = False  # whether the dense proposers follow it
+    shortest: float = SHORTEST
 
 
 BRISK = np.array([(16, 0.13, 9, 0.38), (32, 0.07, 3, 0.38), (48, 0.035, 0.2, 0.34)])
 PATIENT = np.array([(16, 0.16, 9, 0.3), (32, 0.09, 9, 0.28), (48, 0.06, 0.3, 0.3), (48, 0.035, 0.1, 0.28)])
+PLAIN, LINKED = Pass(False, 6, 0.18, 1, 0.11, BRISK), Pass(True, 6, 0.16, 2, 0.13, BRISK)
+SWEEP = Pass(False, 0, 0.0, 0, 0.0, BRISK, swept=True)
 # Every picture gets these passes, each over what the last left unclaimed.
-SCHEDULE = (Pass(False, 5, 0.14, 2, 0.12, BRISK, swept=True), Pass(True, 5, 0.14, 3, 0.14, BRISK))
+SCHEDULE = (PLAIN, SWEEP, LINKED)
 # Where one shape is asked for and none was found, a picture of up to this many edge points gets these as well.
-FURTHER = (
-    Pass(True, 2, 0.1, 10, 0.25, PATIENT),
-    Pass(False, 2, 0.1, 13, 0.27, PATIENT),
-)
+FURTHER = tuple(Pass(linked, 2, 0.1, 15, 0.3, PATIENT, shortest=17.0) for linked in (True, False))
 FURTHER_POINTS = 6000
 # Edge points, rows of buckets and poses are shared between threads in pieces of so many, which bounds their memory.
-POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 32768, 24, 512
+POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 65536, 24, 512
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The pass that finds a template's look-alikes on its own picture.
-RIVALRY = Pass(False, 3, 0.12, 10, 0.2, BRISK, swept=True)
+RIVALRY = Pass(False, 3, 0.12, 9, 0.2, BRISK, swept=True)

@@ -15,7 +15,7 @@ from shaperecall.matching.hypotheses import Tables, level_for, stretch_of
 from shaperecall.matching.outline import CORRESPONDENCE, contrast, correspondences, match_distance, measure_outline
 from shaperecall.matching.refine import crowding
 from shaperecall.matching.score import log_odds, score
-from shaperecall.matching.surroundings import explain, measure_edges, measure_tones
+from shaperecall.matching.surroundings import explain, measure_edges, measure_tones, ruled_share
 
 _COUNT = len(FEATURES)
 
@@ -73,7 +73,7 @@ def _measure(
         return
     measure_tones(hypothesis, samples if stamp else samples[:sketched], pyramid, ink, ground, out)
     out.unlike *= 1 - min(3 * out.reversed, 0.7) * template.exact  # its tones then say little
-    gone = min(out.unmatched - limit.HIDDEN * out.hidden, limit.MOST_GONE)
+    gone = min(out.unmatched, limit.MOST_GONE)
     close = (1 - out.unmatched) * (1 - limit.LOOSE * out.error**2)
     hypothesis.merit = outline * radius * max(close - limit.GONE * gone, 0.01)
     if not stamp:
@@ -81,6 +81,8 @@ def _measure(
     spacing = stride * SPACING * radius / template.radius * 2 ** ((own - template.first) / 2)
     explain(pairs, spacing, pyramid, level, stamps, stamp)
     measure_edges(hypothesis, tables.fields[hypothesis.template], pyramid, strength, stamps, stamp, template.exact, out)
+    if template.exact:
+        out.ruled = ruled_share(pairs, hypothesis, tables.fields[hypothesis.template], pyramid)
     share = SPACING * level.step / (outline * radius)
     out.spill, out.flaws, out.crossings = out.spill * share, out.flaws * share, out.crossings * share
     out.additions *= share / (1 + (out.uneven / limit.BUSY) ** 4)
@@ -91,12 +93,13 @@ def _measure(
 
 @kernel
 def verify(
-    tables: Tables, pyramid: Pyramid, network: NDArray[np.float32], hypotheses: Records, thorough: bool
+    tables: Tables, pyramid: Pyramid, network: NDArray[np.float32], hypotheses: Records, thorough: bool, least: float
 ) -> NDArray[np.float32]:
     """A row of `FEATURES` for each hypothesis, whose score, merit, coverage, clutter and error are filled in.
 
     One that matches too little of its outline to be anything gets a merit of 0. Unless it is to be ``thorough``, a
-    textured pose is only sketched, and so is a silhouette that would be hopeless even if nothing lay about it.
+    textured pose is only sketched, and so is a silhouette that would be hopeless, or short of the ``least`` merit,
+    even if nothing lay about it.
     """
     table, stamps = np.zeros((len(hypotheses), _COUNT), np.float32), np.zeros(len(pyramid.edgels), np.int32)
     named, room = table.view(MEASURES), np.empty(_longest(tables, pyramid, hypotheses) + 1, CORRESPONDENCE)
@@ -111,6 +114,6 @@ def verify(
             table[n] = 0
             _measure(tables, pyramid, hypothesis, room, stamps, stamp, out)
             score(template, hypothesis, out, log_odds(table[n], network, totals) if template.exact else 0.0)
-            if not template.exact or hypothesis.score < limit.HOPELESS:
+            if not template.exact or hypothesis.score < limit.HOPELESS or hypothesis.merit < least:
                 break
     return table

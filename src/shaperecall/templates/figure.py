@@ -15,6 +15,7 @@ from shaperecall.pictures.foreground import ink as cover_of
 from shaperecall.pictures.ground import without_shadow
 from shaperecall.pictures.raster import border_of, levels
 from shaperecall.pictures.tones import Polarity, tones
+from shaperecall.templates.zones import SQUARE
 
 Kind = Literal["silhouette", "part", "patch"]
 Mask = NDArray[np.bool_]
@@ -30,7 +31,8 @@ SURROUNDS, PLAIN = 0.8, 0.17
 NOISY = 0.6
 # A shape that comes this near to every side, as a share of the picture, was cropped tightly and not cut.
 TIGHT = 0.06
-SQUARE = np.ones((3, 3), np.uint8)
+# Grey levels: paper and back lights are brighter. What runs out of a dimmer picture is a piece of a photograph.
+DIM = 176
 
 
 class Figure(NamedTuple):
@@ -52,7 +54,8 @@ def figure_of(pixels: NDArray[Any], polarity: Polarity) -> Figure:
         pixels = cleaned.planes[0]
         polarity = "light" if is_mask and polarity == "auto" else polarity
     cover = cover_of(pixels, polarity)
-    if cleaned.two_tone or is_silhouette(as_bytes(pixels), tones(pixels, polarity), cover):
+    is_dim_piece = as_bytes(pixels).max() < DIM and _is_cut(cover)
+    if cleaned.two_tone or (not is_dim_piece and is_silhouette(as_bytes(pixels), tones(pixels, polarity), cover)):
         return _silhouette(pixels, cover, is_mask, polarity)
     detail = np.subtract(*(blurred(as_bytes(pixels).astype(np.float32), each) for each in (1.5, 3.0)))[6:-6, 6:-6]
     if detail.size and np.quantile(np.abs(detail), 0.995) < NOISY * cleaned.noise:

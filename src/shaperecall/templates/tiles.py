@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.edges.detect import Records
+from shaperecall.templates.zones import SQUARE, values_at
 
 # A tile has this many pixels of its level to a side, and a level has at most so many tiles.
 SIDE, MOST_TILES = 6, 256
@@ -47,6 +48,15 @@ def _centred(windows: NDArray[np.float32], right: int = 0, down: int = 0) -> NDA
 
 def _norms(rows: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(np.linalg.norm(rows, axis=1, keepdims=True) + 1e-6)
+
+
+def surface_of(level: Texture, surface: NDArray[np.uint8], is_part: bool) -> tuple[Records, Texture]:
+    """A level's tiles on a mask, and the level with only its points there. A part's tiles span its outline."""
+    own = (cv2.resize(255 * surface, level.tones.shape[::-1], interpolation=cv2.INTER_AREA) == 255).view(np.uint8)
+    rimmed = np.asarray(cv2.dilate(own, SQUARE, iterations=SIDE // 2 * is_part)) > 0
+    inner = np.asarray(cv2.erode(own, SQUARE, iterations=SIDE // 2), np.uint8)
+    tiles = cut_tiles(level.tones, rimmed, level.corner, level.pitch)
+    return tiles, level._replace(places=level.places[values_at(inner, level.places) > 0])
 
 
 def cut_tiles(tones: NDArray[np.uint8], own: NDArray[np.bool_], corner: complex, pitch: float) -> Records:
