@@ -182,3 +182,10 @@ def test_round_stones_are_no_pinned_wheels(seed):
         speckled = 130 + 190 * cv2.GaussianBlur(rng.normal(size=picture.shape), (0, 0), 2)
         picture += np.clip(rim - np.abs(x + 1j * y - place), 0, 1) * speckled
     assert mistakes(drafted({"wheel": wheel}), filmed(picture), {"wheel": [55 + 100j]}) == []
+
+
+def test_several_things_on_one_ground_are_a_piece_of_a_photograph_and_one_is_a_part():
+    y, x = np.indices((120, 120))
+    lamps = [200 * np.exp(-((np.abs(x + 1j * y - place) / 9) ** 2)) for place in (30 + 35j, 85 + 50j, 55 + 90j)]
+    memory = taught({"lamps": filmed(30 + sum(lamps)), "lamp": filmed(30 + lamps[1])})
+    assert [example.kind for example in memory.examples_] == ["patch", "part"]

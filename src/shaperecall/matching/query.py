@@ -72,14 +72,14 @@ class Query:
     def found(self, near_misses: bool = False) -> list[Match]:
         """Every hit, the highest score first; then, if they are wanted, the near misses."""
         matches = self._found(found := self.search.for_all(), near_misses)
-        if again := self._smoothed(found[found["score"] < limit.CONVINCING]):
+        if again := self._smoothed(found):
             first = [match for match in matches if match.score >= limit.CONVINCING]
             second = [match for match in again._found(again.search.for_all(), False) if match.score >= limit.CONVINCING]
             second = _apart(second, first)
             matches = second + _apart(matches, second)
         return sorted(matches, key=lambda match: (not match.accepted, -match.score))
 
-    def _smoothed(self, doubtful: Records) -> Self | None:
+    def _smoothed(self, found: Records) -> Self | None:
         """This query on the picture smoothed, if it has speckle, scan lines or ragged edges that are still there.
 
         Smoothing makes many things alike, so only convincing hits count there. It would melt a drawing's symbols.
@@ -89,7 +89,7 @@ class Query:
             return None
         finest, *coarser = [last - first for _, first, last in search.levels[:2]]
         is_rough = finest > limit.ROUGH_POINTS * min(coarser, default=finest)
-        if not (is_rough or (search.measures(doubtful[:3].copy())["breaks"] > limit.ROUGH_BREAKS).any()):
+        if not (is_rough or (search.measures(found[:3].copy())["breaks"] > limit.ROUGH_BREAKS).any()):
             return None
         if len((picture := clean(self._pixels)).planes) > 1:
             return None

@@ -245,7 +245,7 @@ SCHEDULE = (PLAIN, SWEEP, LINKED)
 FURTHER = tuple(Pass(linked, 2, 0.1, 15, 0.3, PATIENT, shortest=17.0) for linked in (True, False))
 FURTHER_POINTS = 6000
 # Edge points, rows of buckets and poses are shared between threads in pieces of so many, which bounds their memory.
-POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 65536, 24, 512
+POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 65536, 24, 128
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The pass that finds a template's look-alikes on its own picture.

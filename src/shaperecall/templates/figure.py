@@ -31,7 +31,9 @@ SURROUNDS, PLAIN = 0.8, 0.17
 NOISY = 0.6
 # A shape that comes this near to every side, as a share of the picture, was cropped tightly and not cut.
 TIGHT = 0.06
-# Grey levels: paper and back lights are brighter. What runs out of a dimmer picture is a piece of a photograph.
+# A part's largest piece has this share of its area, or else the picture shows several things.
+MAIN = 0.45
+# Grey levels: paper and back lights are brighter than this.
 DIM = 176
 
 
@@ -54,14 +56,16 @@ def figure_of(pixels: NDArray[Any], polarity: Polarity) -> Figure:
         pixels = cleaned.planes[0]
         polarity = "light" if is_mask and polarity == "auto" else polarity
     cover = cover_of(pixels, polarity)
-    is_dim_piece = as_bytes(pixels).max() < DIM and _is_cut(cover)
-    if cleaned.two_tone or (not is_dim_piece and is_silhouette(as_bytes(pixels), tones(pixels, polarity), cover)):
+    picture = as_bytes(pixels)
+    if cleaned.two_tone or (
+        not _is_dim_lattice(picture, cover) and is_silhouette(picture, tones(pixels, polarity), cover)
+    ):
         return _silhouette(pixels, cover, is_mask, polarity)
-    detail = np.subtract(*(blurred(as_bytes(pixels).astype(np.float32), each) for each in (1.5, 3.0)))[6:-6, 6:-6]
+    detail = np.subtract(*(blurred(picture.astype(np.float32), each) for each in (1.5, 3.0)))[6:-6, 6:-6]
     if detail.size and np.quantile(np.abs(detail), 0.995) < NOISY * cleaned.noise:
         raise PictureError("it has no edges that stand out from its noise, and no shape to teach")
-    region = _region_on_plain_ground(as_bytes(pixels), cleaned.noise)
-    if region is None or _runs_out(region):
+    region = _region_on_plain_ground(picture, cleaned.noise)
+    if region is None or _is_scenery(region):
         return Figure("patch", np.full(cover.shape, 255, np.uint8), 1, border_of(cover.shape))
     return Figure("part", 255 * region, 1, border_of(cover.shape))
 
@@ -132,10 +136,18 @@ def _is_cut(cover: NDArray[np.uint8]) -> bool:
     return bool(not reaches and without_dust(inked)[border_of(cover.shape)].any())
 
 
-def _runs_out(region: NDArray[np.uint8]) -> bool:
-    """Whether the largest piece of a region is cut by the border, and does not merely graze it."""
+def _is_dim_lattice(picture: NDArray[np.uint8], cover: NDArray[np.uint8]) -> bool:
+    """Whether thin things, such as twigs, run out of a dim picture. Blur merges their edges, but keeps their tones."""
+    inked = (cover > 127).view(np.uint8)
+    return bool(picture.max() < DIM and 4 * cv2.erode(inked, SQUARE).sum() < inked.sum() and _is_cut(cover))
+
+
+def _is_scenery(region: NDArray[np.uint8]) -> bool:
+    """Whether a region has no main piece, or that is cut by the border and does not merely graze it."""
     _, numbers, boxes, _ = cv2.connectedComponentsWithStats(region)
     largest = 1 + boxes[1:, cv2.CC_STAT_AREA].argmax()
+    if boxes[largest, cv2.CC_STAT_AREA] < MAIN * np.count_nonzero(region):
+        return True
     piece, length = numbers == largest, boxes[largest, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max()
     return bool(piece[border_of(piece.shape)].sum() > DUST * length) and _is_cut(255 * piece.view(np.uint8))
 
