@@ -269,3 +269,12 @@ def test_clipped_text_at_the_end_of_a_narrow_box_is_left_out(overlap):
     sheet[27:38, 44:46] = sheet[36:38, 41:49] = 0  # the stem and foot of a letter
     memory = sr.ShapeMemory().fit([sheet], ["capacitor"], boxes=[(37, 38 - overlap, 53, 64)])
     assert not (memory.examples_[0].ink[:overlap] > 90).any()
+
+
+def test_a_dot_beside_a_ruled_line_is_no_rest():
+    rest = disc(11).at(-7 - 10j) | stroke(-7 - 6j, 7 - 13j, -2 + 18j, width=2)
+    rules = [block(400, 1.8).at(210 + 1j * y) for y in range(130, 220, 21)]
+    dots = [disc(9.5).at(x + 1j * y) for x, y in ((80, 140.5), (190, 161.5), (300, 182.5))]
+    sheet = drawn(rest.at(60 + 60j), rest.at(200 + 60j), *rules, *dots)
+    memory = boxed(sheet, box_about(60 + 60j, 31, 43), label="rest")
+    assert mistakes(memory, sheet, {"rest": [60 + 60j, 200 + 60j]}) == []

@@ -89,7 +89,8 @@ class Query:
             return None
         finest, *coarser = [last - first for _, first, last in search.levels[:2]]
         is_rough = finest > limit.ROUGH_POINTS * min(coarser, default=finest)
-        if not (is_rough or (search.measures(found[:3].copy())["breaks"] > limit.ROUGH_BREAKS).any()):
+        doubtful = found[:3].compress(found["score"][:3] < limit.CONVINCING)
+        if not (is_rough or (len(doubtful) and search.measures(doubtful)["breaks"].max() > limit.ROUGH_BREAKS)):
             return None
         if len((picture := clean(self._pixels)).planes) > 1:
             return None

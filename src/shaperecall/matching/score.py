@@ -105,7 +105,8 @@ def _doubt(seen: Record) -> float:
     plain = min(max(seen.snug_turning / limit.INTRICATE, limit.LETTERING / (seen.size + 1e-9)), 1.0)
     lacking = min(max(seen.unmatched / limit.WHOLE_FLAWS, 0.5), 1.0) ** 2
     patterned = seen.flaws * (1 - seen.two_tone) * lacking / (limit.PATTERNED * plain)
-    grid = max(min(seen.crossings / limit.CROSSED, 1.0), 2 * seen.crossings) * seen.ruled / limit.RULED
+    crossed = max(min(seen.crossings / limit.CROSSED, 1.0), 2 * seen.crossings)
+    grid = max(crossed, min(seen.askew, limit.ASKEW) / limit.ASKEW / 1.5) * seen.ruled / limit.RULED
     speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
     knob = min(math.pi * 1.5 / (seen.snug_turning + 1e-9), 1.0) * lacking * (seen.rescaled / limit.KNOB) ** 2
     redrawn = max(seen.erased, seen.missing, seen.filled / 2.5) * seen.boxed * (not seen.blur) / limit.REDRAWN

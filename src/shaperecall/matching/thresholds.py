@@ -153,6 +153,8 @@ PATTERNED, INTRICATE = 0.85, 15.0
 LETTERING = 25.0
 # One with crossings of this share of its outline, and this share of it ruled, is some cells of a grid.
 CROSSED, RULED = 0.15, 0.28
+# Radians: a boxed symbol that is this far off square, and half as much again ruled, has borrowed a line for a stroke.
+ASKEW = 0.25
 # At a size that was not taught, a radius of fewer match distances than this is a speck or a letter.
 SPECK = 11.8
 # A plain shape that lacks some outline, at a size that is off by this logarithm, is a knob on something larger.
@@ -160,7 +162,7 @@ KNOB = 0.9
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
 ADDED, TWOFOLD = 0.25, 0.6
 # Print does not come off: a boxed symbol that lacks this share of its ink is another symbol.
-REDRAWN = 0.112
+REDRAWN = 0.105
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
 # are less unlike than this.
 SURPRISE, UNLIKE = 10.5, 0.33
