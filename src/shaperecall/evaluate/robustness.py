@@ -17,6 +17,7 @@ from shaperecall.batch.columns import plain
 from shaperecall.batch.pools import cores
 from shaperecall.errors import ShapeRecallError
 from shaperecall.evaluate.accuracy import Case
+from shaperecall.geometry.angles import sweep_of
 from shaperecall.geometry.pose import Pose
 from shaperecall.memory import ShapeMemory
 from shaperecall.templates.example import Example
@@ -181,8 +182,7 @@ def _damaged(memory: ShapeMemory, example: Example, kind: str, level: float, rng
     shape = np.pad(example.ink, _MARGIN)
     pose = synthetic.random_pose(shape, size, scale_range=(low, high), mirror=memory.mirror, polarity="light", rng=rng)
     if memory.angle_range is not None:
-        first, last = memory.angle_range
-        pose = replace(pose, angle=first + rng.random() * (last - first if last >= first else (last - first) % 360))
+        pose = replace(pose, angle=memory.angle_range[0] + rng.random() * sweep_of(memory.angle_range))
     whole = synthetic.place(shape, pose, size, polarity="light")
     cover = synthetic.damage(whole, kind, level, rng=rng)
     if example.kind == "silhouette":

@@ -12,12 +12,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from shaperecall.geometry.angles import within
 from shaperecall.geometry.homography import inverse, mapped, shift, warped
 from shaperecall.geometry.pose import Pose
 from shaperecall.geometry.regions import bounds_of, window_about
 from shaperecall.inspection.criteria import Criteria
 from shaperecall.inspection.reference import Reference
-from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, grey_of, grown, levels
+from shaperecall.pictures.raster import Floats, Levels, blurred, grey_of, grown, levels
 from shaperecall.results import Match
 
 _RADIUS = 160  # pixels: a larger part is reduced to this
@@ -74,7 +75,8 @@ class Turns:
         differences = np.array([self._differences(pixels, pose) for pose in poses])
         own, degrees = differences[0, 0], np.linspace(0, 360, differences.shape[1], endpoint=False)
         for row, pose in zip(differences, poses, strict=True):
-            row[~_within(pose.angle + (degrees if pose.mirrored else -degrees), criteria.angle_range)] = np.inf
+            angles = pose.angle + (degrees if pose.mirrored else -degrees)
+            row[~within(angles, criteria.angle_range or (0, 360))] = np.inf
         which, step = np.unravel_index(differences.argmin(), differences.shape)
         moved = math.radians(abs(math.remainder(degrees[step], 360))) * self._radius
         if (which < unflipped and moved < _BESIDE) or differences[which, step] > _WORTHWHILE * own - _NEGLIGIBLE:
@@ -103,9 +105,3 @@ class Turns:
         square = blurred(warped(picture, to_square, (side, side), repeat=True), _BLUR)
         polar = cv2.warpPolar(square, (radius, self._steps), (radius, radius), radius, cv2.INTER_LINEAR)
         return np.asarray(polar, np.float32).reshape(self._steps, radius, -1)
-
-
-def _within(degrees: Floats, bounds: tuple[float, float] | None) -> Mask:
-    """Which angles lie in a range that may wrap."""
-    first, last = bounds or (0, 360)
-    return np.asarray((degrees - first) % 360 <= (last - first if last >= first else (last - first) % 360))
