@@ -133,17 +133,37 @@ def test_a_box_picks_the_good_part_of_a_tray():
     assert {part.match.pose.x < 200: part.passed for part in memory.inspect(picture)} == {True: True, False: False}
 
 
-def test_variation_is_stored_and_stays_with_its_example(tmp_path):
-    probe = threaded(100, SCRATCH)
+def scratch_as_seen_by(memory):
+    (part,) = memory.inspect(threaded(100, SCRATCH))
+    assert part.defects
+    return part.deviation, part.defects
+
+
+def test_variation_is_stored(tmp_path):
+    rods().rename("rod", "stud").save(path := tmp_path / "stud.shapes")
+    for again in (rods().rename("rod", "stud"), sr.load(path), pickle.loads(pickle.dumps(rods()))):
+        assert scratch_as_seen_by(again) == scratch_as_seen_by(rods())
+    assert sr.load(path).learn_variation([threaded(20)]).variations_[0].count == 20
+
+
+def test_variation_stays_with_its_example(tmp_path):
     memory = taught().partial_fit([threaded(0)], ["rod"]).learn_variation([threaded(seed) for seed in range(1, 20)])
-    before = memory.inspect(probe)[0].deviation
-    assert before == pytest.approx(rods().inspect(probe)[0].deviation, rel=0.01)
-    memory.forget("bracket").rename("rod", "stud").save(tmp_path / "stud.shapes")
-    assert memory.inspect(probe)[0].deviation == pytest.approx(before, rel=0.01)
-    for again in (sr.load(tmp_path / "stud.shapes"), pickle.loads(pickle.dumps(memory))):
-        assert again.inspect(probe)[0].defects == memory.inspect(probe)[0].defects
-        assert again.inspect(probe)[0].defects == rods().inspect(probe)[0].defects
-    assert sr.load(tmp_path / "stud.shapes").learn_variation([threaded(20)]).variations_[0].count == 20
+    variation, (deviation, defects) = memory.variations_[1], scratch_as_seen_by(memory)
+    # Beside other shapes the search may end at a slightly different pose, so only like memories agree exactly.
+    assert deviation == pytest.approx(scratch_as_seen_by(rods())[0], rel=0.01)
+    for defect, other in zip(defects, scratch_as_seen_by(rods())[1], strict=True):
+        assert defect.kind == other.kind
+        assert defect.box == pytest.approx(other.box, abs=1)
+
+    assert memory.forget("bracket").variations_ == {0: variation}
+    assert scratch_as_seen_by(memory)[0] == pytest.approx(deviation, rel=0.01)
+    memory.save(path := tmp_path / "rod.shapes")
+    assert scratch_as_seen_by(sr.load(path)) == scratch_as_seen_by(memory)
+
+    alone = scratch_as_seen_by(memory)
+    assert memory.partial_fit([taught().examples_[0].picture], ["bracket"]).variations_ == {0: variation}
+    assert scratch_as_seen_by(memory)[0] == pytest.approx(deviation, rel=0.01)
+    assert scratch_as_seen_by(memory.forget("bracket")) == alone
     assert memory.fit([threaded(0)], ["rod"]).variations_ == {}
 
 
