@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from shaperecall.arcs.thumbnails import THUMBNAIL, Ink, shrunk, thumbnail
 from shaperecall.elastic.canvas import SIDE, edge_strength, noise_gain
 from shaperecall.pictures.foreground import Foreground, ink
+from shaperecall.pictures.raster import SQUARE
 from shaperecall.pictures.specks import despeckle
 from shaperecall.pictures.tones import Polarity, greyscale, tones
 
@@ -77,7 +78,7 @@ def _lost(toned: Ink, clean: Ink) -> float:
     rest = small - cover * np.vdot(small, cover) / max(np.vdot(cover, cover), 1)
     edges, inked, left = (np.hypot(*np.gradient(each)) for each in (small, small - rest, rest))
     noise = Foreground(toned).noise * min(SIDE / math.sqrt(toned.size), 1)
-    allowed = 2 * noise + _BLURRED * cv2.dilate(inked, np.ones((3, 3)))  # slopes of noise are seldom steeper
+    allowed = 2 * noise + _BLURRED * cv2.dilate(inked, SQUARE)  # slopes of noise are seldom steeper
     return float(np.maximum(left - allowed, 0).sum() / max(edges.sum(), 1))
 
 

@@ -13,6 +13,7 @@ Levels = NDArray[np.float32]
 Floats = NDArray[np.float64]
 
 MAD_TO_SIGMA = 1.4826
+SQUARE = np.ones((3, 3), np.uint8)  # a pixel and its eight neighbours
 
 
 def levels(pixels: NDArray[Any]) -> Levels:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import kernel
 from shaperecall.pictures.foreground import Foreground
+from shaperecall.pictures.raster import SQUARE
 from shaperecall.pictures.validity import validity
 
 _FAINT = 64  # ink up to a quarter is the rim of a stroke, or noise on the ground
@@ -13,7 +14,6 @@ _LEAST_PIECE = 0.02  # of the validity of the largest piece; the dot of an i has
 _PINHOLES = 2  # lone pixels that a clean drawing may have, where a small loop all but closes
 _TINY = 40  # in a picture of no more pixels a side, strokes are as fine as noise, and bear only the least smoothing
 _LEAST_BLUR, _CONTRAST = 0.7, 3.0
-_RIM = np.ones((3, 3), np.uint8)
 
 
 def despeckle(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -37,7 +37,7 @@ def despeckle(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
         inked = mask > 0
         worth = np.bincount(pieces[inked], validity(ink)[inked])
         mask = (worth >= _LEAST_PIECE * worth.max()).view(np.uint8)[pieces]
-    return np.asarray(ink * cv2.dilate(mask, _RIM), np.uint8)
+    return np.asarray(ink * cv2.dilate(mask, SQUARE), np.uint8)
 
 
 def _inked(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:

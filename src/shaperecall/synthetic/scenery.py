@@ -1,16 +1,16 @@
-"""Busy grounds, painted parts and uneven light, for synthetic colour photographs. Pictures are float32 RGB."""
+"""Busy grounds and painted parts, for colour photographs. Pictures are float32 RGB."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from shaperecall.pictures.damage import Cover, rim, smooth_noise
+from shaperecall.synthetic.coverage import Cover, rim, smooth_noise
 
 Colours = NDArray[np.float32]
 
 # A part differs from the ground by this many grey levels along this share of its outline, if a colour can be found.
-CONTRAST, CLEAR, TRIES = 30, 0.8, 30
+_CONTRAST, _CLEAR, _TRIES = 30, 0.8, 30
 
 
 def _colour(rng: Generator) -> Colours:
@@ -41,8 +41,8 @@ def paint(ground: Colours, cover: Cover, glare: float, rng: Generator) -> None:
     """Lay a part of one colour, with two highlights, on a ground of its size."""
     behind = ground[rim(cover > 0.5)]
     colour = _colour(rng)
-    for _ in range(TRIES):
-        if np.mean(np.abs(behind - colour).mean(1) > CONTRAST) >= CLEAR:
+    for _ in range(_TRIES):
+        if np.mean(np.abs(behind - colour).mean(1) > _CONTRAST) >= _CLEAR:
             break
         colour = _colour(rng)
     shine = np.zeros(cover.shape, np.float32)
@@ -50,13 +50,3 @@ def paint(ground: Colours, cover: Cover, glare: float, rng: Generator) -> None:
         cv2.ellipse(shine, (x, y), (1 + len(cover) // 9, 1 + len(cover) // 25), 30, 0, 360, (glare,), -1)
     shine = np.asarray(cv2.GaussianBlur(shine, (0, 0), 2), np.float32)
     ground += cover[..., None] * (colour + shine[..., None] * (255 - colour) - ground)
-
-
-def expose(picture: Colours, noise: float, rng: Generator) -> NDArray[np.uint8]:
-    """As a camera sees it: under sloping light with a soft shadow, through a lens, with sensor noise."""
-    y, x = np.ogrid[: len(picture), : picture.shape[1]]
-    way, (row, column) = rng.uniform(0, 2 * np.pi), rng.uniform(0, picture.shape[:2])
-    beyond = (x - column) * np.cos(way) + (y - row) * np.sin(way)
-    light = (0.85 + 0.15 * np.tanh(beyond / 10)) * (1 - 0.2 * x / picture.shape[1])
-    lit = cv2.GaussianBlur((picture * light[..., None]).astype(np.float32), (0, 0), rng.uniform(0.5, 1.1))
-    return np.asarray(np.rint(np.clip(lit + noise * rng.standard_normal(lit.shape, np.float32), 0, 255)), np.uint8)

@@ -1,17 +1,48 @@
 """Kinds of damage. Each takes coverage from 0 to 1, a strength and a random generator, and returns new coverage."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
 from numpy.typing import NDArray
 
-Cover: TypeAlias = NDArray[np.floating[Any]]
+from shaperecall.errors import ShapeRecallError
+from shaperecall.synthetic.coverage import Cover, Seed, as_cover, rim, smooth_noise
 
 _MOST_SCRATCHES = 20
 _MOST_BLOBS = 200  # ends the search for a share of the area that blobs cannot reach
+
+
+def damage(cover: NDArray[Any], kind: str, strength: float, *, rng: Seed = None) -> Cover:
+    """Damage a mask or coverage. Call it again on the result to mix kinds.
+
+    Parameters
+    ----------
+    cover : array of shape (height, width)
+        A mask, or coverage from 0 to 1. It is not changed.
+    kind : str
+        A key of `DAMAGE`: flipped, speckle, blotches, scan_lines, sparse, cut, bites, clutter, scratches, swollen,
+        thinned or ragged.
+    strength : float
+        From 0 to 1: mostly the share of the pixels, or of the shape's area, that changes. 0.1 is mild, 0.4 severe.
+    rng : int or Generator, optional
+        A seed, or the generator to draw from.
+
+    Returns
+    -------
+    cover : float32 array of shape (height, width)
+        From 0 for ground to 1 for ink.
+    """
+    if kind not in DAMAGE:
+        raise ShapeRecallError(f"expected one of the kinds of damage {', '.join(DAMAGE)}, but got {kind!r}")
+    if not 0 <= strength <= 1:
+        raise ShapeRecallError(f"expected a strength from 0 to 1, but got {strength}")
+    whole = as_cover(cover)
+    if strength == 0:
+        return whole
+    return np.clip(DAMAGE[kind](whole, strength, default_rng(rng)), 0, 1).astype(np.float32, copy=False)
 
 
 def _flipped(cover: Cover, strength: float, rng: Generator) -> Cover:
@@ -108,21 +139,9 @@ def _body(cover: Cover) -> NDArray[np.bool_]:
     return cover >= float(cover.max()) / 2
 
 
-def rim(body: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The pixels of a mask that lie next to its ground, or to the picture's border."""
-    inner = cv2.erode(body.view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), borderValue=(0,))
-    return np.asarray(body & (inner == 0), np.bool_)
-
-
 def _radius(cover: Cover) -> float:
     """That of a disc whose ink is as widely spread."""
     return max(1.0, float(np.sqrt(2 * np.argwhere(_body(cover)).var(axis=0).sum())))
-
-
-def smooth_noise(shape: tuple[int, ...], grain: float, rng: Generator) -> Cover:
-    """A field of about unit variance that changes over ``grain`` pixels."""
-    coarse = rng.standard_normal([2 + int(side / max(grain, 1)) for side in shape], np.float32)
-    return np.asarray(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC), np.float32)
 
 
 def _blobs(cover: Cover, counted: Cover, share: float, rng: Generator) -> Cover:
