@@ -112,6 +112,19 @@ def test_a_new_name_keeps_the_answers(bench):
     assert views.state(bench, "find")["sheets"][0].items() >= {"fresh": True, "counts": [("latchkey", 5)]}.items()
 
 
+def test_new_names_outlast_a_restart_and_no_answer_is_written_again(bench):
+    bench.rename("key", "notched")
+    bench.draw(sheet_of(bench), about(*ODD[0]), "key", [])
+    searched(bench)
+    written = {path: path.read_bytes() for path in Path("work/findings").glob("*.json")}
+    bench.rename("notched", "latchkey")
+    bench.close()
+    with opened("keys.shapes") as again:
+        (sheet,) = views.state(again, "find")["sheets"]
+    assert (sheet["fresh"], dict(sheet["counts"])) == (True, {"latchkey": 3, "key": 2})
+    assert [path.read_bytes() == content for path, content in written.items()] == [True]
+
+
 def test_a_copy_that_is_the_same_as_the_taught_one_is_dropped_but_not_excluded(bench):
     assert "cannot be told from" in decide(bench, "rejected", KEYS[1])
     assert counted(bench) == 4

@@ -14,6 +14,7 @@ from shaperecall.geometry.regions import if_warping
 from shaperecall.overlays.marks import box_around
 from shaperecall.results import Box
 from shaperecall.workbench.decisions import Decision, Draft, Kind, Stroke
+from shaperecall.workbench.findings import Renaming
 from shaperecall.workbench.review import Hit, at_place, hits_of, reviewed
 from shaperecall.workbench.searches import Searches, Task
 from shaperecall.workbench.sheets import Sheet, Sheets
@@ -130,7 +131,7 @@ class Bench:
         before = self.work.taught
         self.work.commit(self.work.draft.renamed(label, new))
         if new is not None and new not in before.labels:
-            self.searches.rename(label, new, {before.key: self.work.taught.key})
+            self.searches.rename(Renaming(label, new, before.key, self.work.taught.key))
 
     def start_afresh(self) -> None:
         """Go back to the model as it was opened, with no decisions."""

@@ -1,12 +1,11 @@
 """Search and inspect sheets in the background, and keep the answers."""
 
-import json
 import logging
 import math
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import filterfalse
 from pathlib import Path
@@ -15,9 +14,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from shaperecall import samples
-from shaperecall.atomic import replacing
 from shaperecall.batch.answers import Answer
-from shaperecall.batch.columns import Row, plain
+from shaperecall.batch.columns import plain
 from shaperecall.batch.pages import PageReader
 from shaperecall.batch.question import Question
 from shaperecall.errors import ShapeRecallError
@@ -26,6 +24,7 @@ from shaperecall.overlays.previews import close_ups
 from shaperecall.overlays.vectors import Window
 from shaperecall.progress import watching
 from shaperecall.results import Box
+from shaperecall.workbench.findings import Finding, Findings, Renaming
 from shaperecall.workbench.lessons import Taught
 from shaperecall.workbench.review import Hit, hits_of
 from shaperecall.workbench.sheets import Sheet
@@ -44,15 +43,6 @@ log = logging.getLogger(__name__)
 
 class _Obsolete(BaseException):
     """Ends a search that was cancelled, or whose model has changed. It is no error, so no handler of those stops it."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A sheet's answer, with the key and the dpi of the model that gave it."""
-
-    key: str
-    dpi: float | None
-    answer: Answer
 
 
 class Searches:
@@ -78,9 +68,7 @@ class Searches:
     def __init__(
         self, folder: Path, taught: Callable[[], Taught], pyramids: Pyramids, changed: Callable[[], None]
     ) -> None:
-        self._folder, self._taught, self._pyramids, self._changed = folder, taught, pyramids, changed
-        folder.mkdir(exist_ok=True)
-        self._findings = {path.stem: _read(path) for path in folder.glob("*.json")}
+        self._findings, self._taught, self._pyramids, self._changed = Findings(folder), taught, pyramids, changed
         self._queue: dict[_Job, Box | None] = {}  # with what is in view; a job stays until it is answered
         self._done, self._share, self._closed = 0, 0.0, False
         self.ready, self._reader = False, PageReader()
@@ -122,26 +110,17 @@ class Searches:
                 return {"task": task, "sheet": sheet.id, "done": self._done, "total": total, "share": self._share}
         return None
 
-    def rename(self, label: Any, new: Any, keys: dict[str, str]) -> None:
-        """Rename a label in every answer. ``keys`` leads from a model's key to that of the same model, renamed."""
-
-        def renamed(rows: list[Row]) -> list[Row]:
-            return [row | {"label": new} if row["label"] == label else row for row in rows]
-
+    def rename(self, renaming: Renaming) -> None:
+        """Rename a label in every answer."""
         with self._turn:
-            for name, found in list(self._findings.items()):
-                shapes, near_misses = renamed(found.answer.shapes), renamed(found.answer.near_misses)
-                answer = replace(found.answer, shapes=shapes, near_misses=near_misses)
-                self._keep(name, Finding(keys.get(found.key, found.key), found.dpi, answer))
+            self._findings.rename(renaming)
 
     def prune(self, sheets: Iterable[Sheet]) -> None:
         """Drop the answers of all other sheets."""
         ids = {sheet.id for sheet in sheets}
         with self._turn:
             self._queue = {job: view for job, view in self._queue.items() if job[1].id in ids}
-            for name in [name for name in self._findings if name.partition("-")[2] not in ids]:
-                del self._findings[name]
-                (self._folder / f"{name}.json").unlink(missing_ok=True)
+            self._findings.prune(lambda name: name.partition("-")[2] in ids)
 
     def close(self) -> None:
         """Abandon the search in hand, and stop."""
@@ -169,6 +148,7 @@ class Searches:
     def _answer(self, job: _Job, view: Box | None, taught: Taught) -> None:
         """Answer the head of the queue, and take it off. A change of model leaves it there, to be tried again."""
         task, sheet = job
+        name = f"{task}-{sheet.id}"
 
         def watch(share: float) -> None:
             if job not in self._queue or taught.key != self._taught().key:
@@ -193,7 +173,8 @@ class Searches:
                     answer, before = ask(region), self.finding(task, sheet)
                     watch(0)
                     patched = _patched(before.answer if before else None, answer, region)
-                    self._findings[f"{task}-{sheet.id}"] = Finding(f"{taught.key} {region}", taught.dpi, patched)
+                    with self._turn:
+                        self._findings.hold(name, Finding(f"{taught.key} {region}", taught.dpi, patched))
                     self._share = 0.0
                     self._changed()
                 answer = ask()
@@ -204,19 +185,9 @@ class Searches:
             answer = Answer.failed(sheet.page, f"{type(error).__name__}: {error}")
         with self._turn:
             watch(1)
-            self._keep(f"{task}-{sheet.id}", Finding(taught.key, taught.dpi, answer))
+            self._findings.keep(name, Finding(taught.key, taught.dpi, answer))
             del self._queue[job]
             self._done = self._done + 1 if self._queue else 0
-
-    def _keep(self, name: str, found: Finding) -> None:
-        self._findings[name] = found
-        if found.answer.status == "error":  # a restart tries it again
-            return
-        try:
-            with replacing(self._folder / f"{name}.json", "w") as file:
-                file.write(json.dumps(vars(found) | {"answer": vars(found.answer)}))
-        except ShapeRecallError as error:
-            log.warning("%s", error)
 
 
 @cache
@@ -226,11 +197,6 @@ def _warm_up() -> None:
     box = (_WARM_UP_SIZE,) * 2 + (2 * _WARM_UP_SIZE,) * 2
     for sheet in grey, np.dstack([grey, grey, grey // 2 + 128]):
         ShapeMemory().fit([sheet], ["key"], boxes=[box]).find(sheet, near_misses=True)
-
-
-def _read(path: Path) -> Finding:
-    kept = json.loads(path.read_bytes())
-    return Finding(**kept | {"answer": Answer(**kept["answer"])})
 
 
 def _first_look(view: Box, size: tuple[int, ...]) -> Window | None:
