@@ -7,6 +7,7 @@ import warnings
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 from PIL import EpsImagePlugin, ExifTags, GifImagePlugin, Image, ImageOps
@@ -111,6 +112,30 @@ def test_a_file_gives_the_clean_picture(tmp_path, name, image, options, expected
 def test_a_lossy_file_is_close_to_the_clean_picture(tmp_path, name, mode):
     got = read(saved(tmp_path / name, Image.fromarray(GREY).convert("RGB").convert(mode)))
     assert np.abs(np.atleast_3d(got).mean(axis=2) - GREY).mean() < 3
+
+
+@pytest.mark.parametrize("bits", [10, 16])
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.png", []), ("lzw.tif", []), ("plain.tif", [cv2.IMWRITE_TIFF_COMPRESSION, 1])]
+)
+def test_sixteen_bit_colour_keeps_all_its_bits(tmp_path, name, options, bits):
+    colour = np.random.default_rng(0).integers(0, 2**bits, COLOUR.shape, np.uint16)
+    cv2.imwrite(str(tmp_path / name), colour[..., ::-1], options)
+    np.testing.assert_array_equal(read(tmp_path / name), colour, strict=True)
+
+
+def test_pages_of_sixteen_bit_colour_among_others_in_any_order(tmp_path):
+    expected = [COLOUR * np.uint16(4), COLOUR, COLOUR[::-1] * np.uint16(16)]
+    cv2.imwritemulti(str(tmp_path / "a.tif"), [page[..., ::-1] for page in expected])
+    with open_pages(tmp_path / "a.tif") as file:
+        for n in (0, 0, 1, 2, 1, 0, 2):
+            np.testing.assert_array_equal(file.read(n), expected[n], strict=True)
+
+
+def test_sixteen_bit_colour_in_planes_is_refused_and_not_misread(tmp_path):
+    planes = np.tile(GREY * np.uint16(257), (3, 1))
+    with pytest.raises(PictureError, match="plane by plane"):
+        read(tiff(tmp_path / "a.tif", [(planes, {257: len(GREY), 262: 2, 277: 3, 284: 2})]))
 
 
 def test_a_sixteen_bit_tiff_whose_zero_is_white(tmp_path):

@@ -118,7 +118,7 @@ def _compile_notice() -> Iterator[None]:
         def on_start(self, _: object) -> None:
             if not self.said:
                 self.said = True
-                say("Compiling for this machine. This takes some seconds, and is kept for later runs.")
+                say("Compiling for this machine. This can take a minute, and is kept for later runs.")
 
         def on_end(self, _: object) -> None:
             pass

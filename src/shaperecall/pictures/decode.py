@@ -1,14 +1,17 @@
 """Turn picture files into arrays with Pillow, as a viewer shows them."""
 
+import re
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from itertools import count, islice
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from shaperecall.errors import PictureError
 from shaperecall.pictures.paged import PagedFile, check_pages, fork_safe_lock
@@ -24,6 +27,9 @@ _ANIMATIONS = {"AVIF", "GIF", "PNG", "WEBP"}
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}  # which Pillow's conversions clip at 255
 _PREVIEW_OR_MASK = 0b101  # bits of a TIFF frame's NewSubfileType
 _UNSIGNED, _SIGNED = 1, 2  # values of a TIFF frame's SampleFormat
+_PLANES = 2  # the value of its PlanarConfiguration if each channel is stored apart
+_DEEP_COLOUR = re.compile(r"(RGB[AX]?;16)([BLN])")  # Pillow's names for 16-bit colour, with the order of its bytes
+_OTHER_ORDER = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
 _UNREADABLE_TIFF = (
     "this TIFF is damaged, or its samples are of a kind that Pillow cannot read "
@@ -79,7 +85,9 @@ class RasterFile(PagedFile):
                 file.seek(0)
                 raise PictureError(_cause(file.read(512))) from None
         self.sequential = self._image.format in _ANIMATIONS
+        self._file = file
         self._frames: list[int] = []
+        self._deep_frame: int | None = None  # the last one that had 16-bit colour
 
     def __len__(self) -> int:
         self._frames = self._frames or _page_frames(self._image)
@@ -96,7 +104,34 @@ class RasterFile(PagedFile):
         frames = self._frames or _page_frames(self._image, max(n, 0) + 1)
         if not 0 <= n < len(frames):
             self.check_page(n)
-        return decoded(self._image, frames[n])
+        with _explained(), _quietly():
+            self._image.seek(frames[n])
+            if tiles := _low_byte_tiles(self._image):
+                self._low_bytes.seek(frames[n])
+                self._low_bytes.tile, self._deep_frame = tiles, frames[n]
+        pixels = decoded(self._image)
+        if frames[n] == self._deep_frame:
+            pixels = np.left_shift(pixels, 8, dtype=np.uint16)
+            pixels |= decoded(self._low_bytes)
+        return pixels
+
+    @cached_property
+    def _low_bytes(self) -> ImageFile.ImageFile:
+        return Image.open(self._file, formats=_FORMATS)
+
+
+def _low_byte_tiles(image: ImageFile.ImageFile) -> list[Any]:
+    """How to decode the low bytes of a frame of 16-bit colour that is not yet loaded. Any other has no such tiles.
+
+    Pillow keeps only the high bytes, which hold next to nothing of a camera's 10 or 12 bits. Told that the bytes come
+    in the other order, it keeps the low ones.
+    """
+    tiles = []
+    for tile in image.tile:
+        layout, *rest = tile.args if isinstance(tile.args, tuple) and tile.args else [tile.args]
+        if deep := _DEEP_COLOUR.fullmatch(str(layout)):
+            tiles.append(tile._replace(args=(deep[1] + _OTHER_ORDER[deep[2]], *rest)))
+    return tiles
 
 
 def _cause(start: bytes) -> str:
@@ -136,13 +171,10 @@ def _tiff_pages(image: Image.Image) -> Iterator[int]:
             yield frame
 
 
-def decoded(image: Image.Image, frame: int | None = None) -> NDArray[Any]:
-    """The upright pixels of one frame, by default the current one: grey or RGB, with alpha last if it has any."""
+def decoded(image: Image.Image) -> NDArray[Any]:
+    """The upright pixels of the current frame: grey or RGB, with alpha last if it has any."""
     with _explained():
-        with _quietly():
-            if frame is not None:
-                image.seek(frame)
-            check_size(image.height, image.width)
+        check_size(image.height, image.width)
         if isinstance(image, TiffImagePlugin.TiffImageFile):
             return _tiff_pixels(image)
         image.load()
@@ -164,6 +196,10 @@ def _upright(image: Image.Image) -> Image.Image:
 
 def _tiff_pixels(image: TiffImagePlugin.TiffImageFile) -> NDArray[Any]:
     """Pillow turns a TIFF upright by itself, but heeds neither the sign of all samples nor which end is white."""
+    tags = image.tag_v2
+    is_planar = tags.get(ExifTags.Base.PlanarConfiguration) == _PLANES and len(image.getbands()) > 1
+    if is_planar and not image.use_load_libtiff and tags[ExifTags.Base.BitsPerSample][0] > 8:  # read as if of 8 bits
+        raise PictureError("Pillow cannot read 16-bit colour that is stored plane by plane; save it interleaved")
     with _quietly():
         image.load_prepare()  # where a TIFF warns of its size once more
     # Given a name, Pillow maps the file to memory, and mixes up the sides of a picture that is to be turned.
@@ -172,7 +208,7 @@ def _tiff_pixels(image: TiffImagePlugin.TiffImageFile) -> NDArray[Any]:
         image.load()
     finally:
         image.filename = name
-    pixels, tags = _copied(image), image.tag_v2
+    pixels = _copied(image)
     sign = tags.get(ExifTags.Base.SampleFormat, (_UNSIGNED,))[0]
     if (image.mode, sign) == ("I", _UNSIGNED):
         pixels = pixels.view(np.uint32)
