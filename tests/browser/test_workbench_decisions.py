@@ -125,6 +125,27 @@ def test_new_names_outlast_a_restart_and_no_answer_is_written_again(bench):
     assert [path.read_bytes() == content for path, content in written.items()] == [True]
 
 
+def test_good_parts_are_learned_again_in_one_call_and_none_is_dropped_unsaid(monkeypatch):
+    spots = [(70 + 130 * n, 70) for n in range(11)]
+    keys = [synthetic.place(KEY, sr.Pose(*spot, 3 * n), (140, 1450)) for n, spot in enumerate(spots)]
+    keys[-1] = synthetic.damage(keys[-1], "cut", 0.1, rng=0)
+    Image.fromarray(synthetic.photograph(sum(keys), rng=0)).save("sheet.png")
+    sr.ShapeMemory().fit([KEY], ["key"]).save("keys.shapes")
+    with opened("keys.shapes") as bench:
+        for spot in spots:
+            bench.decide("good", sheet_of(bench), about(*spot), "key")
+        before = bench.work.taught.memory.variations_[0]
+        with pytest.raises(sr.ShapeRecallError, match="not used: picture 10: no 'key' was found"):
+            bench.work.commit(bench.work.draft.with_settings({"min_score": 0.97}))
+    calls, learn = [], sr.ShapeMemory.learn_variation
+    monkeypatch.setattr(sr.ShapeMemory, "learn_variation", lambda *a, **k: (calls.append(a), learn(*a, **k))[-1])
+    with opened("keys.shapes") as again:
+        after = again.work.taught.memory.variations_[0]
+    assert (len(calls), len(after.parts)) == (1, 11)
+    for name in ("parts", "kept", "area_allowance", "tone_factor", "play"):
+        np.testing.assert_array_equal(getattr(after, name), getattr(before, name))
+
+
 def test_a_copy_that_is_the_same_as_the_taught_one_is_dropped_but_not_excluded(bench):
     assert "cannot be told from" in decide(bench, "rejected", KEYS[1])
     assert counted(bench) == 4

@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from shaperecall.teaching import check, exclude, teach
 from shaperecall.workbench.decisions import COUNTED, Decision, Draft
 
 _MODELS_KEPT = 16
+_GOODS_AT_ONCE = 100  # each holds a file open
 _SURROUNDINGS = 128  # pixels kept about a box at least, which show what is ground and what runs on outside
 _SLACK = 0.1  # of a hit's shorter side: its box touches it, and what touches a box's border seems to run on
 _LEAST_SLACK = 3  # pixels
@@ -99,9 +101,9 @@ class Lessons:
         if done != len(lessons):
             start = _edited(opened, draft) if done is None else self._models[keys[done]]
             memory, origins = copy.copy(start.memory), list(start.origins)
-            for lesson in lessons[done:]:
-                self._apply(lesson, memory)
-                origins += [lesson.id] * (len(_examples(memory)) - len(origins))
+            for step in _steps(lessons[done:]):
+                self._apply(step, memory)
+                origins += [step[0].id] * (len(_examples(memory)) - len(origins))
             self._models[keys[-1]] = Taught(keys[-1], memory, origins)
         self._models.move_to_end(keys[-1])
         if len(self._models) > _MODELS_KEPT:
@@ -122,16 +124,26 @@ class Lessons:
                 return f"{lesson.label} cannot be told from {', '.join(map(str, twins))}."
         return None
 
-    def _apply(self, lesson: Decision, memory: ShapeMemory) -> None:
-        pictures = self._pictures(lesson)
+    def _apply(self, step: list[Decision], memory: ShapeMemory) -> None:
+        lesson = step[0]
         with _unnamed():
             if lesson.kind in COUNTED:
-                teach(memory, pictures)
+                teach(memory, self._pictures(lesson))
             elif lesson.kind == "rejected" and _examples(memory):
+                pictures = self._pictures(lesson)
                 memory.exclude(pictures.images, boxes=pictures.boxes)
             elif lesson.kind == "good" and lesson.label in _labels(memory):
-                with warnings.catch_warnings(action="ignore", category=UserWarning):  # of outliers, which `vet` tells
-                    memory.learn_variation(pictures.images, label=lesson.label, boxes=pictures.boxes)
+                self._learn_variation(step, memory)
+
+    def _learn_variation(self, goods: list[Decision], memory: ShapeMemory) -> None:
+        images = [self.pixels(good) for good in goods]
+        boxes = [_teaching_box(good, image.shape) for good, image in zip(goods, images, strict=True)]
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of outliers, which `vet` tells
+            warnings.filterwarnings("error", "not used")  # an unusable part is refused among many, as it is alone
+            try:
+                memory.learn_variation(images, label=goods[0].label, boxes=boxes)
+            except UserWarning as warning:
+                raise ShapeRecallError(str(warning)) from None
 
     def _pictures(self, lesson: Decision) -> Labelled:
         pixels = np.array(self.pixels(lesson))
@@ -143,6 +155,13 @@ class Lessons:
 def good_parts(memory: ShapeMemory) -> int:
     """How many a model has learned variation from."""
     return sum(variation.count for variation in memory.variations_.values()) if _examples(memory) else 0
+
+
+def _steps(lessons: list[Decision]) -> Iterator[list[Decision]]:
+    """The lessons one by one; but a run of a label's good parts together, as each call compares all of those anew."""
+    for (kind, _), run in groupby(lessons, lambda lesson: (lesson.kind, lesson.label)):
+        while step := list(islice(run, _GOODS_AT_ONCE if kind == "good" else 1)):
+            yield step
 
 
 @contextmanager
