@@ -25,7 +25,7 @@ EDGEL = np.dtype(
         ("place", np.complex64),
         ("normal", np.complex64),  # towards the darker side; the chain runs along 1j times this
         ("strength", np.float32),  # grey levels
-        ("chain", np.int32),
+        ("chain", np.int32),  # the number of its chain's first point
     ]
 )
 _LINKED = np.dtype(
@@ -44,6 +44,8 @@ _LINKED = np.dtype(
 FEWEST = 4
 # Rows of point numbers that are kept while linking: a power of two that spans a gap on either side of a row.
 _RING = 8
+# Of a point: it is strong enough to keep its chain, another leads to it, and it is in a chain already.
+_STRONG, _LED, _TAKEN = 1, 2, 4
 
 
 @inlined
@@ -157,25 +159,43 @@ def _linked_points(planes: Planes, low: float) -> Records:
 
 
 @kernel
-def detect(planes: Planes, low: float, high: float, step: float, first_chain: int) -> Records:
+def trace(planes: Planes, low: float, high: float) -> tuple[Records, NDArray[np.int32]]:
     """The chains of edge points that are all stronger than ``low``, and somewhere than ``high``.
 
-    Places are multiplied by ``step``, and chains are numbered from ``first_chain``. A closed one ends with its first
-    point again.
+    Gives the points row by row, and their order along the chains, in which the first of each has its bits inverted. A
+    closed chain ends with its first point again.
     """
     points = _linked_points(planes, low)
-    edgels, count, chain = np.empty(len(points) + len(points) // FEWEST + 1, EDGEL), 0, first_chain
+    # Chains cross the rows, so they are followed in small arrays, which stay in the cache.
+    after, states = np.empty(len(points), np.int32), np.empty(len(points), np.uint8)
+    for n in range(len(points)):
+        after[n], states[n] = points[n].after, _STRONG * (points[n].strength >= high) + _LED * (points[n].before >= 0)
+    order, count = np.empty(len(points) + len(points) // FEWEST + 1, np.int32), 0
     for closed in (False, True):
         for head in range(len(points)):
-            if points[head].column < 0 or (points[head].before >= 0 and not closed):
+            if states[head] & (_TAKEN if closed else _LED):
                 continue
-            n, at, strongest = head, count, 0.0
+            n, at, met = head, count, 0
             while n >= 0:
-                point, edgel = points[np.uint64(n)], edgels[np.uint64(at)]
-                edgel.place, edgel.normal = scaled(point.place, step), point.normal
-                edgel.strength, edgel.chain = point.strength, chain
-                n, at, strongest = point.after if point.column >= 0 else -1, at + 1, max(strongest, point.strength)
-                point.column = -1  # taken
-            if at - count >= FEWEST + closed and strongest >= high:
-                count, chain = at, chain + 1
-    return edgels[:count]
+                here = np.uint64(n)
+                order[np.uint64(at)], met = n, met | states[here]
+                n, at, after[here] = after[here], at + 1, -1
+                states[here] |= _TAKEN
+            if at - count >= FEWEST + closed and met & _STRONG:
+                order[count], count = ~head, at
+    return points, order[:count]
+
+
+@kernel
+def arrange(points: Records, order: NDArray[np.int32], step: float, first: int, edgels: Records) -> None:
+    """Store traced points in order as ``edgels``, from the ``first`` on. Their places are multiplied by ``step``."""
+    chain = first
+    for k in range(len(order)):
+        point, edgel = points[np.uint64(max(order[k], ~order[k]))], edgels[np.uint64(first + k)]
+        chain = first + k if order[k] < 0 else chain
+        edgel.place, edgel.normal, edgel.strength, edgel.chain = (
+            scaled(point.place, step),
+            point.normal,
+            point.strength,
+            chain,
+        )

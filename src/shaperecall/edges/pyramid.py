@@ -1,17 +1,20 @@
 """A picture's edges at every level of a pyramid, with grids that give the nearest one in a single look-up."""
 
 import math
-import mmap
+from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
-from shaperecall.edges.detect import EDGEL, Record, Records, detect
+from shaperecall.edges.detect import EDGEL, Record, Records, arrange, trace
 from shaperecall.edges.gradients import NOISE_GAIN, brightness, halve
+from shaperecall.edges.grid import MOST_ENTRIES, Grid, entry_at, fill_grid, number_of, words_for
 from shaperecall.edges.noise import Cleaned
 from shaperecall.geometry.plane import cross, dot
+from shaperecall.threads import share
 
 # An edge is this many deviations of the noise strong all along, twice that somewhere, and at least this many greys.
 SIGNIFICANT, FAINTEST = 2.3, 3.5
@@ -19,43 +22,35 @@ SIGNIFICANT, FAINTEST = 2.3, 3.5
 NOISE_LEFT = 0.45
 # The coarsest level is at least this many pixels long.
 COARSEST = 24
-# In a level's pixels: the mean spacing of edge points, the side of a grid cell, and the side of a bucket.
-SPACING, CELL, BUCKET = 1.12, 2, 16
-# A cell knows of edges this many cells away.
-REACH = 3
-# A point goes into the slots within 65 degrees of its normal, whose cosine this is.
-FACING = 0.42
+# In a level's pixels: the mean spacing of edge points, and the side of a bucket.
+SPACING, BUCKET = 1.12, 16
 # A bucket is like paper if this share of it is within an eighth of its range of either end.
 PAPER = 0.35
-# A cell holds a point's number in its low bits and its nearness in the high ones, so that the larger value wins.
-NUMBER_BITS = 28
-NEARER = 1 << NUMBER_BITS  # by half a pixel
-# A grid of this many cells, as for 50 million pixels, takes memory only where it has edges.
-VAST = 1 << 24
+# From so many pixels, a picture's finest level and its other levels are work for a thread each.
+LARGE = 1 << 21
 
 LEVEL = np.dtype(
     [
         ("step", np.float64),  # the picture's pixels to one of the level's
         ("faintest", np.float64),  # the strength that a chain needs; infinite if edges were not sought
-        *(
-            (name, np.int64)
-            for name in ("width", "height", "first", "last", "first_tone", "first_cell", "columns", "first_bucket")
-        ),
+        *((name, np.int64) for name in ("width", "height", "first", "last")),  # its edge points are first to last
+        *((name, np.int64) for name in ("first_tone", "first_bucket", "row_words", "column_words", "last_word")),
     ]
 )
+_NOTHING = np.zeros((1, 1, 1), np.uint8)
 
 
 class Pyramid(NamedTuple):
     """All levels end to end, finest first. Places are in the picture's pixels.
 
-    A cell has four slots, for edges that face right, left, down and up. The points in bucket n are
-    ``members[buckets[n]:buckets[n + 1]]``. Only what lies between the corners ``near`` and ``far`` is in sight.
+    The points in bucket n are ``members[buckets[n]:buckets[n + 1]]``. Only what lies between the corners ``near`` and
+    ``far`` is in sight.
     """
 
     levels: Records
     edgels: Records
     tones: NDArray[np.uint8]
-    cells: NDArray[np.uint32]
+    grid: Grid
     buckets: NDArray[np.int32]
     members: NDArray[np.int32]
     near: complex
@@ -79,43 +74,57 @@ def build_pyramid(
 
     The levels below the ``finest`` have tones, but no edges.
     """
-    planes, noise, step, facts = picture.planes, picture.noise * NOISE_GAIN, 1.0, picture[2:]
-    del picture  # a large one is freed with its first level, if the caller keeps none
-    far = complex(planes.shape[2] - 1, planes.shape[1] - 1)
-    rows: list[tuple[float, ...]] = []
-    parts, first, chain, pixels, cells, buckets = [], 0, 0, 0, 0, 0
-    tones = np.empty(planes[0].size * 4 // 3 + 2 * sum(planes.shape) + 32, np.uint8)
-    while True:
-        height, width = planes.shape[1:]
-        is_last = max(width, height) < 2 * COARSEST or min(width, height) < 8 or len(rows) + 1 >= levels
-        has_edges = is_last or len(rows) >= finest
-        low = max(SIGNIFICANT * noise, FAINTEST) if has_edges else math.inf
-        edgels = detect(planes, low, 2 * low, step, chain) if has_edges else np.zeros(0, EDGEL)
-        brightness(planes, tones[pixels:])
-        columns = width // CELL + 1 + REACH  # the grid has a rim, so that no point reaches beyond it
-        grid = cells + REACH * columns, columns
-        rows.append((step, 2 * low, width, height, first, first + len(edgels), pixels, *grid, buckets))
-        parts.append(edgels)
-        first, pixels = first + len(edgels), pixels + width * height
-        chain = edgels[-1].item()[-1] + 1 if len(edgels) else chain
-        if has_edges and len(rows) <= indexed:
-            cells += columns * (height // CELL + 1 + 2 * REACH)
-            buckets += (width // BUCKET + 1) * (height // BUCKET + 1)
-        if is_last:
-            break
-        planes, noise, step = halve(planes), noise * NOISE_LEFT, 2 * step
-    tables = _empty_grid(cells), np.zeros(buckets + 2, np.int32), np.empty(first, np.int32)
-    pyramid = Pyramid(np.array(rows, LEVEL), join(parts, EDGEL), tones, *tables, corner, far, *facts)
-    del parts
-    _index(pyramid, min(indexed, len(rows)))
+    planes, noise, facts = picture.planes, picture.noise * NOISE_GAIN, picture[2:]
+    table, pixels, buckets, words = _lay_out(*planes.shape[1:], finest, levels, indexed)
+    count, far = len(table), complex(planes.shape[2] - 1, planes.shape[1] - 1)
+    finest, starts, tones = min(finest, count - 1), table["first_tone"].tolist(), np.empty(pixels, np.uint8)
+    lows = [max(SIGNIFICANT * noise * NOISE_LEFT**n, FAINTEST) if n >= finest else math.inf for n in range(count)]
+    split = finest + 1
+    spans = [range(split), range(split, count)] if pixels > LARGE << 2 * finest and split < count else [range(count)]
+
+    def traced(span: range) -> list[tuple[Records, NDArray[np.int32]]]:
+        found, reduced = [], planes
+        for n in range(span.stop):
+            reduced = halve(reduced) if n else reduced
+            if n in span:
+                brightness(reduced, tones[starts[n] :])
+                found.append(trace(reduced if n >= finest else _NOTHING, lows[n], 2 * lows[n]))
+        return found
+
+    chains = [level for found in share(traced, spans) for level in found]
+    del picture, planes  # large ones are freed here, if the caller keeps none
+    table, ends = table.copy(), [0, *accumulate(len(order) for _, order in chains)]
+    table["faintest"], table["first"], table["last"] = [2 * low for low in lows], ends[:-1], ends[1:]
+    grid = Grid(np.zeros((words, 2), np.int32), np.empty(1 + MOST_ENTRIES * ends[-1], np.int32))
+    grid.numbers[0] = 0
+    tables = grid, np.zeros(buckets, np.int32), np.empty(ends[-1], np.int32)
+    pyramid = Pyramid(table, np.empty(ends[-1], EDGEL), tones, *tables, corner, far, *facts)
+
+    def store(span: range) -> None:
+        for n in span:
+            arrange(*chains[n], 2.0**n, ends[n], pyramid.edgels)
+        _index(pyramid, max(span.start, finest), min(span.stop, indexed))
+
+    share(store, spans)
     return pyramid
 
 
-def _empty_grid(cells: int) -> NDArray[np.uint32]:
-    """Cells with no edges. NumPy would give a vast grid huge pages, so that one edge took megabytes of it."""
-    if cells < VAST:
-        return np.zeros((cells, 4), np.uint32)
-    return np.frombuffer(mmap.mmap(-1, 16 * cells, access=mmap.ACCESS_COPY), np.uint32).reshape(cells, 4)
+@lru_cache(maxsize=256)
+def _lay_out(height: int, width: int, finest: int, levels: int, indexed: int) -> tuple[Records, int, int, int]:
+    """The levels of a picture of some size, but for their edges; and how many tones, buckets and words they need."""
+    rows: list[tuple[float, ...]] = []
+    pixels = buckets = words = 0
+    while True:
+        is_last = max(width, height) < 2 * COARSEST or min(width, height) < 8 or len(rows) + 1 >= levels
+        is_indexed = (is_last or len(rows) >= finest) and len(rows) < indexed
+        in_rows, in_columns = words_for(width, height) if is_indexed else (0, 0)
+        grid = words, words + in_rows, words + in_rows + in_columns
+        rows.append((2.0 ** len(rows), 0.0, width, height, 0, 0, pixels, buckets, *grid))
+        pixels, words = pixels + width * height, grid[-1]
+        buckets += ((width // BUCKET + 1) * (height // BUCKET + 1) + 2) * is_indexed
+        if is_last:
+            return np.array(rows, LEVEL), pixels, buckets, words
+        width, height = (width + 1) // 2, (height + 1) // 2
 
 
 def tones_of(pyramid: Pyramid, index: int) -> NDArray[np.uint8]:
@@ -131,36 +140,21 @@ def bucket_of(level: Record, place: complex) -> int:
     return int(level.first_bucket + int(place.imag * scale) * (level.width // BUCKET + 1) + int(place.real * scale))
 
 
-@inlined
-def _spread(slots: NDArray[np.uint32], slot: int, stride: int, within: float, facing: float, n: int) -> None:
-    """Offer point n to a slot of its cell, of which it lies this far ``within``, and to those in its row or column."""
-    for k in range(-REACH, REACH + 1):
-        side = min(max(k, -1), 1)  # the farther cells differ from the first on their side by whole steps
-        nearness = int(14.9 + facing - 4 * abs(side + 0.5 - within)) - 4 * abs(k - side)
-        at = np.uint64(slot + k * stride)
-        slots[at] = max(slots[at], np.uint32(nearness << NUMBER_BITS | n))
-
-
 @kernel
-def _index(pyramid: Pyramid, levels: int) -> None:
-    edgels, slots, buckets = pyramid.edgels, pyramid.cells.reshape(-1), pyramid.buckets
-    for level in pyramid.levels[:levels]:
-        scale = 1 / (CELL * level.step)
+def _index(pyramid: Pyramid, first: int, last: int) -> None:
+    """Fill the grids and buckets of some levels."""
+    edgels, buckets = pyramid.edgels, pyramid.buckets
+    for level in pyramid.levels[first:last]:
+        fill_grid(pyramid.grid, level, edgels)
         for n in range(level.first, level.last):
-            place, normal = edgels[n].place, edgels[n].normal
-            buckets[np.uint64(bucket_of(level, place) + 2)] += 1
-            x, y = place.real * scale, place.imag * scale
-            first = 4 * (level.first_cell + int(y) * level.columns + int(x))
-            if abs(normal.real) > FACING:
-                _spread(slots, first + (normal.real < 0), 4, x - int(x), abs(normal.real), n)
-            if abs(normal.imag) > FACING:
-                _spread(slots, first + 2 + (normal.imag < 0), 4 * level.columns, y - int(y), abs(normal.imag), n)
-    for bucket in range(2, len(buckets)):
-        buckets[bucket] += buckets[bucket - 1]
-    for level in pyramid.levels[:levels]:
+            buckets[np.uint64(bucket_of(level, edgels[np.uint64(n)].place) + 2)] += 1
+        own = buckets[level.first_bucket :][: (level.width // BUCKET + 1) * (level.height // BUCKET + 1) + 2]
+        own[0] = own[1] = level.first
+        for bucket in range(2, len(own)):
+            own[bucket] += own[bucket - 1]
         for n in range(level.first, level.last):
-            bucket = bucket_of(level, edgels[n].place) + 1
-            pyramid.members[buckets[bucket]] = n
+            bucket = np.uint64(bucket_of(level, edgels[np.uint64(n)].place) + 1)
+            pyramid.members[np.uint64(buckets[bucket])] = n
             buckets[bucket] += 1
 
 
@@ -181,18 +175,8 @@ def beyond_border(pyramid: Pyramid, place: complex) -> float:
 
 
 @inlined
-def cell_at(level: Record, place: complex, normal: complex) -> tuple[int, int]:
-    """The cell of a place `in_sight`, and its slot for edges that face this way. The opposite slot differs in bit 0."""
-    scale = 1 / (CELL * level.step)
-    cell = level.first_cell + int(place.imag * scale) * level.columns + int(place.real * scale)
-    upright = abs(normal.real) > abs(normal.imag)
-    return cell, int(normal.real < 0 if upright else normal.imag < 0) + 2 * (not upright)
-
-
-@inlined
-def slide(edgels: Records, level: Record, entry: int, place: complex) -> int:
-    """A cell's point is only near a place; this is the one of its chain that is abreast. An empty entry gives any."""
-    n = np.int64(entry) & (NEARER - 1)
+def slide(edgels: Records, level: Record, n: int, place: complex) -> int:
+    """The grid's point is only near a place; this is the one of its chain that is abreast."""
     gap = place - edgels[np.uint64(n)].place
     along = cross(edgels[np.uint64(n)].normal, gap) * (1 / (SPACING * level.step))
     slid = min(max(n + int(along + 64.5) - 64, level.first), max(level.last - 1, 0))
@@ -203,9 +187,8 @@ def slide(edgels: Records, level: Record, entry: int, place: complex) -> int:
 @inlined
 def nearest(pyramid: Pyramid, level: Record, place: complex, normal: complex) -> int:
     """The number of an edge point near a place `in_sight` that faces about this way, or -1."""
-    cell, slot = cell_at(level, place, normal)
-    entry = pyramid.cells[np.uint64(cell), np.uint64(slot)]
-    return slide(pyramid.edgels, level, entry, place) if entry else -1
+    entry = entry_at(pyramid.grid, level, place.real, place.imag, normal.real, normal.imag)
+    return slide(pyramid.edgels, level, number_of(pyramid.grid, entry), place) if entry else -1
 
 
 @inlined

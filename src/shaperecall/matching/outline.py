@@ -57,7 +57,7 @@ def correspondences(
             pair.distance, pair.miss = distance / match, abs(distance) / match
             count, visible = count + 1, visible + pair.weight
             if pair.miss >= 1:
-                pair.weight *= boldness(point, radius, pyramid.blur)
+                pair.weight *= boldness(min(point.thickness, point.gap), radius, pyramid.blur)
     return count, visible / total
 
 

@@ -19,7 +19,7 @@ from shaperecall.matching.score import network
 from shaperecall.matching.steps import AFFINE, PROJECTIVE
 from shaperecall.matching.suppression import claim
 from shaperecall.matching.surface import align
-from shaperecall.matching.threads import pieces_of, share
+from shaperecall.threads import pieces_of, share
 from shaperecall.matching.verify import verify
 
 _TILE = 128  # pixels

@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import bare, helper, inlined
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import CELL, NEARER, NUMBER_BITS, Pyramid, abreast, cell_at, in_sight, slide
+from shaperecall.edges.grid import entry_at, entry_either_way, number_of
+from shaperecall.edges.pyramid import Pyramid, abreast, in_sight, slide
 from shaperecall.geometry.plane import cross, dot, length, scaled
+from shaperecall.lanes import WIDTH, Lanes, load, take, total, where
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import posed
+from shaperecall.templates.points import PROBES
 from shaperecall.templates.tiles import SIDE
 
 # How many unknowns a model has: place, angle, size and edge offset; then stretch; then perspective.
@@ -19,13 +22,12 @@ RIGID, AFFINE, PROJECTIVE = 5, 7, 9
 
 
 class Workspace(NamedTuple):
-    """Room for the rows of a least-squares problem and its normal equations; a pyramid's tables as flat arrays;
+    """Room for the rows of a least-squares problem and its normal equations; a pyramid's edge points as a flat array;
     and room for a tile's tones.
     """
 
     rows: NDArray[np.float32]
     system: NDArray[np.float64]
-    cells: NDArray[np.uint32]
     edgels: NDArray[np.float32]
     tones: NDArray[np.float32]
 
@@ -34,14 +36,13 @@ class Workspace(NamedTuple):
 def workspace(pyramid: Pyramid, points: int) -> Workspace:
     """Room for a step with this many points."""
     rows, system = np.empty((PROJECTIVE + 1, points + 1), np.float32), np.empty((PROJECTIVE, PROJECTIVE + 1))
-    flat = pyramid.cells.reshape(-1), pyramid.edgels.view(np.float32)
-    return Workspace(rows, system, flat[0], flat[1], np.empty(SIDE * SIDE, np.float32))
+    return Workspace(rows, system, pyramid.edgels.view(np.float32), np.empty(SIDE * SIDE, np.float32))
 
 
 @inlined
-def boldness(point: Record, radius: float, blur: float) -> float:
-    """How surely a point shows at this size: a part or gap that is thinner than the despeckling blur may melt away."""
-    return float(min(1.0, max(0.2, min(point.thickness, point.gap) * radius / (2.5 * blur) - 0.3))) if blur else 1.0
+def boldness(width: Lanes, radius: float, blur: float) -> Lanes:
+    """How surely a part or gap of this width in radii shows: one that is thinner than the despeckling blur may melt."""
+    return min(max(width * (radius / (2.5 * blur + 1e-6)) - 0.3, 0.2 if blur else 1.0), 1.0)
 
 
 @inlined
@@ -114,7 +115,7 @@ def _linearise(
     The loop has no branch that depends on the picture, so that its look-ups overlap.
     """
     level, radius, edgels = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.edgels
-    inverse, per_reach, sign = 1 / radius, 1 / reach, np.float64(hypothesis.polarity)
+    grid, inverse, per_reach, sign = pyramid.grid, 1 / radius, 1 / reach, np.float64(hypothesis.polarity)
     solid = (reach + 2 * level.step) * inverse if not pyramid.two_tone else math.inf
     calm = finest * limit.ROUNDED * level.step * inverse  # blur pulls an edge towards the inside of a bend
     visible = support = squares = strength = 0.0
@@ -123,14 +124,11 @@ def _linearise(
         place, normal = posed(hypothesis, point, inverse)
         if not in_sight(pyramid, level, place):
             continue
-        cell, slot = cell_at(level, place, scaled(normal, sign))
-        entry, opposite = (
-            np.int64(pyramid.cells[np.uint64(cell), np.uint64(slot)]),
-            np.int64(pyramid.cells[np.uint64(cell), np.uint64(slot ^ 1)]),
+        may_flip = min(point.thickness, point.gap) > solid
+        entry, flips = entry_either_way(
+            grid, level, place.real, place.imag, sign * normal.real, sign * normal.imag, may_flip
         )
-        flips = (opposite > entry + 4 * NEARER) & (min(point.thickness, point.gap) > solid)
-        entry += (opposite - entry) * flips
-        edgel, polarity = edgels[np.uint64(slide(edgels, level, entry, place))], sign * (1 - 2 * flips)
+        edgel, polarity = edgels[np.uint64(slide(edgels, level, number_of(grid, entry), place))], sign * (1 - 2 * flips)
         gap, theirs = edgel.place - place, scaled(edgel.normal, polarity)
         distance = 0.5 * dot(gap, theirs + normal)
         abreast = (
@@ -140,7 +138,7 @@ def _linearise(
         )
         root, weight = (
             max(1 - (distance * per_reach) ** 2, 0.0) * abreast,
-            point.weight * boldness(point, radius, pyramid.blur),
+            point.weight * boldness(min(point.thickness, point.gap), radius, pyramid.blur),
         )
         share = weight * root * root
         visible, support, spare = (
@@ -192,10 +190,10 @@ def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, h
     rows, system = room.rows, room.system
     for i in range(unknowns):
         for j in range(i, unknowns + 1):
-            column, total = j if j < unknowns else PROJECTIVE, np.float32(0)
+            column, product = j if j < unknowns else PROJECTIVE, np.float32(0)
             for k in range(found):
-                total += rows[i, np.uint64(k)] * rows[column, np.uint64(k)]
-            system[i, column] = total
+                product += rows[i, np.uint64(k)] * rows[column, np.uint64(k)]
+            system[i, column] = product
     _move(hypothesis, system, unknowns, hold, pixel)
 
 
@@ -219,6 +217,14 @@ def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: 
         hypothesis.support = 0.0
 
 
+@inlined
+def _store(equation: NDArray[np.float64], first: int, sums: tuple[float, ...]) -> None:
+    """Store the factors of an equation from its diagonal on, and then its right side."""
+    for n in range(len(sums) - 1):
+        equation[first + n] = sums[n]
+    equation[-1] = sums[-1]
+
+
 @bare
 def quick_step(
     hypothesis: Record,
@@ -235,74 +241,60 @@ def quick_step(
 
     The offset is held more firmly by ``wary`` times the square of the support that is lacking.
 
-    Nearly all of the search's look-ups are made here. So it is in single precision, takes a cell's edge point as it is,
-    and stores nothing within its loop, which lets the compiler use vector instructions.
+    Nearly all of the search's look-ups are made here. So it works in lanes, and takes the grid's edge points as they are.
     """
-    f, level, radius = np.float32, pyramid.levels[hypothesis.level], length(hypothesis.turn)
-    cells, edgels, system = room.cells, room.edgels, room.system
-    x0, y0, cos, sin = (
-        f(hypothesis.centre.real),
-        f(hypothesis.centre.imag),
-        f(hypothesis.turn.real / radius),
-        f(hypothesis.turn.imag / radius),
-    )
-    size, offset, sign, per_reach = f(radius), f(hypothesis.offset), f(hypothesis.polarity), f(1 / reach)
-    margin, scale, columns = 0.75 * level.step, f(1 / (CELL * level.step)), np.int32(level.columns)
-    left, top, right, bottom = (
-        f(pyramid.near.real + margin),
-        f(pyramid.near.imag + margin),
-        f(pyramid.far.real - margin),
-        f(pyramid.far.imag - margin),
-    )
-    solid = f((reach + 2 * level.step) / radius if not pyramid.two_tone else 9.0)
-    boldly, aside, first = f(radius / (2.5 * pyramid.blur + 1e-6)), f(3 * level.step), np.int32(level.first_cell)
-    zero, one, faintest = f(0), f(1), f(0.2 if pyramid.blur else 1)
-    visible = strength = aa = ab = ac = ad = ae = ar = bb = bc = bd = be = br = zero
-    cc = cd = ce = cr = dd = de = dr = ee = er = zero
-    for k in range(count):
-        zx, zy = cos * probes[0, k] - sin * probes[1, k], sin * probes[0, k] + cos * probes[1, k]
-        a, b, width = cos * probes[2, k] - sin * probes[3, k], sin * probes[2, k] + cos * probes[3, k], probes[4, k]
-        x, y = x0 + size * zx + offset * a, y0 + size * zy + offset * b
-        weight = min(max(width * boldly - f(0.3), faintest), one)
-        weight = weight if (x > left) & (x < right) & (y > top) & (y < bottom) else zero
-        cell = np.int32(
-            first + np.int32(max(min(y, bottom), zero) * scale) * columns + np.int32(max(min(x, right), zero) * scale)
-        )
-        upright = abs(a) > abs(b)
-        slot = np.int32(4 * cell + ((sign * a if upright else sign * b) < 0) + 2 * (not upright))
-        entry, opposite = cells[np.uint64(slot)], cells[np.uint64(slot ^ 1)]
-        flips = (np.int32(opposite >> NUMBER_BITS) > np.int32(entry >> NUMBER_BITS) + 4) & (width > solid)
-        entry, polarity = opposite if flips else entry, -sign if flips else sign
-        at = np.uint64(6 * np.int32(entry & (NEARER - 1)))
-        gx, gy, nx, ny = (
-            edgels[at] - x,
-            edgels[at + np.uint64(1)] - y,
-            polarity * edgels[at + np.uint64(2)],
-            polarity * edgels[at + np.uint64(3)],
-        )
-        r = f(0.5) * (gx * (nx + a) + gy * (ny + b))
-        abreast = (entry != 0) & (nx * a + ny * b > f(limit.PARALLEL)) & (abs(a * gy - b * gx) < aside + abs(r))
-        root = max(one - r * r * per_reach * per_reach, zero)
-        e = weight * root * root if abreast else zero
-        visible += weight
-        strength += e * edgels[at + np.uint64(4)]
+    level, radius, grid, system = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.grid, room.system
+    cos, sin, sign = hypothesis.turn.real / radius, hypothesis.turn.imag / radius, hypothesis.polarity
+    near, far = pyramid.near + 0.75 * level.step * (1 + 1j), pyramid.far - 0.75 * level.step * (1 + 1j)
+    solid, fewest = (reach + 2 * level.step) / radius, count * limit.LEAST_VISIBLE
+    visible = strength = aa = ab = ac = ad = ae = ar = bb = bc = bd = be = br = where(load(probes, 0) > 0, 0.0, 0.0)
+    cc = cd = ce = cr = dd = de = dr = ee = er = visible
+    for k in range(0, count, WIDTH):
+        u, v, width = load(probes, k), load(probes, PROBES + k), load(probes, 4 * PROBES + k)
+        zx, zy = cos * u - sin * v, sin * u + cos * v
+        u, v = load(probes, 2 * PROBES + k), load(probes, 3 * PROBES + k)
+        a, b = cos * u - sin * v, sin * u + cos * v
+        x = hypothesis.centre.real + radius * zx + hypothesis.offset * a
+        y = hypothesis.centre.imag + radius * zy + hypothesis.offset * b
+        is_seen = (x > near.real) & (x < far.real) & (y > near.imag) & (y < far.imag)
+        weight = where(is_seen, boldness(width, radius, pyramid.blur), 0.0)
+        x, y = where(is_seen, x, 0.0), where(is_seen, y, 0.0)
+        if pyramid.two_tone:
+            entry, flips = entry_at(grid, level, x, y, sign * a, sign * b), width < 0
+        else:
+            entry, flips = entry_either_way(grid, level, x, y, sign * a, sign * b, width > solid)
+        visible, weight = visible + weight, where(entry > 0, weight, 0.0)
+        if count == WIDTH and total(weight) < needed * max(
+            total(visible), fewest
+        ):  # and the points need not be fetched
+            hypothesis.support = 0.0
+            return
+        at, polarity = 6 * number_of(grid, entry), where(flips, -1.0, 1.0) * sign
+        gx, gy, nx, ny = take(room.edgels, at, 4)
+        gx, gy, nx, ny = gx - x, gy - y, polarity * nx, polarity * ny
+        r = 0.5 * (gx * (nx + a) + gy * (ny + b))
+        is_abreast = (nx * a + ny * b > limit.PARALLEL) & (abs(a * gy - b * gx) < 3 * level.step + abs(r))
+        root = max(1 - r * r * (1 / reach**2), 0.0)
+        e = where(is_abreast, weight * root * root, 0.0)
+        if count > WIDTH:
+            strength += e * take(room.edgels, at + 4, 1)[0]
         c, d = zx * a + zy * b, zx * b - zy * a
         wa, wb, wc, wd = e * a, e * b, e * c, e * d
         aa, ab, ac, ad, ae, ar = aa + wa * a, ab + wa * b, ac + wa * c, ad + wa * d, ae + wa, ar + wa * r
         bb, bc, bd, be, br = bb + wb * b, bc + wb * c, bd + wb * d, be + wb, br + wb * r
         cc, cd, ce, cr = cc + wc * c, cd + wc * d, ce + wc, cr + wc * r
         dd, de, dr, ee, er = dd + wd * d, de + wd, dr + wd * r, ee + e, er + e * r
-    hypothesis.support, hypothesis.strength = (
-        ee / max(float(visible), count * limit.LEAST_VISIBLE),
-        strength / (ee + 1e-9),
-    )
+    matched = total(ee)
+    hypothesis.support = matched / max(total(visible), fewest)
+    hypothesis.strength = total(strength) / (matched + 1e-9)
     if hypothesis.support < needed:
         return
-    system[0, 0], system[0, 1], system[0, 2], system[0, 3], system[0, 4], system[0, -1] = aa, ab, ac, ad, ae, ar
-    system[1, 1], system[1, 2], system[1, 3], system[1, 4], system[1, -1] = bb, bc, bd, be, br
-    system[2, 2], system[2, 3], system[2, 4], system[2, -1] = cc, cd, ce, cr
-    system[3, 3], system[3, 4], system[3, -1], system[4, 4], system[4, -1] = dd, de, dr, ee, er
+    _store(system[0], 0, (total(aa), total(ab), total(ac), total(ad), total(ae), total(ar)))
+    _store(system[1], 1, (total(bb), total(bc), total(bd), total(be), total(br)))
+    _store(system[2], 2, (total(cc), total(cd), total(ce), total(cr)))
+    _store(system[3], 3, (total(dd), total(de), total(dr)))
+    _store(system[4], 4, (matched, total(er)))
     before = hypothesis.turn
     hold += wary * (1 - hypothesis.support) ** 2
-    _move(hypothesis, system, RIGID, hold * float(ee), level.step)
+    _move(hypothesis, system, RIGID, hold * matched, level.step)
     hypothesis.turn = before + (hypothesis.turn - before) * complex(cos, sin)  # the arms were turned already
