@@ -13,7 +13,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from shaperecall import Pose, ShapeRecallError, synthetic
-from shaperecall.pictures.scenery import busy_ground, expose
+from shaperecall.synthetic.camera import expose
+from shaperecall.synthetic.scenery import busy_ground
 from shaperecall.synthetic import Truth
 from training import shapes
 from training.shapes import Canvas, Family

@@ -1,9 +1,9 @@
 """Sixteen numbers that a kernel works on at once, in vector registers.
 
 Numba makes vector instructions only of plain loops over arrays. With these, a kernel can also look up scattered
-entries, and decide between two steps whether to go on. Lanes hold 32-bit floats, 32-bit integers or truth values. The
-usual operators, ``abs``, ``min``, ``max`` and ``int`` work on them, and a lone number stands for itself in every lane.
-`where`, `count_ones` and `take` accept lone numbers as well, so that one function can serve both.
+entries, and decide between two steps whether to go on. Lanes hold truth values, or integers, floats or complex numbers
+in single precision. The usual operators, ``abs``, ``min``, ``max``, ``int`` and ``complex`` work on them, and a lone
+number stands for itself in every lane. The functions here accept lone numbers as well, so that one helper serves both.
 """
 
 import operator
@@ -14,16 +14,31 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    models,
+    overload_method,
+    register_model,
+    type_callable,
+)
+
+from shaperecall.compiled import inlined
 
 WIDTH = 16
 
 Lanes = Any  # only kernels hold them, so Python's type checkers have no class to go by
 
-_INDEX, _ELEMENTS = (
-    ir.IntType(32),
-    {types.boolean: ir.IntType(1), types.int32: ir.IntType(32), types.float32: ir.FloatType()},
-)
+_INDEX, _FLOAT = ir.IntType(32), ir.FloatType()
+_VECTORS = {
+    types.boolean: ir.VectorType(ir.IntType(1), WIDTH),
+    types.int32: ir.VectorType(_INDEX, WIDTH),
+    types.float32: ir.VectorType(_FLOAT, WIDTH),
+    types.complex64: ir.VectorType(_FLOAT, 2 * WIDTH),  # all the real parts, then all the imaginary ones
+}
 
 
 class _Type(types.Type):
@@ -35,11 +50,26 @@ class _Type(types.Type):
 @register_model(_Type)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Type) -> None:
-        super().__init__(manager, kind, ir.VectorType(_ELEMENTS[kind.dtype], WIDTH))
+        super().__init__(manager, kind, _VECTORS[kind.dtype])
 
 
 def _shuffled(builder: Any, first: Any, second: Any, order: Sequence[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INDEX, len(order)), list(order)))
+
+
+def _joined(builder: Any, first: Any, second: Any) -> Any:
+    return _shuffled(builder, first, second, range(2 * first.type.count))
+
+
+def _parts(builder: Any, both: Any) -> list[Any]:
+    return [_shuffled(builder, both, both, range(start, start + WIDTH)) for start in (0, WIDTH)]
+
+
+def _product(builder: Any, first: Any, second: Any) -> Any:
+    if first.type != _VECTORS[types.complex64]:
+        return _instruction("fmul", "mul")(builder, first, second)
+    (a, b), (c, d), times = _parts(builder, first), _parts(builder, second), builder.fmul
+    return _joined(builder, builder.fsub(times(a, c), times(b, d)), builder.fadd(times(a, d), times(b, c)))
 
 
 def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
@@ -52,22 +82,27 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
 
 def _converted(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> Any:
     """Lanes or a lone number, as lanes of some type."""
-    vector = ir.VectorType(_ELEMENTS[dtype], WIDTH)
+    vector, convert = _VECTORS[dtype], partial(_converted, context, builder)
+    if kind == _Type(dtype):
+        return value
+    if isinstance(kind, types.Complex):
+        parts = (convert(builder.extract_value(value, n), kind.underlying_float, types.float32) for n in (0, 1))
+        return _joined(builder, *parts)
+    if dtype == types.complex64:
+        return _joined(builder, convert(value, kind, types.float32), _VECTORS[types.float32](None))
     if not isinstance(kind, _Type):
         one = builder.insert_element(vector(None), context.cast(builder, value, kind, dtype), _INDEX(0))
         return _shuffled(builder, one, one, [0] * WIDTH)
-    if kind.dtype == dtype:
-        return value
     if kind.dtype == types.boolean:
         return builder.uitofp(value, vector) if dtype == types.float32 else builder.zext(value, vector)
-    return builder.sitofp(value, vector) if dtype == types.float32 else builder.fptosi(value, vector)
+    return builder.sitofp(value, vector)
 
 
 def _widest(kinds: Sequence[Any]) -> Any:
+    """The type of lane that holds numbers of all these types."""
     dtypes = [kind.dtype if isinstance(kind, _Type) else kind for kind in kinds]
-    if any(isinstance(dtype, types.Float) for dtype in dtypes):
-        return types.float32
-    return types.int32 if any(isinstance(dtype, types.Integer) for dtype in dtypes) else types.boolean
+    families = (types.Complex, types.complex64), (types.Float, types.float32), (types.Integer, types.int32)
+    return next((lane for family, lane in families if any(isinstance(each, family) for each in dtypes)), types.boolean)
 
 
 def _define(function: Any, count: int, emit: Callable[..., Any], result: Any = None) -> None:
@@ -101,7 +136,7 @@ _compare = partial(_instruction, "fcmp_ordered", "icmp_signed")
 for _name, _on_floats, _on_integers in (
     ("add", "fadd", "add"),
     ("sub", "fsub", "sub"),
-    ("mul", "fmul", "mul"),
+    ("truediv", "fdiv", ""),
     ("and", "", "and_"),
     ("or", "", "or_"),
     ("lshift", "", "shl"),
@@ -111,12 +146,42 @@ for _name, _on_floats, _on_integers in (
         _define(getattr(operator, _form), 2, _instruction(_on_floats, _on_integers))
 for _function, _symbol in ((operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"), (operator.ge, ">=")):
     _define(_function, 2, _compare(_symbol), types.boolean)
+_define(operator.mul, 2, _product)
+_define(operator.imul, 2, _product)
+_define(operator.eq, 2, _compare("=="), types.boolean)
+_define(complex, 2, _joined, types.complex64)
 _define(operator.neg, 1, _instruction("fneg", "neg"))
 _define(operator.invert, 1, _instruction("", "not_"))
 _define(min, 2, lambda builder, a, b: builder.select(_compare("<")(builder, a, b), a, b))
 _define(max, 2, lambda builder, a, b: builder.select(_compare(">")(builder, a, b), a, b))
 _define(abs, 1, lambda builder, a: _call(builder, "fabs", a.type, a))
-_define(int, 1, lambda builder, a: builder.fptosi(a, ir.VectorType(_INDEX, WIDTH)), types.int32)
+_define(int, 1, lambda builder, a: builder.fptosi(a, _VECTORS[types.int32]), types.int32)
+
+
+@overload_method(_Type, "conjugate", inline="always")
+def _conjugate(lanes: Any) -> Any:
+    def conjugate(lanes: Any) -> Any:
+        return complex(lanes.real, -lanes.imag)
+
+    return conjugate
+
+
+@intrinsic
+def _counted(typing: Any) -> Any:
+    """Lanes of 0 to 15."""
+    return _Type(types.int32)(), lambda *_: _VECTORS[types.int32](list(range(WIDTH)))
+
+
+@intrinsic
+def zeros(typing: Any) -> Any:
+    """Lanes of floats to add to."""
+    return _Type(types.float32)(), lambda *_: _VECTORS[types.float32](None)
+
+
+@intrinsic
+def lane(typing: Any, lanes: Any, index: Any) -> Any:
+    """The number in one of some lanes, which are not complex."""
+    return lanes.dtype(lanes, types.intp), lambda context, builder, signature, values: builder.extract_element(*values)
 
 
 @intrinsic
@@ -128,7 +193,8 @@ def where(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         convert = partial(_converted, context) if has_lanes else context.cast
         wanted = result.dtype if has_lanes else result
-        return builder.select(values[0], *(convert(builder, values[n], signature.args[n], wanted) for n in (1, 2)))
+        mask = _joined(builder, values[0], values[0]) if result == _Type(types.complex64) else values[0]
+        return builder.select(mask, *(convert(builder, values[n], signature.args[n], wanted) for n in (1, 2)))
 
     return result(condition, chosen, otherwise), emit
 
@@ -141,52 +207,139 @@ def count_ones(typing: Any, bits: Any) -> Any:
 
 @intrinsic
 def total(typing: Any, lanes: Any) -> Any:
-    """The sum of some lanes of floats."""
+    """The sum of some lanes that are not complex, as a float."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(0), *values)
+        floats = _converted(context, builder, values[0], lanes, types.float32)
+        return _call(builder, "vector.reduce.fadd", _FLOAT, _FLOAT(0), floats)
 
     return types.float32(lanes), emit
 
 
-def _read(context: Any, builder: Any, array: Any, kind: Any, start: Any, count: int) -> Any:
-    """So many items of a contiguous array, from an index into all its items."""
-    first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
-    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
-    return builder.load(builder.bitcast(first, vector.as_pointer()), align=4)
+class _Records(types.Type):
+    """A record for each lane. Reading a field gives lanes."""
+
+    def __init__(self, record: Any) -> None:
+        self.record = record
+        super().__init__(f"lanes({record})")
+
+
+@register_model(_Records)
+class _RecordsModel(models.StructModel):
+    def __init__(self, manager: Any, kind: _Records) -> None:
+        super().__init__(manager, kind, [("data", types.voidptr), ("indices", _Type(types.int32))])
+
+
+@infer_getattr
+class _Parts(AttributeTemplate):
+    key = _Type
+
+    def generic_resolve(self, lanes: _Type, name: str) -> Any:
+        return _Type(types.float32) if lanes.dtype == types.complex64 and name in ("real", "imag") else None
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _Records
+
+    def generic_resolve(self, records: _Records, name: str) -> Any:
+        return _Type(records.record.typeof(name))
+
+
+@lower_getattr_generic(_Type)
+def _part(context: Any, builder: Any, kind: _Type, value: Any, name: str) -> Any:
+    return _parts(builder, value)[name == "imag"]
+
+
+@lower_getattr_generic(_Records)
+def _field(context: Any, builder: Any, kind: _Records, value: Any, name: str) -> Any:
+    first = builder.gep(builder.extract_value(value, 0), [_INDEX(kind.record.offset(name))])
+    vector = _VECTORS[kind.record.typeof(name)]
+    items = ir.VectorType(vector.element, vector.count // WIDTH)
+    parts = _gather(builder, first, builder.extract_value(value, 1), kind.record.size, items)
+    return _joined(builder, *parts) if len(parts) > 1 else parts[0]
+
+
+def _address(builder: Any, first: Any, index: Any, size: int, kind: Any) -> Any:
+    """Where a value of some kind lies, if it begins at one of some items of this many bytes."""
+    offset = builder.mul(builder.zext(index, cgutils.intp_t), cgutils.intp_t(size))
+    return builder.bitcast(builder.gep(builder.bitcast(first, cgutils.voidptr_t), [offset]), kind.as_pointer())
+
+
+def _gather(builder: Any, first: Any, indices: Any, size: int, items: Any) -> list[Any]:
+    """Read a short vector for each lane, and give a vector of all lanes for each of its items.
+
+    Plain loads do this, as the processors' own instruction for it is no quicker, and on some is far slower.
+    """
+    places = (_address(builder, first, builder.extract_element(indices, _INDEX(n)), size, items) for n in range(WIDTH))
+    rows = [builder.load(place, align=1) for place in places]
+    while len(rows) > 1:
+        rows = [_joined(builder, *pair) for pair in zip(rows[::2], rows[1::2], strict=True)]
+    return [_shuffled(builder, *rows, *rows, range(n, items.count * WIDTH, items.count)) for n in range(items.count)]
+
+
+def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    return builder.bitcast(context.make_array(kind)(context, builder, array).data, cgutils.voidptr_t)
 
 
 @intrinsic
 def load(typing: Any, array: Any, start: Any) -> Any:
-    """The next sixteen items of a contiguous array, as lanes."""
+    """The next sixteen floats of a contiguous array, from an index into all its items."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _read(context, builder, values[0], array, values[1], WIDTH)
+        first = _data(context, builder, array, values[0])
+        return builder.load(_address(builder, first, values[1], 4, _VECTORS[types.float32]), align=4)
 
-    return _Type(array.dtype)(array, types.intp), emit
+    return _Type(types.float32)(array, types.intp), emit
+
+
+@intrinsic
+def put(typing: Any, array: Any, start: Any, numbers: Any) -> Any:
+    """Store lanes or a lone number in a contiguous array of floats, from an index into all its items."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = _address(builder, _data(context, builder, array, values[0]), values[1], 4, values[2].type)
+        builder.store(values[2], place, align=4)
+
+    return types.void(array, types.intp, _Type(types.float32) if isinstance(numbers, _Type) else types.float32), emit
 
 
 @intrinsic(prefer_literal=True)
 def take(typing: Any, array: Any, start: Any, count: Any) -> Any:
-    """A tuple of ``count`` neighbouring items of a contiguous array, from a ``start`` that each lane has of its own.
-
-    Plain loads do this, as the processors' own instruction for it is no quicker, and on some is far slower.
-    """
-    size, has_lanes = count.literal_value, isinstance(start, _Type)
-    result = types.UniTuple(_Type(array.dtype) if has_lanes else array.dtype, size)
+    """A tuple of ``count`` neighbouring items of a contiguous array, from a ``start`` that each lane has of its own."""
+    length, has_lanes = count.literal_value, isinstance(start, _Type)
+    result = types.UniTuple(_Type(_widest([array.dtype])) if has_lanes else array.dtype, length)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        read = partial(_read, context, builder, values[0], array, count=size)
-        if not has_lanes:
-            items = read(values[1])
-            return context.make_tuple(builder, result, [builder.extract_element(items, _INDEX(n)) for n in range(size)])
-        starts = (builder.extract_element(values[1], _INDEX(n)) for n in range(WIDTH))
-        rows = [read(builder.zext(each, cgutils.intp_t)) for each in starts]
-        while len(rows) > 1:
-            rows = [
-                _shuffled(builder, a, b, range(2 * a.type.count)) for a, b in zip(rows[::2], rows[1::2], strict=True)
-            ]
-        columns = [_shuffled(builder, rows[0], rows[0], range(n, size * WIDTH, size)) for n in range(size)]
-        return context.make_tuple(builder, result, columns)
+        first, size = _data(context, builder, array, values[0]), array.dtype.bitwidth // 8
+        items = ir.VectorType(context.get_data_type(array.dtype), length)
+        if has_lanes:
+            parts = _gather(builder, first, values[1], size, items)
+            parts = [builder.zext(part, _VECTORS[types.int32]) if array.dtype == types.uint8 else part for part in parts]
+        else:
+            read = builder.load(_address(builder, first, values[1], size, items), align=1)
+            parts = [builder.extract_element(read, _INDEX(n)) for n in range(length)]
+        return context.make_tuple(builder, result, parts)
 
     return result(array, start if has_lanes else types.intp, count), emit
+
+
+@intrinsic
+def record_at(typing: Any, records: Any, index: Any) -> Any:
+    """The record of a contiguous array at an index that is not negative, or one for each lane."""
+    has_lanes = isinstance(index, _Type)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = _data(context, builder, records, values[0])
+        if has_lanes:
+            return cgutils.make_anonymous_struct(builder, [first, values[1]])
+        return _address(builder, first, values[1], records.dtype.size, context.get_data_type(records.dtype))
+
+    return (_Records(records.dtype)(records, index) if has_lanes else records.dtype(records, types.intp)), emit
+
+
+@inlined
+def spaced(start: int, stride: int, length: int) -> tuple[Lanes, Lanes]:
+    """Sixteen evenly spaced indices, kept below a length; and which of them were so anyway."""
+    indices = start + stride * _counted()
+    return min(indices, length - 1), indices < length

@@ -14,6 +14,7 @@ from shaperecall.edges.gradients import NOISE_GAIN, brightness, halve
 from shaperecall.edges.grid import MOST_ENTRIES, Grid, entry_at, fill_grid, number_of, words_for
 from shaperecall.edges.noise import Cleaned
 from shaperecall.geometry.plane import cross, dot
+from shaperecall.lanes import Lanes, record_at, take, where
 from shaperecall.threads import share
 
 # An edge is this many deviations of the noise strong all along, twice that somewhere, and at least this many greys.
@@ -96,9 +97,10 @@ def build_pyramid(
     table, ends = table.copy(), [0, *accumulate(len(order) for _, order in chains)]
     table["faintest"], table["first"], table["last"] = [2 * low for low in lows], ends[:-1], ends[1:]
     grid = Grid(np.zeros((words, 2), np.int32), np.empty(1 + MOST_ENTRIES * ends[-1], np.int32))
-    grid.numbers[0] = 0
+    edgels = np.empty(ends[-1], EDGEL) if ends[-1] else np.zeros(1, EDGEL)[:0]
+    grid.numbers[0] = 0  # a look-up that finds nothing reads point 0 in vain
     tables = grid, np.zeros(buckets, np.int32), np.empty(ends[-1], np.int32)
-    pyramid = Pyramid(table, np.empty(ends[-1], EDGEL), tones, *tables, corner, far, *facts)
+    pyramid = Pyramid(table, edgels, tones, *tables, corner, far, *facts)
 
     def store(span: range) -> None:
         for n in span:
@@ -159,29 +161,29 @@ def _index(pyramid: Pyramid, first: int, last: int) -> None:
 
 
 @inlined
-def in_sight(pyramid: Pyramid, level: Record, place: complex) -> bool:
+def in_sight(pyramid: Pyramid, level: Record, place: Lanes) -> Lanes:
     """Whether an edge here could be detected, which it cannot on the picture's very border."""
-    margin, near, far = 0.75 * level.step, pyramid.near, pyramid.far
-    return bool(
-        (near.real + margin < place.real < far.real - margin) & (near.imag + margin < place.imag < far.imag - margin)
-    )
+    margin, near, far, x, y = 0.75 * level.step, pyramid.near, pyramid.far, place.real, place.imag
+    return (x > near.real + margin) & (x < far.real - margin) & (y > near.imag + margin) & (y < far.imag - margin)
 
 
 @inlined
-def beyond_border(pyramid: Pyramid, place: complex) -> float:
+def beyond_border(pyramid: Pyramid, place: Lanes) -> Lanes:
     """How far a place lies outside the picture; negative within it."""
     near, far = pyramid.near - place, place - pyramid.far
-    return max(near.real, near.imag, far.real, far.imag)
+    across, down = max(near.real, far.real), max(near.imag, far.imag)
+    return max(across, down)
 
 
 @inlined
-def slide(edgels: Records, level: Record, n: int, place: complex) -> int:
+def slide(edgels: Records, level: Record, n: Lanes, place: Lanes) -> Lanes:
     """The grid's point is only near a place; this is the one of its chain that is abreast."""
-    gap = place - edgels[np.uint64(n)].place
-    along = cross(edgels[np.uint64(n)].normal, gap) * (1 / (SPACING * level.step))
+    edgel = record_at(edgels, n)
+    gap = place - edgel.place
+    along = cross(edgel.normal, gap) * (1 / (SPACING * level.step))
     slid = min(max(n + int(along + 64.5) - 64, level.first), max(level.last - 1, 0))
-    rest = place - edgels[np.uint64(slid)].place
-    return int(n + (slid - n) * (dot(rest, rest) < dot(gap, gap)))
+    rest = place - record_at(edgels, slid).place
+    return where(dot(rest, rest) < dot(gap, gap), slid, n)
 
 
 @inlined
@@ -192,7 +194,7 @@ def nearest(pyramid: Pyramid, level: Record, place: complex, normal: complex) ->
 
 
 @inlined
-def separation(edgel: Record, place: complex, normal: complex) -> tuple[float, float]:
+def separation(edgel: Record, place: Lanes, normal: Lanes) -> tuple[Lanes, Lanes]:
     """How far an edge point lies beyond the tangent at a place, and the cosine between their normals.
 
     Measuring along the mean of the two normals cancels the error that curvature would add.
@@ -202,28 +204,30 @@ def separation(edgel: Record, place: complex, normal: complex) -> tuple[float, f
 
 @inlined
 def abreast(
-    pyramid: Pyramid, level: Record, place: complex, normal: complex, reach: float, least_cosine: float
-) -> tuple[int, float]:
+    pyramid: Pyramid, level: Record, place: Lanes, normal: Lanes, reach: float, least_cosine: float
+) -> tuple[Lanes, Lanes]:
     """The edge point that lies abreast of a place, within reach and facing its way, and how far beyond it; or -1."""
-    n = nearest(pyramid, level, place, normal)
-    if n >= 0:
-        edgel = pyramid.edgels[np.uint64(n)]
-        distance, cosine = separation(edgel, place, normal)
-        aside = abs(cross(normal, edgel.place - place))
-        if (cosine > least_cosine) & (abs(distance) < reach) & (aside < 1.5 * level.step + 0.6 * abs(distance)):
-            return n, distance
-    return -1, math.inf
+    is_seen = in_sight(pyramid, level, place)
+    place = where(is_seen, place, 0j)
+    entry = entry_at(pyramid.grid, level, place.real, place.imag, normal.real, normal.imag)
+    n = slide(pyramid.edgels, level, number_of(pyramid.grid, entry), place)
+    edgel = record_at(pyramid.edgels, n)
+    distance, cosine = separation(edgel, place, normal)
+    is_beside = abs(cross(normal, edgel.place - place)) < 1.5 * level.step + 0.6 * abs(distance)
+    is_found = is_seen & (entry > 0) & (cosine > least_cosine) & (abs(distance) < reach) & is_beside
+    return where(is_found, n, -1), where(is_found, distance, math.inf)
 
 
 @inlined
-def tone_at(pyramid: Pyramid, level: Record, place: complex) -> float:
+def tone_at(pyramid: Pyramid, level: Record, place: Lanes) -> Lanes:
     """The brightness at a place, bilinear. Beyond the picture, its border goes on."""
-    x = min(max(place.real / level.step, 0.0), level.width - 1.001)
-    y = min(max(place.imag / level.step, 0.0), level.height - 1.001)
-    at, across, down, tones = level.first_tone + int(y) * level.width + int(x), x - int(x), y - int(y), pyramid.tones
-    upper = tones[np.uint64(at)] * (1 - across) + tones[np.uint64(at + 1)] * across
-    lower = tones[np.uint64(at + level.width)] * (1 - across) + tones[np.uint64(at + level.width + 1)] * across
-    return float(upper + down * (lower - upper))
+    x = min(max(place.real * (1 / level.step), 0.0), level.width - 1)
+    y = min(max(place.imag * (1 / level.step), 0.0), level.height - 1)
+    column, row = min(int(x), level.width - 2), min(int(y), level.height - 2)
+    at, across = level.first_tone + row * level.width + column, x - column
+    (a, b), (c, d) = take(pyramid.tones, at, 2), take(pyramid.tones, at + level.width, 2)
+    upper, lower = a * (1 - across) + b * across, c * (1 - across) + d * across
+    return upper + (y - row) * (lower - upper)
 
 
 @inlined

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import inlined
 from shaperecall.edges.detect import Record, Records
 from shaperecall.geometry.plane import dot, heading, length, octaves, scaled
+from shaperecall.lanes import Lanes
 from shaperecall.matching.thresholds import BEYOND_RANGE
 
 # A template's point z lies at centre + (turn z + shear conj(z)) / (1 + tilt . z), and then ``offset`` further out.
@@ -95,14 +96,14 @@ def level_for(template: Record, radius: float, step: float) -> int:
 
 
 @inlined
-def placed(hypothesis: Record, z: complex) -> complex:
+def placed(hypothesis: Record, z: Lanes) -> Lanes:
     """Where a place of the template lies in the picture."""
     arm = hypothesis.turn * z + hypothesis.shear * z.conjugate()
-    return complex(hypothesis.centre + (scaled(arm, 1 / (1 + dot(hypothesis.tilt, z))) if hypothesis.tilt else arm))
+    return hypothesis.centre + (scaled(arm, 1 / (1 + dot(hypothesis.tilt, z))) if hypothesis.tilt else arm)
 
 
 @inlined
-def posed(hypothesis: Record, point: Record, inverse_radius: float) -> tuple[complex, complex]:
+def posed(hypothesis: Record, point: Record, inverse_radius: float) -> tuple[Lanes, Lanes]:
     """The place and the outward normal of a template's point in the picture."""
     normal = scaled(hypothesis.turn * point.normal - hypothesis.shear * point.normal.conjugate(), inverse_radius)
     normal = scaled(normal, 1.5 - 0.5 * dot(normal, normal))  # a Newton step to unit length

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from shaperecall.edges.chains import Chains, respace
 from shaperecall.edges.detect import Records
 from shaperecall.edges.pyramid import join
+from shaperecall.geometry.angles import sweep_of
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.anchors import LARGEST, LARGEST_DISC, TRIAL, Patterns, lay_out
 from shaperecall.matching.descriptors import describe
@@ -210,8 +211,7 @@ def _within(templates: Records, bounds: Bounds) -> Records:
         )
         table["most"] = table["radius"] * bounds.scale_range[1]
     if bounds.angle_range is not None:
-        first, last = np.radians(bounds.angle_range)
-        sweep = last - first if last >= first else (last - first) % math.tau
+        first, sweep = np.radians([bounds.angle_range[0], sweep_of(bounds.angle_range)])
         table["heading"], table["leeway"] = first + sweep / 2, sweep / 2
     table["light"] &= ~table["exact"] | (bounds.polarity != "dark")
     table["dark"] &= bounds.polarity != "light"

@@ -8,6 +8,7 @@ from shaperecall.compiled import inlined
 from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import Pyramid, beyond_border, in_sight, tone_at
 from shaperecall.geometry.plane import dot, length, scaled
+from shaperecall.lanes import WIDTH, lane, record_at, spaced, total, where
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import posed
 from shaperecall.matching.steps import boldness, correspond
@@ -42,23 +43,26 @@ def correspondences(
 ) -> tuple[int, float]:
     """Store what the picture shows at each point within it. Gives how many there are, and their share of the weight."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
-    count, visible, total = 0, 0.0, 1e-9
-    for k in range(0, len(points), stride):
-        point, pair = points[k], out[count]
-        pair.place, pair.normal = posed(hypothesis, point, 1 / radius)
-        pair.point, pair.weight = k, point.weight * point.span * stride
-        off_border = abs(beyond_border(pyramid, pair.place)) > 2 * level.step
-        total += pair.weight * (off_border or in_sight(pyramid, level, pair.place))  # a tight crop lacks nothing
-        if in_sight(pyramid, level, pair.place):
-            reach = limit.DRIFT * match
-            pair.edgel, distance, pair.polarity = correspond(
-                pyramid, level, point, pair.place, pair.normal, hypothesis.polarity, radius, reach
-            )
-            pair.distance, pair.miss = distance / match, abs(distance) / match
-            count, visible = count + 1, visible + pair.weight
-            if pair.miss >= 1:
-                pair.weight *= boldness(min(point.thickness, point.gap), radius, pyramid.blur)
-    return count, visible / total
+    count, visible, whole = 0, 0.0, 1e-9
+    for start in range(0, len(points), WIDTH * stride):
+        k, is_point = spaced(start, stride, len(points))
+        point = record_at(points, k)
+        (place, normal), weight = posed(hypothesis, point, 1 / radius), point.weight * point.span * stride
+        is_seen = is_point & in_sight(pyramid, level, place)
+        is_off_border = is_point & (abs(beyond_border(pyramid, place)) > 2 * level.step)  # a tight crop lacks nothing
+        visible, whole = visible + total(weight * is_seen), whole + total(weight * (is_seen | is_off_border))
+        n, distance, polarity = correspond(pyramid, level, hypothesis, point, place, normal, limit.DRIFT * match)
+        distance *= 1 / match
+        if pyramid.blur:
+            weight *= where(abs(distance) < 1, 1.0, boldness(min(point.thickness, point.gap), radius, pyramid.blur))
+        for j in range(WIDTH):
+            pair = record_at(out, count)
+            pair.place = complex(lane(place.real, j), lane(place.imag, j))
+            pair.normal = complex(lane(normal.real, j), lane(normal.imag, j))
+            pair.point, pair.edgel, pair.polarity = start + j * stride, lane(n, j), lane(polarity, j)
+            pair.distance, pair.miss, pair.weight = lane(distance, j), abs(lane(distance, j)), lane(weight, j)
+            count += lane(is_seen, j)
+    return count, visible / whole
 
 
 @inlined
@@ -104,7 +108,7 @@ def measure_outline(
     """How much of the outline is matched, and how. Gives its visible length in radii, and the matches' strength."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     facing = matched_facing = 0j
-    total = matched = bending = run = strength = outer = bow = excused = opening = 1e-9
+    whole = matched = bending = run = strength = outer = bow = excused = opening = 1e-9
     was = 1.0 if len(pairs) and pairs[-1].miss < 1 else 0.0  # so that it is no matter where a closed outline begins
     memory = max(0.12 * radius, 4 * level.step)
     for pair in pairs:
@@ -138,7 +142,7 @@ def measure_outline(
         )
         square = scaled(pair.normal * pair.normal, weight)
         turn = weight * min(point.bend, radius / (4 * level.step))
-        total, bending, facing = total + weight, bending + turn, facing + square
+        whole, bending, facing = whole + weight, bending + turn, facing + square
         if hit:
             matched, matched_facing = matched + weight, matched_facing + square
             out.error += weight * pair.miss**2
@@ -152,13 +156,13 @@ def measure_outline(
         now = was + min(weight * radius / (3 * level.step), 1.0) * (hit - was)  # a pixel or two is no break
         out.breaks += abs(now - was)
         opening = (
-            matched if now > 0.4 and total - matched < 3 * level.step / radius else opening
+            matched if now > 0.4 and whole - matched < 3 * level.step / radius else opening
         )  # a closed outline's last run goes on into its first
         was, run = now, run + weight * hit if now > 0.4 or hit else 0.0
         out.run = max(out.run, run)
     out.run = min(max(out.run, run + opening), matched)
     weakest = scaled(facing, 1 / (length(facing) + 1e-9))
-    across = max(total - length(facing), 0.01 * total)
+    across = max(whole - length(facing), 0.01 * whole)
     out.lopsided = min(
         max(
             1 - (matched + excused - dot(matched_facing, weakest)) / across,
@@ -167,9 +171,9 @@ def measure_outline(
         ),
         1.0,
     )
-    out.unmatched, out.length, out.blunted = 1 - matched / total, matched, max(1 - out.turning / bending, 0.0)
+    out.unmatched, out.length, out.blunted = 1 - matched / whole, matched, max(1 - out.turning / bending, 0.0)
     out.bowed = math.sqrt(out.bowed / matched)
-    out.erased, out.outline = out.erased / total, out.outline / outer if outer > 0.3 * total else 1.0
-    out.hidden, out.drift, out.reversed = out.hidden / total, out.drift / total, out.reversed / total
+    out.erased, out.outline = out.erased / whole, out.outline / outer if outer > 0.3 * whole else 1.0
+    out.hidden, out.drift, out.reversed = out.hidden / whole, out.drift / whole, out.reversed / whole
     out.error, out.breaks = math.sqrt(out.error / matched), out.breaks / max(matched, 1.0)
-    return total, strength / matched
+    return whole, strength / matched

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import bare, inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import Pyramid, density, in_sight
+from shaperecall.edges.pyramid import Pyramid, density
 from shaperecall.geometry.plane import length
+from shaperecall.lanes import WIDTH, lane, record_at, spaced
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, is_new, level_for, posed, stretch_of
 from shaperecall.matching.steps import AFFINE, RIGID, Workspace, correspond, quick_step, step, workspace
@@ -192,16 +193,14 @@ def _retreat(work: Records, template: Record, coarser: float, seen: NDArray[np.i
 def _is_beaten(
     hypothesis: Record, template: Record, probes: Records, pyramid: Pyramid, reach: float, claims: NDArray[np.float32]
 ) -> bool:
-    """Whether hits of more merit than a pose can have claim so many of its edges that it would be suppressed."""
-    level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
-    utmost, taken, found = template.outline * radius * hypothesis.support, 0, 0
-    for point in probes:
-        if not taken and 3 * found > len(probes):
-            return False
-        place, normal = posed(hypothesis, point, 1 / radius)
-        if in_sight(pyramid, level, place):
-            n = correspond(pyramid, level, point, place, normal, hypothesis.polarity, radius, reach)[0]
-            taken, found = taken + (n >= 0 and claims[n] > utmost), found + (n >= 0)
+    """Whether so many of a pose's edges belong to hits of more merit than its support gives it that it is suppressed."""
+    level, radius, probe = pyramid.levels[hypothesis.level], length(hypothesis.turn), record_at(probes, spaced(0, 1, WIDTH)[0])
+    place, normal = posed(hypothesis, probe, 1 / radius)
+    matched = correspond(pyramid, level, hypothesis, probe, place, normal, reach)[0]
+    merit, taken, found = template.outline * radius * hypothesis.support, 0, 0
+    for j in range(WIDTH):
+        n = lane(matched, j)
+        taken, found = taken + (n >= 0 and claims[n] > merit), found + (n >= 0)
     return taken > 1.5 * limit.SHARED * found
 
 
@@ -283,7 +282,7 @@ def descend(
     for index in range(len(screened)):
         hypothesis, stretched[0].support = screened[index], 0.0
         template, pixel = tables.templates[hypothesis.template], pyramid.levels[hypothesis.level].step
-        probes = tables.probes[level_for(template, length(hypothesis.turn), pixel), :16]
+        probes = tables.probes[level_for(template, length(hypothesis.turn), pixel)]
         if len(claims) and _is_beaten(hypothesis, template, probes, pyramid, limit.REACH * pixel, claims):
             continue
         kept[total] = hypothesis

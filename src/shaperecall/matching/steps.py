@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import bare, helper, inlined
-from shaperecall.edges.detect import Record, Records
+from shaperecall.edges.detect import EDGEL, Record, Records
 from shaperecall.edges.grid import entry_at, entry_either_way, number_of
 from shaperecall.edges.pyramid import Pyramid, abreast, in_sight, slide
 from shaperecall.geometry.plane import cross, dot, length, scaled
-from shaperecall.lanes import WIDTH, Lanes, load, take, total, where
+from shaperecall.lanes import WIDTH, Lanes, load, put, record_at, spaced, take, total, where, zeros
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import posed
 from shaperecall.templates.points import PROBES
@@ -19,6 +19,7 @@ from shaperecall.templates.tiles import SIDE
 
 # How many unknowns a model has: place, angle, size and edge offset; then stretch; then perspective.
 RIGID, AFFINE, PROJECTIVE = 5, 7, 9
+_EDGEL_FLOATS = EDGEL.itemsize // 4
 
 
 class Workspace(NamedTuple):
@@ -35,7 +36,7 @@ class Workspace(NamedTuple):
 @helper
 def workspace(pyramid: Pyramid, points: int) -> Workspace:
     """Room for a step with this many points."""
-    rows, system = np.empty((PROJECTIVE + 1, points + 1), np.float32), np.empty((PROJECTIVE, PROJECTIVE + 1))
+    rows, system = np.empty((PROJECTIVE + 1, points + WIDTH), np.float32), np.empty((PROJECTIVE, PROJECTIVE + 1))
     return Workspace(rows, system, pyramid.edgels.view(np.float32), np.empty(SIDE * SIDE, np.float32))
 
 
@@ -47,23 +48,21 @@ def boldness(width: Lanes, radius: float, blur: float) -> Lanes:
 
 @inlined
 def correspond(
-    pyramid: Pyramid,
-    level: Record,
-    point: Record,
-    place: complex,
-    normal: complex,
-    polarity: int,
-    radius: float,
-    reach: float,
-) -> tuple[int, float, int]:
-    """The edge point that matches a posed point, or -1; how far outside it lies; and its polarity.
+    pyramid: Pyramid, level: Record, hypothesis: Record, point: Record, place: Lanes, normal: Lanes, reach: float
+) -> tuple[Lanes, Lanes, Lanes]:
+    """For lanes of posed points: the edge point that matches, or -1; how far outside it lies; and its polarity.
 
     The outline of a solid shape may change its polarity where the ground does, unless the picture has only two tones.
     """
-    n, distance = abreast(pyramid, level, place, scaled(normal, polarity), reach, limit.PARALLEL)
-    if n < 0 and not pyramid.two_tone and min(point.thickness, point.gap) * radius > reach + 2 * level.step:
-        polarity = -polarity
-        n, distance = abreast(pyramid, level, place, scaled(normal, polarity), reach, limit.PARALLEL)
+    sign = hypothesis.polarity
+    n, distance = abreast(pyramid, level, place, scaled(normal, sign), reach, limit.PARALLEL)
+    flips = (n < 0) & (not pyramid.two_tone)
+    if total(flips):
+        flips &= min(point.thickness, point.gap) * length(hypothesis.turn) > reach + 2 * level.step
+    if total(flips):
+        other, beyond = abreast(pyramid, level, place, scaled(normal, -sign), reach, limit.PARALLEL)
+        n, distance = where(flips, other, n), where(flips, beyond, distance)
+    polarity = where(flips, -sign, sign)
     return n, distance * polarity, polarity
 
 
@@ -87,17 +86,18 @@ def add_row(
     rows: NDArray[np.float32],
     row: int,
     hypothesis: Record,
-    z: complex,
-    place: complex,
-    normal: complex,
-    offset: float,
-    distance: float,
+    z: Lanes,
+    place: Lanes,
+    normal: Lanes,
+    offset: Lanes,
+    distance: Lanes,
 ) -> None:
     """Ask that a template's point z, now at a place, move a distance along a normal. The last three are weighted."""
-    outward, n = -dot(normal, place - hypothesis.centre) / length(hypothesis.turn), np.uint64(row)
-    rows[0, n], rows[1, n], rows[2, n], rows[3, n] = normal.real, normal.imag, dot(z, normal), cross(z, normal)
-    rows[4, n], rows[5, n], rows[6, n] = offset, dot(z.conjugate(), normal), cross(z.conjugate(), normal)
-    rows[7, n], rows[8, n], rows[PROJECTIVE, n] = outward * z.real, outward * z.imag, distance
+    outward, mirrored = dot(normal, place - hypothesis.centre) * (-1 / length(hypothesis.turn)), z.conjugate()
+    rigid = normal.real, normal.imag, dot(z, normal), cross(z, normal), offset
+    factors = (*rigid, dot(mirrored, normal), cross(mirrored, normal), outward * z.real, outward * z.imag, distance)
+    for n in range(len(factors)):
+        put(rows, n * rows.shape[1] + row, factors[n])
 
 
 @inlined
@@ -109,57 +109,39 @@ def _linearise(
     finest: bool,
     needed: float,
     rows: NDArray[np.float32],
-) -> int:
-    """Store a row for each point that has an edge within reach, and the support. Gives their count.
-
-    The loop has no branch that depends on the picture, so that its look-ups overlap.
-    """
+) -> bool:
+    """Store a row for each point, of zeros unless it has an edge within reach, and the support; unless that is short."""
     level, radius, edgels = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.edgels
-    grid, inverse, per_reach, sign = pyramid.grid, 1 / radius, 1 / reach, np.float64(hypothesis.polarity)
-    solid = (reach + 2 * level.step) * inverse if not pyramid.two_tone else math.inf
-    calm = finest * limit.ROUNDED * level.step * inverse  # blur pulls an edge towards the inside of a bend
+    grid, sign = pyramid.grid, hypothesis.polarity
+    solid = (reach + 2 * level.step) / radius if not pyramid.two_tone else math.inf
+    calm = limit.ROUNDED * level.step / radius  # blur pulls an edge towards the inside of a bend
     visible = support = squares = strength = 0.0
-    found, spare = np.uint64(0), (1 - needed) * len(points) + 0.5
-    for point in points:
-        place, normal = posed(hypothesis, point, inverse)
-        if not in_sight(pyramid, level, place):
-            continue
-        may_flip = min(point.thickness, point.gap) > solid
-        entry, flips = entry_either_way(
-            grid, level, place.real, place.imag, sign * normal.real, sign * normal.imag, may_flip
-        )
-        edgel, polarity = edgels[np.uint64(slide(edgels, level, number_of(grid, entry), place))], sign * (1 - 2 * flips)
-        gap, theirs = edgel.place - place, scaled(edgel.normal, polarity)
+    for start in range(0, len(points), WIDTH):
+        k, is_point = spaced(start, 1, len(points))
+        point = record_at(points, k)
+        (place, normal), width = posed(hypothesis, point, 1 / radius), min(point.thickness, point.gap)
+        is_seen = is_point & in_sight(pyramid, level, place)
+        place, way = where(is_seen, place, 0j), scaled(normal, sign)
+        entry, flips = entry_either_way(grid, level, place.real, place.imag, way.real, way.imag, width > solid)
+        edgel = record_at(edgels, slide(edgels, level, number_of(grid, entry), place))
+        gap, theirs = edgel.place - place, scaled(edgel.normal, where(flips, -sign, sign))
         distance = 0.5 * dot(gap, theirs + normal)
-        abreast = (
-            (entry > 0)
-            & (dot(theirs, normal) > limit.PARALLEL)
-            & (abs(cross(normal, gap)) < 1.5 * level.step + abs(distance))
-        )
-        root, weight = (
-            max(1 - (distance * per_reach) ** 2, 0.0) * abreast,
-            point.weight * boldness(min(point.thickness, point.gap), radius, pyramid.blur),
-        )
+        is_abreast = is_seen & (entry > 0) & (dot(theirs, normal) > limit.PARALLEL)
+        is_abreast &= abs(cross(normal, gap)) < 1.5 * level.step + abs(distance)
+        root = where(is_abreast, max(1 - distance * distance * (1 / reach**2), 0.0), 0.0)
+        weight = where(is_seen, point.weight * boldness(width, radius, pyramid.blur), 0.0)
         share = weight * root * root
-        visible, support, spare = (
-            visible + weight,
-            support + share,
-            spare - weight + share,
-        )
-        squares, strength = squares + share * distance**2, strength + share * edgel.strength
-        if finest:
-            root *= weight / (1 + (calm * point.bend) ** 2 * (1.0 if point.thickness else 0.2))
-        add_row(rows, int(np.int64(found)), hypothesis, point.place, place, scaled(normal, root), root, root * distance)
-        found += np.uint64(root > 0)
-        if spare < 0:
+        visible, support = visible + total(weight), support + total(share)
+        if visible - support > (1 - needed) * len(points) + 0.5:
             hypothesis.support = 0.0
-            return 0
-    hypothesis.support, hypothesis.strength = (
-        support / max(visible, len(points) * limit.LEAST_VISIBLE),
-        strength / (support + 1e-9),
-    )
-    hypothesis.error = math.sqrt(squares / (support + 1e-9))
-    return int(found)
+            return False
+        squares, strength = squares + total(share * distance * distance), strength + total(share * edgel.strength)
+        if finest:
+            root *= weight / (1 + calm**2 * point.bend * point.bend * where(point.thickness > 0, 1.0, 0.2))
+        add_row(rows, start, hypothesis, point.place, place, scaled(normal, root), root, root * distance)
+    hypothesis.support = support / max(visible, len(points) * limit.LEAST_VISIBLE)
+    hypothesis.strength, hypothesis.error = strength / (support + 1e-9), math.sqrt(squares / (support + 1e-9))
+    return support > 0
 
 
 @bare
@@ -178,10 +160,9 @@ def step(
     The support is the share of the points that have an edge within reach, by Tukey's weight. ``hold`` is how firmly
     the edge offset is held at zero; the finest steps hardly hold it.
     """
-    found = _linearise(hypothesis, points, pyramid, reach, hold < 0.05, needed, room.rows)
-    if found and hypothesis.support >= needed:
+    if _linearise(hypothesis, points, pyramid, reach, hold < 0.05, needed, room.rows) and hypothesis.support >= needed:
         hold *= hypothesis.support * len(points)
-        solve_rows(hypothesis, room, found, unknowns, hold, pyramid.levels[hypothesis.level].step)
+        solve_rows(hypothesis, room, len(points), unknowns, hold, pyramid.levels[hypothesis.level].step)
 
 
 @bare
@@ -244,21 +225,17 @@ def quick_step(
     Nearly all of the search's look-ups are made here. So it works in lanes, and takes the grid's edge points as they are.
     """
     level, radius, grid, system = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.grid, room.system
-    cos, sin, sign = hypothesis.turn.real / radius, hypothesis.turn.imag / radius, hypothesis.polarity
-    near, far = pyramid.near + 0.75 * level.step * (1 + 1j), pyramid.far - 0.75 * level.step * (1 + 1j)
+    way, sign = scaled(hypothesis.turn, 1 / radius), hypothesis.polarity
     solid, fewest = (reach + 2 * level.step) / radius, count * limit.LEAST_VISIBLE
-    visible = strength = aa = ab = ac = ad = ae = ar = bb = bc = bd = be = br = where(load(probes, 0) > 0, 0.0, 0.0)
-    cc = cd = ce = cr = dd = de = dr = ee = er = visible
+    visible = strength = aa = ab = ac = ad = ae = ar = bb = bc = bd = be = br = zeros()
+    cc = cd = ce = cr = dd = de = dr = ee = er = zeros()
     for k in range(0, count, WIDTH):
-        u, v, width = load(probes, k), load(probes, PROBES + k), load(probes, 4 * PROBES + k)
-        zx, zy = cos * u - sin * v, sin * u + cos * v
-        u, v = load(probes, 2 * PROBES + k), load(probes, 3 * PROBES + k)
-        a, b = cos * u - sin * v, sin * u + cos * v
-        x = hypothesis.centre.real + radius * zx + hypothesis.offset * a
-        y = hypothesis.centre.imag + radius * zy + hypothesis.offset * b
-        is_seen = (x > near.real) & (x < far.real) & (y > near.imag) & (y < far.imag)
-        weight = where(is_seen, boldness(width, radius, pyramid.blur), 0.0)
-        x, y = where(is_seen, x, 0.0), where(is_seen, y, 0.0)
+        z = way * complex(load(probes, k), load(probes, PROBES + k))
+        normal = way * complex(load(probes, 2 * PROBES + k), load(probes, 3 * PROBES + k))
+        place = hypothesis.centre + scaled(z, radius) + scaled(normal, hypothesis.offset)
+        is_seen, width = in_sight(pyramid, level, place), load(probes, 4 * PROBES + k)
+        place, weight = where(is_seen, place, 0j), where(is_seen, boldness(width, radius, pyramid.blur), 0.0)
+        x, y, a, b = place.real, place.imag, normal.real, normal.imag
         if pyramid.two_tone:
             entry, flips = entry_at(grid, level, x, y, sign * a, sign * b), width < 0
         else:
@@ -269,16 +246,16 @@ def quick_step(
         ):  # and the points need not be fetched
             hypothesis.support = 0.0
             return
-        at, polarity = 6 * number_of(grid, entry), where(flips, -1.0, 1.0) * sign
-        gx, gy, nx, ny = take(room.edgels, at, 4)
-        gx, gy, nx, ny = gx - x, gy - y, polarity * nx, polarity * ny
-        r = 0.5 * (gx * (nx + a) + gy * (ny + b))
-        is_abreast = (nx * a + ny * b > limit.PARALLEL) & (abs(a * gy - b * gx) < 3 * level.step + abs(r))
+        at = _EDGEL_FLOATS * number_of(grid, entry)
+        x, y, across, down = take(room.edgels, at, 4)
+        gap, theirs = complex(x, y) - place, scaled(complex(across, down), where(flips, -sign, sign))
+        r = 0.5 * dot(gap, theirs + normal)
+        is_abreast = (dot(theirs, normal) > limit.PARALLEL) & (abs(cross(normal, gap)) < 3 * level.step + abs(r))
         root = max(1 - r * r * (1 / reach**2), 0.0)
         e = where(is_abreast, weight * root * root, 0.0)
         if count > WIDTH:
             strength += e * take(room.edgels, at + 4, 1)[0]
-        c, d = zx * a + zy * b, zx * b - zy * a
+        c, d = dot(z, normal), cross(z, normal)
         wa, wb, wc, wd = e * a, e * b, e * c, e * d
         aa, ab, ac, ad, ae, ar = aa + wa * a, ab + wa * b, ac + wa * c, ad + wa * d, ae + wa, ar + wa * r
         bb, bc, bd, be, br = bb + wb * b, bc + wb * c, bd + wb * d, be + wb, br + wb * r
@@ -297,4 +274,4 @@ def quick_step(
     before = hypothesis.turn
     hold += wary * (1 - hypothesis.support) ** 2
     _move(hypothesis, system, RIGID, hold * matched, level.step)
-    hypothesis.turn = before + (hypothesis.turn - before) * complex(cos, sin)  # the arms were turned already
+    hypothesis.turn = before + (hypothesis.turn - before) * way  # the arms were turned already

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import Pyramid, buckets_about, in_sight
+from shaperecall.edges.pyramid import Pyramid, buckets_about
 from shaperecall.geometry.plane import length
+from shaperecall.lanes import WIDTH, lane, record_at, spaced, where
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import Tables, level_for, posed, unplaced
 from shaperecall.matching.outline import match_distance
@@ -28,14 +29,15 @@ def _visit(
     reach = limit.EXPLAINED * match_distance(template, pyramid, level.step, radius)
     arm = int(radius / template.radius * 2 ** ((own - template.first) / 2) / (2 * level.step) + 1.3)
     taken = found = 0.0
-    for point in points:
+    for start in range(0, len(points), WIDTH):
+        k, is_point = spaced(start, 1, len(points))
+        point = record_at(points, k)
         place, normal = posed(hit, point, 1 / radius)
-        n = (
-            correspond(pyramid, level, point, place, normal, hit.polarity, radius, reach)[0]
-            if in_sight(pyramid, level, place)
-            else -1
-        )
-        if n >= 0:
+        matched = where(is_point, correspond(pyramid, level, hit, point, place, normal, reach)[0], -1)
+        for j in range(WIDTH):
+            n = lane(matched, j)
+            if n < 0:
+                continue
             # A shadow's soft edges do not make another part.
             weight = 1.0 if template.exact or template.patch else edgels[n].strength
             taken, found = taken + weight * (claimed[n] > 0), found + weight

@@ -10,6 +10,7 @@ from shaperecall.compiled import inlined
 from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import SPACING, Pyramid, abreast, beyond_border, buckets_about, in_sight, tone_at
 from shaperecall.geometry.plane import dot, length, scaled, unit
+from shaperecall.lanes import WIDTH, record_at, spaced, total
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import placed, unplaced
 from shaperecall.templates.field import FIELD_STEPS, NO_SAY, SAMPLED_RADIUS, depth_at
@@ -188,18 +189,19 @@ def measure_tones(
     smooth = pyramid.levels[index]
     rim = (1.5 * level.step + abs(hypothesis.offset) + pyramid.blur) / radius
     count = taught = seen = taught_squares = seen_squares = products = inks = grounds = 0.0
-    for sample in samples:
+    for start in range(0, len(samples), WIDTH):
+        k, is_sample = spaced(start, 1, len(samples))
+        sample = record_at(samples, k)
         place = placed(hypothesis, sample.place)
-        if not in_sight(pyramid, level, place):
-            continue
-        tone = tone_at(pyramid, smooth, place)
-        count, taught, seen, products = count + 1, taught + sample.tone, seen + tone, products + sample.tone * tone
-        taught_squares, seen_squares = taught_squares + sample.tone**2, seen_squares + tone * tone
-        if abs(sample.depth) > rim:
-            inked = (tone_at(pyramid, level, place) - ground) / (ink - ground) > 0.5
-            inks, grounds = inks + (sample.depth > 0), grounds + (sample.depth < 0)
-            out.missing += sample.depth > 0 and not inked
-            out.filled += sample.depth < 0 and inked
+        is_seen = is_sample & in_sight(pyramid, level, place)
+        # Tones are taken from about their middle, which keeps the precision of their squares.
+        own, tone = (sample.tone - 128) * is_seen, (tone_at(pyramid, smooth, place) - ground) * is_seen
+        count, taught, seen, products = count + total(is_seen), taught + total(own), seen + total(tone), products + total(own * tone)
+        taught_squares, seen_squares = taught_squares + total(own * own), seen_squares + total(tone * tone)
+        is_inked = (tone_at(pyramid, level, place) - ground) * (1 / (ink - ground)) > 0.5
+        is_ink, is_ground = is_seen & (sample.depth > rim), is_seen & (sample.depth < -rim)
+        inks, grounds = inks + total(is_ink), grounds + total(is_ground)
+        out.missing, out.filled = out.missing + total(is_ink & ~is_inked), out.filled + total(is_ground & is_inked)
     out.missing, out.filled = out.missing / (inks + 8), out.filled / (grounds + 8)
     spread = (count * taught_squares - taught**2) * (count * seen_squares - seen**2)
     out.unlike = 1 - hypothesis.polarity * (count * products - taught * seen) / math.sqrt(max(spread, 0.0) + 1)
