@@ -179,6 +179,16 @@ def zeros(typing: Any) -> Any:
 
 
 @intrinsic
+def bits_of(typing: Any, truths: Any) -> Any:
+    """An integer with a bit for each lane that is true, the first lane's lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(WIDTH)), cgutils.intp_t)
+
+    return types.intp(truths), emit
+
+
+@intrinsic
 def lane(typing: Any, lanes: Any, index: Any) -> Any:
     """The number in one of some lanes, which are not complex."""
     return lanes.dtype(lanes, types.intp), lambda context, builder, signature, values: builder.extract_element(*values)
@@ -336,6 +346,12 @@ def record_at(typing: Any, records: Any, index: Any) -> Any:
         return _address(builder, first, values[1], records.dtype.size, context.get_data_type(records.dtype))
 
     return (_Records(records.dtype)(records, index) if has_lanes else records.dtype(records, types.intp)), emit
+
+
+@inlined
+def lowest_one(bits: Lanes) -> Lanes:
+    """The place of the lowest bit that is set."""
+    return count_ones(~bits & (bits - 1))
 
 
 @inlined

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined
 from shaperecall.edges.detect import Record, Records
-from shaperecall.lanes import Lanes, count_ones, take, where
+from shaperecall.lanes import WIDTH, Lanes, bits_of, count_ones, lane, lowest_one, record_at, spaced, take, where
 
 # The side of a cell in a level's pixels, and how many cells away an edge is found.
 CELL, REACH = 2, 3
@@ -56,28 +56,39 @@ def _pair(level: Record, upright: Lanes, run: Lanes, line: Lanes) -> Lanes:
 
 
 @inlined
-def _enter(grid: Grid, level: Record, upright: bool, along: float, line: float, facing: float, n: int) -> None:
-    """Set a point's bits for one way; or, if it is given its number, list it."""
-    cell = int(along)
-    for run in range(max(cell - REACH, 0) // RUN, (cell + REACH) // RUN + 1):
-        word = grid.words[np.uint64(_pair(level, upright, run, int(line)) + (facing < 0))]
-        bit = 1 << (cell - run * RUN + REACH)
-        if n < 0:
-            word[0] |= bit
+def _run(cell: Lanes) -> Lanes:
+    """The run that holds a cell."""
+    return int((cell + 0.5) * (1 / RUN))
+
+
+@inlined
+def _enter(grid: Grid, words: Lanes, bits: Lanes, values: Lanes, are_due: Lanes, is_listing: bool) -> None:
+    """Set a bit in a word for each of some lanes; or, once all are set, offer each lane's value to its bit's entry."""
+    left = bits_of(are_due)
+    while left:
+        n, left = lowest_one(left), left & (left - 1)
+        word, bit = grid.words[np.uint64(lane(words, n))], lane(bits, n)
+        if is_listing:
+            entry = np.uint64(word[1] + count_ones(np.int32(word[0] & (bit - 1))))
+            grid.numbers[entry] = max(grid.numbers[entry], lane(values, n))
         else:
-            entry = np.uint64(word[1] + count_ones(word[0] & (bit - 1)))
-            grid.numbers[entry] = max(grid.numbers[entry], int(7.9 * abs(facing)) << NUMBER_BITS | n)
+            word[0] |= bit
 
 
 @inlined
 def _enter_all(grid: Grid, level: Record, edgels: Records, is_listing: bool) -> None:
-    scale = 1 / (CELL * level.step)
-    for n in range(level.first, level.last):
-        place, normal, number = edgels[np.uint64(n)].place, edgels[np.uint64(n)].normal, n if is_listing else -1
-        if abs(normal.real) > FACING:
-            _enter(grid, level, True, place.real * scale, place.imag * scale, normal.real, number)
-        if abs(normal.imag) > FACING:
-            _enter(grid, level, False, place.imag * scale, place.real * scale, normal.imag, number)
+    for start in range(level.first, level.last, WIDTH):
+        numbers, are_points = spaced(start, 1, level.last)
+        edgel, scale = record_at(edgels, numbers), 1 / (CELL * level.step)
+        column, row, normal = int(edgel.place.real * scale), int(edgel.place.imag * scale), edgel.normal
+        for upright in (True, False):
+            cell, line, facing = (column, row, normal.real) if upright else (row, column, normal.imag)
+            values, are_due = int(7.9 * abs(facing)) << NUMBER_BITS | numbers, are_points & (abs(facing) > FACING)
+            run = _run(cell + REACH)
+            words, place = _pair(level, upright, run, line) + (facing < 0), cell - run * RUN + REACH
+            _enter(grid, words, 1 << place, values, are_due, is_listing)
+            words = _pair(level, upright, run - 1, line) + (facing < 0)  # the run before may reach it too
+            _enter(grid, words, 1 << min(place + RUN, 31), values, are_due & (run > 0) & (place < 2 * REACH), is_listing)
 
 
 @inlined
@@ -98,7 +109,7 @@ def _locate(level: Record, x: Lanes, y: Lanes, a: Lanes, b: Lanes) -> tuple[Lane
     """For a place and a normal: its pair of words, whether it faces backwards, and its place in their run, in cells."""
     upright, scale = abs(a) > abs(b), 1 / (CELL * level.step)
     along, line = where(upright, x, y) * scale, int(where(upright, y, x) * scale)
-    run = int((int(along) + 0.5) * (1 / RUN))
+    run = _run(int(along))
     return _pair(level, upright, run, line), where(upright, a, b) < 0, along - run * RUN
 
 
@@ -107,7 +118,7 @@ def _nearest(bits: Lanes, first: Lanes, along: Lanes) -> tuple[Lanes, Lanes]:
     """The entry of a word's nearest cell that has a point, or 0; and the distance to its middle, in cells."""
     cell = int(along)
     before, onward = bits >> cell & 7, bits >> (cell + REACH) | 1 << (REACH + 1)
-    behind, ahead = REACH + 1 - count_ones(before | before >> 1 | before >> 2), count_ones(~onward & (onward - 1))
+    behind, ahead = REACH + 1 - count_ones(before | before >> 1 | before >> 2), lowest_one(onward)
     off = along - cell - 0.5
     is_behind = behind + off < ahead - off
     entry = first + count_ones(bits & ((1 << (cell + REACH)) - 1)) - is_behind

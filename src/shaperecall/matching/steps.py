@@ -11,7 +11,7 @@ from shaperecall.edges.detect import EDGEL, Record, Records
 from shaperecall.edges.grid import entry_at, entry_either_way, number_of
 from shaperecall.edges.pyramid import Pyramid, abreast, in_sight, slide
 from shaperecall.geometry.plane import cross, dot, length, scaled
-from shaperecall.lanes import WIDTH, Lanes, load, put, record_at, spaced, take, total, where, zeros
+from shaperecall.lanes import WIDTH, Lanes, bits_of, load, put, record_at, spaced, take, total, where, zeros
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import posed
 from shaperecall.templates.points import PROBES
@@ -57,9 +57,9 @@ def correspond(
     sign = hypothesis.polarity
     n, distance = abreast(pyramid, level, place, scaled(normal, sign), reach, limit.PARALLEL)
     flips = (n < 0) & (not pyramid.two_tone)
-    if total(flips):
+    if bits_of(flips):
         flips &= min(point.thickness, point.gap) * length(hypothesis.turn) > reach + 2 * level.step
-    if total(flips):
+    if bits_of(flips):
         other, beyond = abreast(pyramid, level, place, scaled(normal, -sign), reach, limit.PARALLEL)
         n, distance = where(flips, other, n), where(flips, beyond, distance)
     polarity = where(flips, -sign, sign)

@@ -9,7 +9,7 @@ from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import Pyramid, buckets_about
 from shaperecall.geometry.plane import length
-from shaperecall.lanes import WIDTH, lane, record_at, spaced, where
+from shaperecall.lanes import WIDTH, bits_of, lane, lowest_one, record_at, spaced
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import Tables, level_for, posed, unplaced
 from shaperecall.matching.outline import match_distance
@@ -33,11 +33,10 @@ def _visit(
         k, is_point = spaced(start, 1, len(points))
         point = record_at(points, k)
         place, normal = posed(hit, point, 1 / radius)
-        matched = where(is_point, correspond(pyramid, level, hit, point, place, normal, reach)[0], -1)
-        for j in range(WIDTH):
-            n = lane(matched, j)
-            if n < 0:
-                continue
+        matched = correspond(pyramid, level, hit, point, place, normal, reach)[0]
+        left = bits_of(is_point & (matched >= 0))
+        while left:
+            n, left = lane(matched, lowest_one(left)), left & (left - 1)
             # A shadow's soft edges do not make another part.
             weight = 1.0 if template.exact or template.patch else edgels[n].strength
             taken, found = taken + weight * (claimed[n] > 0), found + weight

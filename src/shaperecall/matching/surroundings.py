@@ -15,6 +15,8 @@ from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import placed, unplaced
 from shaperecall.templates.field import FIELD_STEPS, NO_SAY, SAMPLED_RADIUS, depth_at
 
+Marks = NDArray[np.int64]  # a bit for each of the picture's edge points
+
 
 @inlined
 def _is_straight(edgels: Records, n: int) -> bool:
@@ -60,16 +62,23 @@ def ruled_share(pairs: Records, hypothesis: Record, field: NDArray[np.int8], pyr
 
 
 @inlined
-def explain(
-    pairs: Records, spacing: float, pyramid: Pyramid, level: Record, stamps: NDArray[np.int32], stamp: int
-) -> None:
-    """Stamp the picture's points that lie along the template."""
+def explain(pairs: Records, spacing: float, pyramid: Pyramid, level: Record, marks: Marks, is_marking: bool) -> None:
+    """Mark the picture's points that lie along the template; or take all those marks off again."""
     edgels, arm = pyramid.edgels, int(spacing / (2 * SPACING * level.step) + 1.3)
     for pair in pairs:
         if pair.miss < limit.EXPLAINED:
-            for n in range(max(pair.edgel - arm, level.first), min(pair.edgel + arm + 1, level.last)):
-                if edgels[n].chain == edgels[pair.edgel].chain:
-                    stamps[n] = stamp
+            first, last = max(pair.edgel - arm, edgels[pair.edgel].chain), min(pair.edgel + arm, level.last - 1)
+            if is_marking:
+                for n in range(first, last + 1):
+                    marks[np.uint64(n >> 6)] |= (record_at(edgels, n).chain <= first) << (n & 63)
+            else:
+                for word in range(first >> 6, (last >> 6) + 1):
+                    marks[np.uint64(word)] = 0
+
+
+@inlined
+def _is_marked(marks: Marks, n: int) -> bool:
+    return bool(marks[np.uint64(n >> 6)] >> (n & 63) & 1)
 
 
 @inlined
@@ -123,8 +132,7 @@ def measure_edges(
     field: NDArray[np.int8],
     pyramid: Pyramid,
     strength: float,
-    stamps: NDArray[np.int32],
-    stamp: int,
+    marks: Marks,
     exact: bool,
     out: Record,
 ) -> None:
@@ -139,7 +147,7 @@ def measure_edges(
     for bucket in range(start, stop, stride):
         for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
             edgel = edgels[n]
-            if stamps[n] == stamp:
+            if _is_marked(marks, n):
                 if not exact:
                     continue
                 explained += 1
@@ -148,7 +156,7 @@ def measure_edges(
                     while (
                         level.first <= other < level.last
                         and edgels[other].chain == edgel.chain
-                        and stamps[other] != stamp
+                        and not _is_marked(marks, other)
                         and abs(other - n) <= far
                     ):
                         other += way

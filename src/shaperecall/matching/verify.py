@@ -15,7 +15,7 @@ from shaperecall.matching.hypotheses import Tables, level_for, stretch_of
 from shaperecall.matching.outline import CORRESPONDENCE, contrast, correspondences, match_distance, measure_outline
 from shaperecall.matching.refine import crowding
 from shaperecall.matching.score import log_odds, score
-from shaperecall.matching.surroundings import explain, measure_edges, measure_tones, ruled_share
+from shaperecall.matching.surroundings import Marks, explain, measure_edges, measure_tones, ruled_share
 
 _COUNT = len(FEATURES)
 
@@ -51,17 +51,17 @@ def _measure(
     pyramid: Pyramid,
     hypothesis: Record,
     room: Records,
-    stamps: NDArray[np.int32],
-    stamp: int,
+    marks: Marks,
+    in_full: bool,
     out: Record,
 ) -> None:
-    """Fill in a pose's features. With a ``stamp`` of 0 it is only sketched: a few points, and no unexplained edges."""
+    """Fill in a pose's features. Unless ``in_full``, it is only sketched: a few points, and no unexplained edges."""
     template, level = tables.templates[hypothesis.template], pyramid.levels[hypothesis.level]
     radius, samples = length(hypothesis.turn), tables.samples[hypothesis.template]
     own, match = level_for(template, radius, level.step), match_distance(template, pyramid, level.step, radius)
     points = tables.points[tables.ends[own] : tables.ends[own + 1]]
     sketched = limit.SKETCHED if template.exact else limit.SKETCHED_TEXTURED
-    stride = 1 + len(points) // (4 * limit.MOST_POINTS if stamp else sketched)
+    stride = 1 + len(points) // (4 * limit.MOST_POINTS if in_full else sketched)
     count, visible = correspondences(hypothesis, points, stride, pyramid, match, room)
     pairs = room[:count]
     ink, ground, gain = contrast(pairs, points, pyramid, hypothesis, out)
@@ -71,16 +71,17 @@ def _measure(
     _describe(template, hypothesis, pyramid, match, out)
     if hypothesis.coverage < limit.LEAST_COVERAGE:
         return
-    measure_tones(hypothesis, samples if stamp else samples[:sketched], pyramid, ink, ground, out)
+    measure_tones(hypothesis, samples if in_full else samples[:sketched], pyramid, ink, ground, out)
     out.unlike *= 1 - min(3 * out.reversed, 0.7) * template.exact  # its tones then say little
     gone = min(out.unmatched, limit.MOST_GONE)
     close = (1 - out.unmatched) * (1 - limit.LOOSE * out.error**2)
     hypothesis.merit = outline * radius * max(close - limit.GONE * gone, 0.01)
-    if not stamp:
+    if not in_full:
         return
     spacing = stride * SPACING * radius / template.radius * 2 ** ((own - template.first) / 2)
-    explain(pairs, spacing, pyramid, level, stamps, stamp)
-    measure_edges(hypothesis, tables.fields[hypothesis.template], pyramid, strength, stamps, stamp, template.exact, out)
+    explain(pairs, spacing, pyramid, level, marks, True)
+    measure_edges(hypothesis, tables.fields[hypothesis.template], pyramid, strength, marks, template.exact, out)
+    explain(pairs, spacing, pyramid, level, marks, False)
     if template.exact:
         out.ruled = ruled_share(pairs, hypothesis, tables.fields[hypothesis.template], pyramid)
     share = SPACING * level.step / (outline * radius)
@@ -101,18 +102,18 @@ def verify(
     textured pose is only sketched, and so is a silhouette that would be hopeless, or short of the ``least`` merit,
     even if nothing lay about it.
     """
-    table, stamps = np.zeros((len(hypotheses), _COUNT), np.float32), np.zeros(len(pyramid.edgels), np.int32)
+    table, marks = np.zeros((len(hypotheses), _COUNT), np.float32), np.zeros(len(pyramid.edgels) // 64 + 1, np.int64)
     named, room = table.view(MEASURES), np.empty(_longest(tables, pyramid, hypotheses) + 1, CORRESPONDENCE)
     totals = np.empty(network.shape[1], np.float32)
     for n in range(len(hypotheses)):
         hypothesis, out = hypotheses[n], named[n, 0]
         template = tables.templates[hypothesis.template]
         is_due = thorough or (template.exact and hypothesis.support > limit.WELL)
-        for stamp in (0, n + 1):
-            if is_due and not stamp:
+        for in_full in (False, True):
+            if is_due and not in_full:
                 continue
             table[n] = 0
-            _measure(tables, pyramid, hypothesis, room, stamps, stamp, out)
+            _measure(tables, pyramid, hypothesis, room, marks, in_full, out)
             score(template, hypothesis, out, log_odds(table[n], network, totals) if template.exact else 0.0)
             if not template.exact or hypothesis.score < limit.HOPELESS or hypothesis.merit < least:
                 break
