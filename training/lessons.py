@@ -13,9 +13,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from shaperecall import Pose, ShapeRecallError, synthetic
+from shaperecall.synthetic import Truth
 from shaperecall.synthetic.camera import expose
 from shaperecall.synthetic.scenery import busy_ground
-from shaperecall.synthetic import Truth
 from training import shapes
 from training.shapes import Canvas, Family
 

@@ -126,24 +126,27 @@ def _nearest(bits: Lanes, first: Lanes, along: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def entry_at(grid: Grid, level: Record, x: Lanes, y: Lanes, a: Lanes, b: Lanes) -> Lanes:
-    """The entry of an edge point near a place within the picture that faces about along (a, b), or 0."""
+def entry_at(grid: Grid, level: Record, x: Lanes, y: Lanes, a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+    """The entry of an edge point near a place within the picture that faces about along (a, b), or 0; and how many
+    cells away the middle of its cell is.
+    """
     pair, is_backward, along = _locate(level, x, y, a, b)
     bits, first = take(grid.words, 2 * (pair + is_backward), 2)
-    return _nearest(bits, first, along)[0]
+    return _nearest(bits, first, along)
 
 
 @inlined
 def entry_either_way(
     grid: Grid, level: Record, x: Lanes, y: Lanes, a: Lanes, b: Lanes, may_flip: Lanes
-) -> tuple[Lanes, Lanes]:
+) -> tuple[Lanes, Lanes, Lanes]:
     """The same; or that of a point that faces the opposite way, if it is clearly nearer. Also, whether it is that."""
     pair, is_backward, along = _locate(level, x, y, a, b)
     bits, first, backward_bits, backward_first = take(grid.words, 2 * pair, 4)
     forward, to_forward = _nearest(bits, first, along)
     backward, to_backward = _nearest(backward_bits, backward_first, along)
     flips = may_flip & (where(is_backward, to_backward - to_forward, to_forward - to_backward) > NEARER)
-    return where(where(flips, ~is_backward, is_backward), backward, forward), flips
+    is_backward = where(flips, ~is_backward, is_backward)
+    return where(is_backward, backward, forward), where(is_backward, to_backward, to_forward), flips
 
 
 @inlined

@@ -189,7 +189,7 @@ def slide(edgels: Records, level: Record, n: Lanes, place: Lanes) -> Lanes:
 @inlined
 def nearest(pyramid: Pyramid, level: Record, place: complex, normal: complex) -> int:
     """The number of an edge point near a place `in_sight` that faces about this way, or -1."""
-    entry = entry_at(pyramid.grid, level, place.real, place.imag, normal.real, normal.imag)
+    entry = entry_at(pyramid.grid, level, place.real, place.imag, normal.real, normal.imag)[0]
     return slide(pyramid.edgels, level, number_of(pyramid.grid, entry), place) if entry else -1
 
 
@@ -209,7 +209,7 @@ def abreast(
     """The edge point that lies abreast of a place, within reach and facing its way, and how far beyond it; or -1."""
     is_seen = in_sight(pyramid, level, place)
     place = where(is_seen, place, 0j)
-    entry = entry_at(pyramid.grid, level, place.real, place.imag, normal.real, normal.imag)
+    entry = entry_at(pyramid.grid, level, place.real, place.imag, normal.real, normal.imag)[0]
     n = slide(pyramid.edgels, level, number_of(pyramid.grid, entry), place)
     edgel = record_at(pyramid.edgels, n)
     distance, cosine = separation(edgel, place, normal)

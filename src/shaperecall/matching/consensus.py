@@ -10,8 +10,8 @@ from shaperecall.errors import PictureError
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.query import Query
+from shaperecall.pictures.raster import SQUARE
 from shaperecall.templates.example import Example, prepare
-from shaperecall.templates.zones import SQUARE
 
 
 def _shared(first: Example, second: Example) -> Example | None:

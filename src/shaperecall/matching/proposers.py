@@ -16,9 +16,9 @@ from shaperecall.matching.descriptors import describe
 from shaperecall.matching.fragments import FEWEST_POINTS, cut_fragments
 from shaperecall.matching.hypotheses import HYPOTHESIS, PROPOSAL, proposals_of
 from shaperecall.matching.index import Plan, TemplateIndex
-from shaperecall.threads import pieces_of, share
 from shaperecall.matching.tree import Tree, look_up
 from shaperecall.matching.votes import vote
+from shaperecall.threads import pieces_of, share
 
 Piece = Callable[[], Records]  # makes some proposals
 _LIGHT = np.array([1])

@@ -19,8 +19,8 @@ from shaperecall.matching.score import network
 from shaperecall.matching.steps import AFFINE, PROJECTIVE
 from shaperecall.matching.suppression import claim
 from shaperecall.matching.surface import align
-from shaperecall.threads import pieces_of, share
 from shaperecall.matching.verify import verify
+from shaperecall.threads import pieces_of, share
 
 _TILE = 128  # pixels
 _UNCLAIMED, _NONE = np.zeros(0, np.float32), np.zeros(0, HYPOTHESIS)

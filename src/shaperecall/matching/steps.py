@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import bare, helper, inlined
 from shaperecall.edges.detect import EDGEL, Record, Records
-from shaperecall.edges.grid import entry_at, entry_either_way, number_of
+from shaperecall.edges.grid import CELL, entry_at, entry_either_way, number_of
 from shaperecall.edges.pyramid import Pyramid, abreast, in_sight, slide
 from shaperecall.geometry.plane import cross, dot, length, scaled
 from shaperecall.lanes import WIDTH, Lanes, bits_of, load, put, record_at, spaced, take, total, where, zeros
@@ -122,7 +122,7 @@ def _linearise(
         (place, normal), width = posed(hypothesis, point, 1 / radius), min(point.thickness, point.gap)
         is_seen = is_point & in_sight(pyramid, level, place)
         place, way = where(is_seen, place, 0j), scaled(normal, sign)
-        entry, flips = entry_either_way(grid, level, place.real, place.imag, way.real, way.imag, width > solid)
+        entry, _, flips = entry_either_way(grid, level, place.real, place.imag, way.real, way.imag, width > solid)
         edgel = record_at(edgels, slide(edgels, level, number_of(grid, entry), place))
         gap, theirs = edgel.place - place, scaled(edgel.normal, where(flips, -sign, sign))
         distance = 0.5 * dot(gap, theirs + normal)
@@ -237,13 +237,14 @@ def quick_step(
         place, weight = where(is_seen, place, 0j), where(is_seen, boldness(width, radius, pyramid.blur), 0.0)
         x, y, a, b = place.real, place.imag, normal.real, normal.imag
         if pyramid.two_tone:
-            entry, flips = entry_at(grid, level, x, y, sign * a, sign * b), width < 0
+            (entry, cells), flips = entry_at(grid, level, x, y, sign * a, sign * b), width < 0
         else:
-            entry, flips = entry_either_way(grid, level, x, y, sign * a, sign * b, width > solid)
+            entry, cells, flips = entry_either_way(grid, level, x, y, sign * a, sign * b, width > solid)
         visible, weight = visible + weight, where(entry > 0, weight, 0.0)
-        if count == WIDTH and total(weight) < needed * max(
-            total(visible), fewest
-        ):  # and the points need not be fetched
+        # The grid alone shows how far off each edge is at least, so most poses end before their edges are fetched.
+        least = max((cells - 0.5) * CELL * max(abs(a), abs(b)) - 1, 0.0) * (level.step / reach)
+        most = max(1 - least * least, 0.0)
+        if count == WIDTH and total(weight * most * most) < needed * max(total(visible), fewest):
             hypothesis.support = 0.0
             return
         at = _EDGEL_FLOATS * number_of(grid, entry)

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from shaperecall.edges.noise import as_bytes
 from shaperecall.errors import PictureError
-from shaperecall.pictures.raster import border_of, components, touching
+from shaperecall.pictures.raster import SQUARE, border_of, components, touching
 from shaperecall.pictures.tones import Polarity
 from shaperecall.templates.figure import Figure, Mask, figure_of, tone_of
-from shaperecall.templates.zones import SQUARE
 
 Box = tuple[int, int, int, int]
 

@@ -13,9 +13,8 @@ from shaperecall.errors import PictureError
 from shaperecall.pictures.filters import blurred
 from shaperecall.pictures.foreground import ink as cover_of
 from shaperecall.pictures.ground import without_shadow
-from shaperecall.pictures.raster import border_of, levels
+from shaperecall.pictures.raster import SQUARE, border_of, levels
 from shaperecall.pictures.tones import Polarity, tones
-from shaperecall.templates.zones import SQUARE
 
 Kind = Literal["silhouette", "part", "patch"]
 Mask = NDArray[np.bool_]

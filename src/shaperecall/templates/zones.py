@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined
+from shaperecall.pictures.raster import SQUARE
 
-SQUARE = np.ones((3, 3), np.uint8)
 # What the place of an edge means: it counts; it is on a lead; it is beyond a cut border; it is not cared about.
 OWN, LEAD, BEYOND, IGNORED = range(4)
 
