@@ -8,7 +8,11 @@ from shaperecall.lanes import WIDTH, count_ones, lane, load, put, record_at, spa
 
 RNG = np.random.default_rng(0)
 RECORDS = np.zeros(50, [("z", np.complex64), ("x", np.float32), ("n", np.int32)])
-RECORDS["z"], RECORDS["x"], RECORDS["n"] = RNG.normal(0, 9, (50, 2)) @ [1, 1j], RNG.normal(0, 9, 50), RNG.permutation(50)
+RECORDS["z"], RECORDS["x"], RECORDS["n"] = (
+    RNG.normal(0, 9, (50, 2)) @ [1, 1j],
+    RNG.normal(0, 9, 50),
+    RNG.permutation(50),
+)
 
 
 def formulas(z, x, n):

@@ -22,8 +22,8 @@ PAGES = [
 LAYERS = [
     "errors text progress",
     "atomic settings",
-    "compiled store",
-    "packing",
+    "compiled store threads",
+    "lanes packing",
     "pictures estimator",
     "geometry",
     "results",

@@ -325,7 +325,9 @@ def take(typing: Any, array: Any, start: Any, count: Any) -> Any:
         items = ir.VectorType(context.get_data_type(array.dtype), length)
         if has_lanes:
             parts = _gather(builder, first, values[1], size, items)
-            parts = [builder.zext(part, _VECTORS[types.int32]) if array.dtype == types.uint8 else part for part in parts]
+            parts = [
+                builder.zext(part, _VECTORS[types.int32]) if array.dtype == types.uint8 else part for part in parts
+            ]
         else:
             read = builder.load(_address(builder, first, values[1], size, items), align=1)
             parts = [builder.extract_element(read, _INDEX(n)) for n in range(length)]

@@ -88,7 +88,9 @@ def _enter_all(grid: Grid, level: Record, edgels: Records, is_listing: bool) -> 
             words, place = _pair(level, upright, run, line) + (facing < 0), cell - run * RUN + REACH
             _enter(grid, words, 1 << place, values, are_due, is_listing)
             words = _pair(level, upright, run - 1, line) + (facing < 0)  # the run before may reach it too
-            _enter(grid, words, 1 << min(place + RUN, 31), values, are_due & (run > 0) & (place < 2 * REACH), is_listing)
+            _enter(
+                grid, words, 1 << min(place + RUN, 31), values, are_due & (run > 0) & (place < 2 * REACH), is_listing
+            )
 
 
 @inlined

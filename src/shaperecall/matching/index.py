@@ -3,7 +3,6 @@
 import math
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +34,7 @@ MIRRORED = 0.97
 UNCROWDED = 64
 
 
-@dataclass(frozen=True)
-class Bounds:
+class Bounds(NamedTuple):
     """What a search may find; see `ShapeMemory` for the fields."""
 
     angle_range: tuple[float, float] | None = None
@@ -184,19 +182,8 @@ class TemplateIndex:
 
 def _needs(templates: Records) -> tuple[int, NDArray[np.int64]]:
     """Large patches need not have a picture's finest edges, and only dark silhouettes need its chains backwards."""
-    finest = (
-        0
-        if not templates["patch"].all()
-        else max(
-            int(
-                math.log2(
-                    np.maximum(templates["smallest"], templates["least"] * (1 - limit.BEYOND_RANGE)).min()
-                    / limit.COARSE_RADIUS
-                )
-            ),
-            0,
-        )
-    )
+    radius = np.maximum(templates["smallest"], templates["least"] * (1 - limit.BEYOND_RANGE)).min()
+    finest = max(int(math.log2(radius / limit.COARSE_RADIUS)), 0) if templates["patch"].all() else 0
     return finest, np.array([1, -1] if templates["dark"].any() else [1])
 
 

@@ -18,7 +18,7 @@ from shaperecall.matching.hypotheses import HYPOTHESIS, PROPOSAL, proposals_of
 from shaperecall.matching.index import Plan, TemplateIndex
 from shaperecall.matching.tree import Tree, look_up
 from shaperecall.matching.votes import vote
-from shaperecall.threads import pieces_of, share
+from shaperecall.threads import POINTS_A_PIECE, ROWS_A_PIECE, pieces_of, share
 
 Piece = Callable[[], Records]  # makes some proposals
 _LIGHT = np.array([1])
@@ -42,16 +42,17 @@ class Proposers:
         """The first level on which edges were sought."""
         return int(np.argmax(self._pyramid.levels["faintest"] < math.inf))
 
-    def of(self, row: limit.Pass) -> Iterator[tuple[list[Piece], NDArray[np.float64]]]:
+    def of(self, row: limit.Pass | limit.Sweep) -> Iterator[tuple[list[Piece], NDArray[np.float64]]]:
         """The proposals of one pass, level by level from the coarsest, and the stages that they are to last through."""
-        for level, (_, first, last) in reversed([*enumerate(self.levels)]):
-            if row.neighbours and last - first > FEWEST_POINTS:
-                yield self._from_fragments(level, row), row.stages
-        if row.swept:
+        if isinstance(row, limit.Pass):
+            for level, (_, first, last) in reversed([*enumerate(self.levels)]):
+                if last - first > FEWEST_POINTS:
+                    yield self._from_fragments(level, row), row.stages
+        else:
             yield [self._in_place], limit.RIVAL_STAGES
             for level, on_paper in sorted(self._plan.trials, reverse=True):
                 if level < len(self.levels) and self.levels[level][2] > self.levels[level][1]:
-                    yield self._from_anchors(level, on_paper), limit.BRISK
+                    yield self._from_anchors(level, on_paper), row.stages
 
     def voted(self, tree: Tree) -> Records:
         """The hypotheses on which several descriptors of tone agree. The finest of several levels adds none."""
@@ -71,10 +72,10 @@ class Proposers:
             fragments = cut_fragments(some, row.shortest * step, row.stride, row.bent)
             return look_up(self._index.tree, self._plan.tables.templates, fragments, *options)
 
-        return [partial(proposed, some) for some in chains.split(limit.POINTS_A_PIECE) if len(some.points)]
+        return [partial(proposed, some) for some in chains.split(POINTS_A_PIECE) if len(some.points)]
 
     def _from_anchors(self, level: int, on_paper: bool) -> list[Piece]:
-        rows, piece = self._pyramid.levels["height"][level] // BUCKET + 1, limit.ROWS_A_PIECE
+        rows, piece = self._pyramid.levels["height"][level] // BUCKET + 1, ROWS_A_PIECE
         sweeps = partial(sweep, self._plan.tables, *self._plan.trials[level, on_paper], self._pyramid, level, on_paper)
         return [partial(sweeps, row, row + piece, self._claimed) for row in range(0, rows, piece)]
 
@@ -99,5 +100,5 @@ class Proposers:
             fragments["place"], fragments["axis"] = step * fragments["place"], step * fragments["axis"]
             return look_up(tree, self._plan.tables.templates, fragments, *options)
 
-        proposals = share(proposed, pieces_of(self._pyramid.edgels[first:last], limit.POINTS_A_PIECE))
+        proposals = share(proposed, pieces_of(self._pyramid.edgels[first:last], POINTS_A_PIECE))
         return vote(join(proposals, PROPOSAL), self._pyramid, level)

@@ -4,6 +4,7 @@ import cmath
 import math
 from copy import copy
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -16,17 +17,18 @@ from shaperecall.geometry.pose import Pose
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS
 from shaperecall.matching.index import Bounds, TemplateIndex
-from shaperecall.matching.refine import polish
+from shaperecall.matching.polish import polish
 from shaperecall.matching.rivals import decide, is_other_handed, rivals_of
 from shaperecall.matching.search import Search, by_merit
 from shaperecall.matching.suppression import claim
 from shaperecall.matching.surface import polish_tones
 from shaperecall.results import Match
 from shaperecall.templates.boxes import Box
+from shaperecall.threads import HITS_A_PIECE, pieces_of, share
 
 # A region is widened to multiples of this many pixels, so that its pyramid is a piece of the whole picture's.
 ALIGNED = 32
-# A picture of more bytes than this gets no second look.
+# A picture of more bytes than this is not searched again smoothed.
 SMOOTHED = 1 << 22
 # Pixels: a pose that is out of its range by less than this at its rim is on the bound, as far as can be measured.
 ON_BOUND = 0.25
@@ -50,7 +52,7 @@ class Query:
         x0, y0, x1, y1 = region
         left, top = x0 - x0 % ALIGNED, y0 - y0 % ALIGNED
         if pixels.dtype == bool and bounds.polarity == "auto":
-            bounds = replace(bounds, polarity="light")
+            bounds = bounds._replace(polarity="light")
         self.index, self.corner, self.min_score = index, complex(left, top), min_score
         self._pixels, self._sight, self._bounds = pixels[top:y1, left:x1], complex(x0 - left, y0 - top), bounds
         self.search = Search(
@@ -95,9 +97,7 @@ class Query:
         if len((picture := clean(self._pixels)).planes) > 1:
             return None
         again = copy(self)
-        again.search = Search(
-            self.index, self._bounds, build_pyramid(smoothed(picture, limit.SECOND_LOOK), self._sight)
-        )
+        again.search = Search(self.index, self._bounds, build_pyramid(smoothed(picture, limit.SMOOTHING), self._sight))
         return again
 
     def ranked(self) -> list[Match]:
@@ -108,30 +108,36 @@ class Query:
         found = found[np.sort(np.unique(found["template"], return_index=True)[1])]
         best = {winner.label: winner} if winner else {}
         for hypothesis in found:
-            match, share = self._match(hypothesis), min(hypothesis["merit"] / found["merit"][0], 0.99)
-            capped = min(match.score, float(share) * winner.score if winner else 0.0)
+            match, part = self._match(hypothesis), min(hypothesis["merit"] / found["merit"][0], 0.99)
+            capped = min(match.score, float(part) * winner.score if winner else 0.0)
             best.setdefault(match.label, replace(match, score=capped, accepted=False))
         return sorted((match for match in best.values() if match.label is not None), key=lambda match: -match.score)
 
     def _found(self, found: Records, near_misses: bool) -> list[Match]:
-        search, least = self.search, self.min_score
+        least = self.min_score
         # A look-alike of a hit that comes close may yet pass.
         hits = self._unshared(found, least, 0.6 * least)
-        decided = join([decide(search, hits[n : n + 1]) for n in range(len(hits))], HYPOTHESIS)
+        decided = join(share(self._decided, pieces_of(hits, HITS_A_PIECE)), HYPOTHESIS)
         if (decided["merit"] != hits["merit"]).any() or (decided["template"] != hits["template"]).any():
             hits = self._unshared(by_merit(decided), least, 0)
         if near_misses:
             hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
         else:
             hits = hits[hits["score"] >= least]
-        return [match for match in self._finished(hits) if match and (match.accepted or near_misses)]
+        matches = chain.from_iterable(share(self._finished, pieces_of(hits, HITS_A_PIECE)))
+        return [match for match in matches if match and (match.accepted or near_misses)]
+
+    def _decided(self, hits: Records) -> Records:
+        return join([decide(self.search, hit) for hit in hits[:, None]], HYPOTHESIS)
 
     def _unshared(self, found: Records, first: float, then: float) -> Records:
         """The poses that have edges of their own. Those with the ``first`` score choose before those with the other."""
         scores = found["score"]
         found = join([found[(scores >= first) & (scores > 0)], found[(scores < first) & (scores > then)]], HYPOTHESIS)
+        if len(found) < 2:
+            return found
         claimed = np.zeros(len(self.search.pyramid.edgels), np.float32)
-        return found[claim(self.search.tables, self.search.pyramid, found, claimed)]
+        return found[claim(self.search.tables, self.search.pyramid, found, claimed, False)]
 
     def _best(self, found: Records) -> Match | None:
         accepted = found[found["score"] >= self.min_score]

@@ -12,7 +12,7 @@ from shaperecall.geometry.plane import length
 from shaperecall.lanes import WIDTH, lane, record_at, spaced
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, is_new, level_for, posed, stretch_of
-from shaperecall.matching.steps import AFFINE, RIGID, Workspace, correspond, quick_step, step, workspace
+from shaperecall.matching.steps import Workspace, correspond, quick_step, step, workspace
 from shaperecall.templates.points import PROBES
 
 
@@ -52,9 +52,9 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
 
 
 @inlined
-def _wary(template: Record) -> float:
-    """How firmly to hold the offset of a pose that fits only in part. Symbols may be drawn with any pen."""
-    return limit.WARY if template.exact and not template.boxed and template.thin < limit.STROKED else 0.0
+def _is_solid(template: Record) -> bool:
+    """Whether a template is a silhouette whose edges lie where they were taught. Symbols may be drawn with any pen."""
+    return bool(template.exact and not template.boxed and template.thin < limit.STROKED)
 
 
 @inlined
@@ -85,7 +85,7 @@ def _screen(
         needed = _needed(needed, template, radius, crowd * min(reach, 4 * pixel), least) * (
             1.0 if stage else limit.ROUGH
         )
-        quick_step(hypothesis, probes, int(count), pyramid, reach, hold, _wary(template), needed, room)
+        quick_step(hypothesis, probes, int(count), pyramid, reach, hold, limit.WARY * _is_solid(template), needed, room)
         if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, grain, seen[0])):
             return False
     hypothesis.merit = hypothesis.support * template.outline * length(hypothesis.turn)
@@ -120,7 +120,7 @@ def screen(
 
 
 @inlined
-def _can_descend(hypothesis: Record, template: Record, pyramid: Pyramid, largest: float) -> bool:
+def can_descend(hypothesis: Record, template: Record, pyramid: Pyramid, largest: float) -> bool:
     """Whether the next finer level holds detail that was taught, above its noise, at no more than this radius."""
     finer, radius = pyramid.levels[max(hypothesis.level - 1, 0)], length(hypothesis.turn)
     useful = radius <= min(largest, limit.ENLARGED * template.radius) * finer.step
@@ -128,7 +128,7 @@ def _can_descend(hypothesis: Record, template: Record, pyramid: Pyramid, largest
 
 
 @inlined
-def _settle(
+def settle(
     tables: Tables,
     pyramid: Pyramid,
     freedom: Freedom,
@@ -140,7 +140,7 @@ def _settle(
 ) -> None:
     """One step on all the probes of a template's level, with as many unknowns as the pose has."""
     if hypothesis.shear == 0:
-        wary = _wary(tables.templates[hypothesis.template])
+        wary = limit.WARY * _is_solid(tables.templates[hypothesis.template])
         quick_step(hypothesis, tables.planar[own], PROBES, pyramid, reach, limit.HOLD, wary, needed, room)
     else:
         step(hypothesis, tables.probes[own], pyramid, reach, freedom.unknowns, limit.HOLD, needed, room)
@@ -194,7 +194,11 @@ def _is_beaten(
     hypothesis: Record, template: Record, probes: Records, pyramid: Pyramid, reach: float, claims: NDArray[np.float32]
 ) -> bool:
     """Whether so many of a pose's edges belong to hits of more merit than its support gives it that it is suppressed."""
-    level, radius, probe = pyramid.levels[hypothesis.level], length(hypothesis.turn), record_at(probes, spaced(0, 1, WIDTH)[0])
+    level, radius, probe = (
+        pyramid.levels[hypothesis.level],
+        length(hypothesis.turn),
+        record_at(probes, spaced(0, 1, WIDTH)[0]),
+    )
     place, normal = posed(hypothesis, probe, 1 / radius)
     matched = correspond(pyramid, level, hypothesis, probe, place, normal, reach)[0]
     merit, taken, found = template.outline * radius * hypothesis.support, 0, 0
@@ -227,13 +231,13 @@ def _descend(
             limit.REACH * pixel + 2 * pyramid.jitter + limit.STRAY_SHARE * radius,
         )
         needed = _needed(limit.LEAST_SUPPORT, template, radius, crowding(pyramid, hypothesis) * reach, 0.8 * least)
-        _settle(tables, pyramid, freedom, hypothesis, own, 1.7 * reach, needed, room)
+        settle(tables, pyramid, freedom, hypothesis, own, 1.7 * reach, needed, room)
         if coarser > limit.WELL and hypothesis.support < limit.WELL - 0.1 and hypothesis.shear == 0:
             _nudge(work, tables.planar[own], pyramid, reach, room)
         widely = hypothesis.support
         if widely < needed:
             return _retreat(work, template, coarser, seen)
-        _settle(tables, pyramid, freedom, hypothesis, own, reach, 0.8 * needed, room)
+        settle(tables, pyramid, freedom, hypothesis, own, reach, 0.8 * needed, room)
         # Edges that are near but not on the outline may be those of a stretched copy.
         is_near = widely > max(limit.NEARLY, needed + 0.1, hypothesis.support + 0.06)
         is_near |= limit.NEARLY + 0.1 < widely < limit.WELL and radius > limit.RIVAL_RADIUS / 2 * pixel and tries == 2
@@ -242,16 +246,16 @@ def _descend(
             _stretch(work, tables.probes[own], pyramid, freedom, reach, widely, stretched, room)
         if hypothesis.support < needed:
             return _retreat(work, template, coarser, seen)
-        if not _can_descend(hypothesis, template, pyramid, largest):
+        if not can_descend(hypothesis, template, pyramid, largest):
             break
         work[2] = hypothesis
         hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
         if not is_new(hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1]):
             return False
-    support, reach = hypothesis.support, reach * (limit.TIGHT if _wary(template) else 1.0)
+    support, reach = hypothesis.support, reach * (limit.TIGHT if _is_solid(template) else 1.0)
     for _ in range(limit.MOST_STEPS // 2):
         centre, turn = hypothesis.centre, hypothesis.turn
-        _settle(tables, pyramid, freedom, hypothesis, own, reach, 0.0, room)
+        settle(tables, pyramid, freedom, hypothesis, own, reach, 0.0, room)
         if 0 < length(hypothesis.shear) < limit.STRAY * pixel:  # a stretch that moves no edge out of its place is none
             hypothesis.shear = 0
         elif length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SNUG * pixel:
@@ -291,64 +295,3 @@ def descend(
             kept[total] = stretched[0]
             total += _descend(tables, pyramid, freedom, least, seen, kept[total:], stretched, room)
     return kept[:total]
-
-
-@kernel
-def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) -> Records:
-    """Poses as exact as all their points make them, at the finest useful level; rigid wherever that fits as well."""
-    exact, room = np.empty(len(hits) + 2, hits.dtype), workspace(pyramid, limit.MOST_POINTS)
-    for index in range(len(hits)):
-        exact[index] = hits[index]
-        hit, loose, before = exact[index], exact[index + 1], exact[index + 2]
-        template, radius = tables.templates[hit.template], length(hit.turn)
-        while _can_descend(hit, template, pyramid, limit.FINEST_RADIUS):
-            exact[index + 2] = hit
-            hit.level -= 1
-            pixel = pyramid.levels[hit.level].step
-            for widen in (1.8, 1.2):
-                _settle(
-                    tables,
-                    pyramid,
-                    freedom,
-                    hit,
-                    level_for(template, radius, pixel),
-                    widen * limit.REACH * pixel,
-                    0.0,
-                    room,
-                )
-            if hit.support < (
-                limit.LEAST_SUPPORT if template.exact else limit.NEARLY
-            ):  # its fine detail is not the taught one's
-                exact[index] = before
-                break
-        pixel = pyramid.levels[hit.level].step
-        own, reach = level_for(template, radius, pixel), limit.REACH * pixel + 2 * pyramid.jitter
-        points = tables.points[tables.ends[own] : tables.ends[own + 1]]
-        points = points if len(points) <= limit.MOST_POINTS else points[:: len(points) // limit.MOST_POINTS + 1].copy()
-        exact[index + 1] = hit
-        hit.shear = hit.tilt = 0
-        for widen in (3.0 if loose.shear else 1.0, 1.0 if template.exact else 0.7):
-            centre, turn = hit.centre, hit.turn
-            step(hit, points, pyramid, widen * reach, RIGID, 0.01, 0.0, room)
-        for _ in range(limit.MOST_STEPS):
-            if length(hit.centre - centre) + length(hit.turn - turn) < limit.STILL * pixel:
-                break
-            centre, turn = hit.centre, hit.turn
-            step(hit, points, pyramid, widen * reach, RIGID, 0.01, 0.0, room)
-        if freedom.stretch and (loose.shear != 0 or hit.error > limit.SNUG * pixel + pyramid.jitter):
-            for left in range(3 if freedom.unknowns == AFFINE else 6, 0, -1):
-                step(
-                    loose,
-                    points,
-                    pyramid,
-                    reach * (0.7 if left == 1 and not template.exact else 1.0),
-                    freedom.unknowns,
-                    0.01,
-                    0.0,
-                    room,
-                )
-            moved = length(loose.shear) + length(loose.tilt) * radius
-            better = loose.support - hit.support > limit.STRETCH_GAIN_EXACT * (1 - hit.support)
-            if better and moved > limit.SNUG * pixel and stretch_of(loose) <= freedom.stretch + 0.01:
-                exact[index] = loose
-    return exact[: len(hits)]

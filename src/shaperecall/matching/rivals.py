@@ -62,7 +62,7 @@ def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records
         own["turn"] * template.radius,
         _level_for(search, template.radius),
     )
-    found = by_merit(join([search.for_every((limit.RIVALRY,)), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
+    found = by_merit(join([search.for_every(limit.RIVALRY), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
     matched = found["coverage"] * search.outlines(found) / (template.outline * template.radius)
     passes = (found["score"] >= limit.PASSES) & (not template.exact)
     is_alike = (np.minimum(found["coverage"], matched) > limit.ALIKE) | passes

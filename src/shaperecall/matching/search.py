@@ -20,7 +20,7 @@ from shaperecall.matching.steps import AFFINE, PROJECTIVE
 from shaperecall.matching.suppression import claim
 from shaperecall.matching.surface import align
 from shaperecall.matching.verify import verify
-from shaperecall.threads import pieces_of, share
+from shaperecall.threads import POINTS_A_PIECE, POSES_A_PIECE, VERIFIED_A_PIECE, pieces_of, share
 
 _TILE = 128  # pixels
 _UNCLAIMED, _NONE = np.zeros(0, np.float32), np.zeros(0, HYPOTHESIS)
@@ -39,8 +39,6 @@ class Search:
 
     Attributes
     ----------
-    candidates : array of HYPOTHESIS
-        All that was verified so far, believed or not.
     levels : list of (float, int, int)
         Each level's step, its first edge point and the one past its last.
     """
@@ -59,7 +57,10 @@ class Search:
 
     @property
     def candidates(self) -> Records:
-        return by_merit(join(self._found, HYPOTHESIS))
+        """All that was verified so far, believed or not, with the most merit first."""
+        if len(self._found) != 1:
+            self._found = [by_merit(join(self._found, HYPOTHESIS))]
+        return self._found[0]
 
     def for_all(self) -> Records:
         """Search the whole picture, and give the candidates."""
@@ -70,7 +71,7 @@ class Search:
                 self._claim(found)
         return self.candidates
 
-    def for_every(self, schedule: tuple[limit.Pass, ...]) -> Records:
+    def for_every(self, schedule: limit.Schedule) -> Records:
         """Search the whole picture with no claims, so that the candidates hold every rival for each place."""
         self._found += [
             self._followed(self.tables, 0.0, self._seen, _UNCLAIMED, screened) for screened in self._screened(schedule)
@@ -100,8 +101,8 @@ class Search:
         outline = max((last - first) * step for step, first, last in self.levels[:2]) * SPACING
         further = limit.FURTHER if patiently and len(self._claims) <= limit.FURTHER_POINTS else ()
         self._by_texture()
-        for row in (limit.PLAIN, limit.LINKED, limit.SWEEP, *further):
-            if row.stages is limit.PATIENT:
+        for row, score, part in (*limit.FOR_ONE, *further):
+            if isinstance(row, limit.Pass) and row.afresh:
                 self._seen[0] = 0
             for screened in self._screened((row,)):
                 for found in self._batches(screened):
@@ -111,9 +112,7 @@ class Search:
                         return self.candidates
                 if self._best_score >= limit.SURE and self._least > limit.MOST_OF * outline:
                     return self.candidates
-            # The score, and the share of all edges, with which the best so far spares the passes after this one.
-            score, part = (limit.SURE, 1.0) if row is limit.PLAIN else (limit.LIKELY, 0.5 * (row is limit.LINKED))
-            if self._least > part * limit.MOST_OF * outline and self.candidates["score"][0] >= score:
+            if self._least > part * outline and self.candidates["score"][0] >= score:
                 break
         return self.candidates
 
@@ -161,22 +160,23 @@ class Search:
         while len(waiting) and waiting["merit"][0] > 0.8 * self._least:
             batch, waiting, count = waiting[:count], waiting[count:], count * limit.BATCH_GROWTH
             claims = self._claims if self._has_claims else _UNCLAIMED
-            if len(batch) > limit.POSES_A_PIECE:
+            if len(batch) > POSES_A_PIECE:
                 # Neighbours go into one piece, where they share the processor's cache and repeats are noticed.
                 tiles = (batch["centre"] / _TILE).view(np.float64).astype(int)
-                pieces = pieces_of(batch.take(np.lexsort((tiles[::2], tiles[1::2]))), limit.POSES_A_PIECE)
+                pieces = pieces_of(batch.take(np.lexsort((tiles[::2], tiles[1::2]))), POSES_A_PIECE)
                 batch = by_merit(join(share(partial(self._followed_apart, claims), pieces), HYPOTHESIS))
             else:
-                batch = self._followed(self.tables, self._least, self._seen, claims, batch)
+                batch = descend(self.tables, self.pyramid, self.freedom, self._least, self._seen, claims, batch)
+                size = VERIFIED_A_PIECE if len(self._claims) > POINTS_A_PIECE else 2 * POSES_A_PIECE
+                share(partial(self.judge, least=self._least), pieces_of(batch, size))
+                batch = by_merit(batch)
             if len(batch):
                 self._found.append(batch)
                 yield batch
 
     def _followed_apart(self, claims: NDArray[np.float32], screened: Records) -> Records:
         """One piece of a batch. It keeps its own record of poses, so that the order of the pieces has no say."""
-        return self._followed(
-            self.tables, self._least, np.zeros((3, 16 * limit.POSES_A_PIECE), np.int64), claims, screened
-        )
+        return self._followed(self.tables, self._least, np.zeros((3, 16 * POSES_A_PIECE), np.int64), claims, screened)
 
     def _by_texture(self) -> Records:
         """Find the very things that were taught by their tones alone."""
@@ -187,13 +187,15 @@ class Search:
         return self._found[-1]
 
     def _claim(self, found: Records) -> None:
+        if not len(found):
+            return
         templates = self.tables.templates  # a part's rivals are not known beforehand, so it must let them be found
         claims = (templates["exact"] | templates["patch"])[found["template"]]
         if len(sure := found.compress(claims & (found["sureness"] >= limit.SURE))):
             self._has_claims = True
-            claim(self.tables, self.pyramid, sure, self._claims)
+            claim(self.tables, self.pyramid, sure, self._claims, True)
 
-    def _screened(self, schedule: tuple[limit.Pass, ...]) -> Iterator[Records]:
+    def _screened(self, schedule: limit.Schedule) -> Iterator[Records]:
         """The proposals of some passes that last through their stages, level by level from the coarsest."""
         for row in schedule:
             for pieces, stages in self._proposers.of(row):

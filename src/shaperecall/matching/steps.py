@@ -160,7 +160,10 @@ def step(
     The support is the share of the points that have an edge within reach, by Tukey's weight. ``hold`` is how firmly
     the edge offset is held at zero; the finest steps hardly hold it.
     """
-    if _linearise(hypothesis, points, pyramid, reach, hold < 0.05, needed, room.rows) and hypothesis.support >= needed:
+    if (
+        _linearise(hypothesis, points, pyramid, reach, hold <= limit.HOLD_EXACT, needed, room.rows)
+        and hypothesis.support >= needed
+    ):
         hold *= hypothesis.support * len(points)
         solve_rows(hypothesis, room, len(points), unknowns, hold, pyramid.levels[hypothesis.level].step)
 

@@ -53,17 +53,25 @@ def _visit(
 
 
 @kernel
-def claim(tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Which hits, taken in order, have edges of their own. Those get the hit's merit in ``claimed``, on all levels."""
-    kept, finest = np.zeros(len(hits), np.bool_), len(pyramid.levels)
-    for n in range(len(hits)):
-        finest = min(finest, hits[n].level)
+def claim(
+    tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.float32], throughout: bool
+) -> NDArray[np.bool_]:
+    """Which hits, taken in order, have edges of their own. Those edges get the hit's merit in ``claimed``.
+
+    That is done on the levels of the hits, and on all others too if it is to be ``throughout`` the pyramid.
+    """
+    kept, are_used = np.zeros(len(hits), np.bool_), np.zeros(len(pyramid.levels), np.bool_)
+    for hit in hits:
+        are_used[hit.level] = True
+    finest = are_used.argmax()
     for n in range(len(hits)):
         hit = hits[n]
         kept[n] = _visit(tables, pyramid, hit, hit.level, claimed, False) < limit.SHARED
         for index in range(len(pyramid.levels) if kept[n] else 0):
             level, radius = pyramid.levels[index], length(hit.turn)
-            is_wanted = index >= finest or radius < limit.FINEST_RADIUS * level.step
+            is_wanted = are_used[index] or (
+                throughout and (index >= finest or radius < limit.FINEST_RADIUS * level.step)
+            )
             if index == hit.level or (is_wanted and level.faintest < math.inf and 3 * level.step < radius):
                 _visit(tables, pyramid, hit, index, claimed, True)
     return kept

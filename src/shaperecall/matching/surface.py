@@ -89,7 +89,16 @@ def _step(hypothesis: Record, tiles: Records, pyramid: Pyramid, level: Record, u
         normal, pixel = unit(scaled(right, tile.normal.real) + scaled(down, tile.normal.imag)), tile.pitch * radius
         for way, shift in enumerate((first, second)):
             root, distance = trust * math.sqrt(tile.steepness[way] / residual), min(max(shift, -1.5), 1.5) * pixel
-            add_row(room.rows, found, hypothesis, np.complex128(tile.place), centre, scaled(normal, root), 0.0, root * distance)
+            add_row(
+                room.rows,
+                found,
+                hypothesis,
+                np.complex128(tile.place),
+                centre,
+                scaled(normal, root),
+                0.0,
+                root * distance,
+            )
             found, normal = found + 1, 1j * normal
     hypothesis.agreement, hypothesis.surprise = agreeing / max(len(tiles), 1), surprise
     hypothesis.fidelity = faithful / len(tiles) if len(tiles) else 0.5  # a blank or tiny surface says nothing

@@ -204,7 +204,12 @@ def measure_tones(
         is_seen = is_sample & in_sight(pyramid, level, place)
         # Tones are taken from about their middle, which keeps the precision of their squares.
         own, tone = (sample.tone - 128) * is_seen, (tone_at(pyramid, smooth, place) - ground) * is_seen
-        count, taught, seen, products = count + total(is_seen), taught + total(own), seen + total(tone), products + total(own * tone)
+        count, taught, seen, products = (
+            count + total(is_seen),
+            taught + total(own),
+            seen + total(tone),
+            products + total(own * tone),
+        )
         taught_squares, seen_squares = taught_squares + total(own * own), seen_squares + total(tone * tone)
         is_inked = (tone_at(pyramid, level, place) - ground) * (1 / (ink - ground)) > 0.5
         is_ink, is_ground = is_seen & (sample.depth > rim), is_seen & (sample.depth < -rim)

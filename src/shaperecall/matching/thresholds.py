@@ -61,6 +61,8 @@ BEYOND_CHANCE = 1.3
 # How firmly a pose's edge offset is held at zero, beside the pull of its points. A solid that fits only in part
 # would swell onto whatever lies near, so it is held by up to this much more, and at last looks only this share as far.
 HOLD, WARY, TIGHT = 0.06, 8.0, 0.7
+# A hit's last steps hardly hold it.
+HOLD_EXACT = 0.01
 # A pose with this support on one level should have nearly as much on the next.
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
@@ -204,15 +206,15 @@ SHARED = 0.36
 SURE = 0.6
 # Radii: an outline that is shorter than this is little but two sides, which fit many things.
 SHANK = 5.2
-# Where one shape is wanted, a sure hit whose merit is this share of all edges ends the search. One of this score and
-# half that share spares it the sweep, and one of this score the further passes.
+# Where one shape is wanted, a sure hit whose merit is this share of all edges ends the search at once. One of this
+# score is likely to be it.
 MOST_OF, LIKELY = 0.2, 0.45
 # With this share, it does not even wait for the rest of its batch of proposals.
 NEARLY_ALL = 0.45
 # An accepted pose is preferred to one that is not, if it has this share of its merit.
 CONTENDS = 0.6
 # Where one shape is wanted and none has this score, a rough picture is searched again, smoothed by so many pixels.
-CONVINCING, SECOND_LOOK = 0.65, 1.6
+CONVINCING, SMOOTHING = 0.65, 1.6
 # It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice; or
 # if a good candidate has this many breaks.
 ROUGH_POINTS, ROUGH_BREAKS = 3.0, 10.0
@@ -230,25 +232,32 @@ class Pass(NamedTuple):
     linked: bool  # whether the chains are those that are linked across gaps
     stride: int  # points between the starts of fragments
     bent: float  # how far from straight a fragment's code must be
-    neighbours: int  # taught fragments tried for each; with none, no fragments are cut
+    neighbours: int  # taught fragments tried for each
     reach: float  # how far their codes may differ
     stages: NDArray[np.float64]
-    swept: bool = False  # whether the dense proposers follow it
     shortest: float = SHORTEST
+    afresh: bool = False  # whether poses that failed in an earlier pass are tried again
+
+
+class Sweep(NamedTuple):
+    """The row of the schedule for the dense proposers."""
+
+    stages: NDArray[np.float64]
 
 
 BRISK = np.array([(16, 0.13, 9, 0.38), (32, 0.07, 3, 0.38), (48, 0.035, 0.2, 0.34)])
 PATIENT = np.array([(16, 0.16, 9, 0.3), (32, 0.09, 9, 0.28), (48, 0.06, 0.3, 0.3), (48, 0.035, 0.1, 0.28)])
-PLAIN, LINKED = Pass(False, 6, 0.18, 1, 0.11, BRISK), Pass(True, 6, 0.16, 2, 0.13, BRISK)
-SWEEP = Pass(False, 0, 0.0, 0, 0.0, BRISK, swept=True)
+PLAIN, LINKED, SWEEP = Pass(False, 6, 0.18, 1, 0.11, BRISK), Pass(True, 6, 0.16, 2, 0.13, BRISK), Sweep(BRISK)
+Schedule = tuple[Pass | Sweep, ...]
 # Every picture gets these passes, each over what the last left unclaimed.
 SCHEDULE = (PLAIN, SWEEP, LINKED)
-# Where one shape is asked for and none was found, a picture of up to this many edge points gets these as well.
-FURTHER = tuple(Pass(linked, 2, 0.1, 15, 0.3, PATIENT, shortest=17.0) for linked in (True, False))
+# Where one shape is wanted, these come in turn. The best so far spares the rest if it has the score that stands beside
+# a pass, and its merit is that share of all edges.
+FOR_ONE = (PLAIN, SURE, MOST_OF), (LINKED, LIKELY, MOST_OF / 2), (SWEEP, LIKELY, 0.0)
+# A picture of up to so many edge points then gets these as well.
+FURTHER = tuple((Pass(linked, 2, 0.1, 15, 0.3, PATIENT, 17.0, afresh=True), LIKELY, 0.0) for linked in (True, False))
 FURTHER_POINTS = 6000
-# Edge points, rows of buckets and poses are shared between threads in pieces of so many, which bounds their memory.
-POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE = 65536, 24, 128
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
-# The pass that finds a template's look-alikes on its own picture.
-RIVALRY = Pass(False, 3, 0.12, 9, 0.2, BRISK, swept=True)
+# The passes that find a template's look-alikes on its own picture.
+RIVALRY = Pass(False, 3, 0.12, 9, 0.2, BRISK), SWEEP

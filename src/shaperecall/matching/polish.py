@@ -1,0 +1,70 @@
+"""The exact pose of a hit, from all its points."""
+
+import numpy as np
+
+from shaperecall.compiled import inlined, kernel
+from shaperecall.edges.detect import Record, Records
+from shaperecall.edges.pyramid import Pyramid
+from shaperecall.geometry.plane import length
+from shaperecall.matching import thresholds as limit
+from shaperecall.matching.hypotheses import Tables, level_for, stretch_of
+from shaperecall.matching.refine import Freedom, can_descend, settle
+from shaperecall.matching.steps import AFFINE, RIGID, Workspace, step, workspace
+
+
+@inlined
+def _to_finest(tables: Tables, pyramid: Pyramid, freedom: Freedom, work: Records, room: Workspace) -> None:
+    """Follow the first of some poses down while the picture's detail is the taught one's. The second is spare room."""
+    hit = work[0]
+    template, radius = tables.templates[hit.template], length(hit.turn)
+    while can_descend(hit, template, pyramid, limit.FINEST_RADIUS):
+        work[1] = hit
+        hit.level -= 1
+        pixel = pyramid.levels[hit.level].step
+        own = level_for(template, radius, pixel)
+        for widen in (1.8, 1.2):
+            settle(tables, pyramid, freedom, hit, own, widen * limit.REACH * pixel, 0.0, room)
+        if hit.support < (limit.LEAST_SUPPORT if template.exact else limit.NEARLY):
+            work[0] = work[1]
+            return
+
+
+@inlined
+def _fit_rigidly(hit: Record, points: Records, pyramid: Pyramid, reach: float, last: float, room: Workspace) -> None:
+    """Take a pose's stretch away, and step until it is still. All steps but the first have the ``last`` reach."""
+    reach *= 3.0 if hit.shear else 1.0
+    hit.shear = hit.tilt = 0
+    for count in range(limit.MOST_STEPS + 2):
+        centre, turn = hit.centre, hit.turn
+        step(hit, points, pyramid, last if count else reach, RIGID, limit.HOLD_EXACT, 0.0, room)
+        if (
+            count
+            and length(hit.centre - centre) + length(hit.turn - turn) < limit.STILL * pyramid.levels[hit.level].step
+        ):
+            return
+
+
+@kernel
+def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) -> Records:
+    """Poses as exact as all their points make them, at the finest useful level; rigid wherever that fits as well."""
+    exact, room = np.empty(len(hits) + 1, hits.dtype), workspace(pyramid, limit.MOST_POINTS)
+    for index in range(len(hits)):
+        exact[index] = hits[index]
+        hit, loose = exact[index], exact[index + 1]
+        template, radius = tables.templates[hit.template], length(hit.turn)
+        _to_finest(tables, pyramid, freedom, exact[index:], room)
+        pixel = pyramid.levels[hit.level].step
+        own, reach = level_for(template, radius, pixel), limit.REACH * pixel + 2 * pyramid.jitter
+        last = reach * (1.0 if template.exact else limit.TIGHT)
+        points = tables.points[tables.ends[own] : tables.ends[own + 1]]
+        points = points if len(points) <= limit.MOST_POINTS else points[:: len(points) // limit.MOST_POINTS + 1].copy()
+        exact[index + 1] = hit
+        _fit_rigidly(hit, points, pyramid, reach, last, room)
+        if freedom.stretch and (loose.shear != 0 or hit.error > limit.SNUG * pixel + pyramid.jitter):
+            for left in range(3 if freedom.unknowns == AFFINE else 6, 0, -1):
+                step(loose, points, pyramid, reach if left > 1 else last, freedom.unknowns, limit.HOLD_EXACT, 0.0, room)
+            moved = length(loose.shear) + length(loose.tilt) * radius
+            better = loose.support - hit.support > limit.STRETCH_GAIN_EXACT * (1 - hit.support)
+            if better and moved > limit.SNUG * pixel and stretch_of(loose) <= freedom.stretch + 0.01:
+                exact[index] = loose
+    return exact[: len(hits)]
