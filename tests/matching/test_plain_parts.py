@@ -177,6 +177,27 @@ def test_the_knob_of_a_handle_is_not_a_small_disc():
     assert memory.recognize(snapshot(handle, np.random.default_rng(0))) is None
 
 
+HOLED = {
+    "plate": block(190, 130) - disc(40).at(-30),
+    "link": (disc(76).at(-60) | disc(76).at(60) | block(120, 34)) - disc(40).at(-60) - disc(40).at(60),
+    "key": (block(92, 92).at(-50) | block(140, 24).at(40)) - disc(40).at(-50),
+}
+
+
+@pytest.mark.parametrize("other", HOLED)
+def test_a_hole_in_another_part_is_no_washer_or_nut(other):
+    memory, rng = shown({"washer": ring(110, 70), "nut": regular(6, 120) - disc(56)}), np.random.default_rng(0)
+    assert [labels(memory.find(snapshot(HOLED[other], rng))) for _ in range(3)] == [[], [], []]
+
+
+def test_a_washer_is_found_with_a_third_of_it_under_a_plate():
+    memory, picture = (
+        shown({"washer": ring(110, 70)}),
+        tray([ring(110, 70).at(90 + 90j), block(120, 150).at(175 + 90j)], (180, 250)),
+    )
+    assert mistakes(memory, picture, {"washer": [90 + 90j]}) == []
+
+
 @pytest.mark.parametrize("angle", range(10, 360, 47))
 def test_one_small_hole_gives_a_disc_its_angle(angle):
     plate = disc(160) - disc(5).at(50)

@@ -84,7 +84,10 @@ def _precise(seen: Record) -> float:
     """The score of a silhouette that is mostly there, and exact. Not of a drawing: one stroke may matter."""
     is_drawing = seen.boxed or (seen.thin > 0.5 and seen.uneven < limit.BUSY)
     lacking = max(seen.unmatched, seen.lopsided - 0.25) + seen.unseen + 0.3 * max(seen.flaws - seen.unmatched, 0.0)
-    loose = 2 * seen.drift + 1.5 * max(seen.error - 0.28, 0.0) + 0.03 * min(seen.glides, 4.0)
+    glides = min(seen.glides, 4.0) / (
+        1 + (seen.uneven / limit.BUSY) ** 4
+    )  # on a busy ground, chains glide off onto that
+    loose = 2 * seen.drift + 1.5 * max(seen.error - 0.28, 0.0) + 0.03 * glides
     distinctive = min(seen.turning * seen.size / limit.DISTINCTIVE, 1.0) ** 2
     return float((1 - lacking - loose - 0.3 * seen.offset - seen.stretch) * distinctive * (not is_drawing))
 
@@ -100,6 +103,18 @@ def _damaged(seen: Record, odds: float) -> float:
 
 
 @inlined
+def _lesser_part(seen: Record) -> float:
+    """Above 1, less than half of an outline is matched, and the rest is neither broken off nor under another part.
+
+    Either one plain stretch is matched and the rest lies in ink, as a washer does about any hole; or the rest has edges
+    just beside it, as a thread has along any shank.
+    """
+    in_one_run = seen.run / (limit.ONE_RUN * seen.length + 1e-9)
+    embedded = min(seen.hidden / limit.EMBEDDED, in_one_run, limit.PLAIN_TURNING / (seen.snug_turning + 1e-9))
+    return float(min(seen.unmatched / 0.5, max(embedded, seen.drift / limit.BESIDE * (not seen.blur))) ** 2)
+
+
+@inlined
 def _doubt(seen: Record) -> float:
     """Above 1, something marks another thing altogether, whatever else is in a silhouette's favour."""
     plain = min(max(seen.snug_turning / limit.INTRICATE, limit.LETTERING / (seen.size + 1e-9)), 1.0)
@@ -110,18 +125,8 @@ def _doubt(seen: Record) -> float:
     speck = min(seen.rescaled / 0.3, 1.0) * limit.SPECK / (seen.size + 1e-9)
     knob = min(math.pi * 1.5 / (seen.snug_turning + 1e-9), 1.0) * lacking * (seen.rescaled / limit.KNOB) ** 2
     redrawn = max(seen.erased, seen.missing, seen.filled / 2.5) * seen.boxed * (not seen.blur) / limit.REDRAWN
-    return float(
-        max(
-            patterned,
-            grid,
-            _dash(seen),
-            speck,
-            knob,
-            redrawn,
-            seen.additions * seen.thin / limit.ADDED,
-            seen.twofold / limit.TWOFOLD,
-        )
-    )
+    added, twofold = seen.additions * seen.thin / limit.ADDED, seen.twofold / limit.TWOFOLD
+    return float(max(patterned, grid, _dash(seen), speck, knob, redrawn, added, twofold, _lesser_part(seen)))
 
 
 @inlined

@@ -63,6 +63,9 @@ BEYOND_CHANCE = 1.3
 HOLD, WARY, TIGHT = 0.06, 8.0, 0.7
 # A hit's last steps hardly hold it.
 HOLD_EXACT = 0.01
+# As firmly as by so many points, a step is held where the outline leaves a pose free, as it does a disc's angle. A hit's
+# place is held less, as only the rounded ends of a rod may fix it.
+DAMPING, DAMPING_EXACT = 0.05, 0.002
 # A pose with this support on one level should have nearly as much on the next.
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
@@ -161,6 +164,9 @@ ASKEW = 0.25
 SPECK = 11.8
 # A plain shape that lacks some outline, at a size that is off by this logarithm, is a knob on something larger.
 KNOB = 0.9
+# A shape that is less than half matched is another thing if this share of it lies in ink, this share of the match is one
+# run, and that turns through fewer radians than this; or if this share of it has an edge just beside it.
+EMBEDDED, ONE_RUN, PLAIN_TURNING, BESIDE = 0.28, 0.64, 10.0, 0.19
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
 ADDED, TWOFOLD = 0.25, 0.6
 # Print does not come off: a boxed symbol that lacks this share of its ink is another symbol.
@@ -216,8 +222,8 @@ CONTENDS = 0.6
 # Where one shape is wanted and none has this score, a rough picture is searched again, smoothed by so many pixels.
 CONVINCING, SMOOTHING = 0.65, 1.6
 # It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice; or
-# if a good candidate has this many breaks.
-ROUGH_POINTS, ROUGH_BREAKS = 3.0, 10.0
+# the second many times, and a good candidate has this many breaks.
+ROUGH_POINTS, RAGGED_POINTS, RAGGED_BREAKS = 3.0, 2.1, 10.0
 # A near miss has at least this share of the least score.
 NEAR = 0.4
 
