@@ -4,7 +4,22 @@ import numba
 import numpy as np
 import pytest
 
-from shaperecall.lanes import WIDTH, count_ones, lane, load, put, record_at, spaced, take, total, where, zeros
+from shaperecall.lanes import (
+    WIDTH,
+    count_ones,
+    lane,
+    load,
+    load_bytes,
+    pick,
+    prefetch,
+    put,
+    record_at,
+    spaced,
+    take,
+    total,
+    where,
+    zeros,
+)
 
 RNG = np.random.default_rng(0)
 RECORDS = np.zeros(50, [("z", np.complex64), ("x", np.float32), ("n", np.int32)])
@@ -66,3 +81,15 @@ def test_lone_numbers():
     floats, (_, x, n) = np.arange(30, dtype=np.float32), RECORDS[4].item()
     assert alone_and_in_lanes(RECORDS, floats) == pytest.approx(floats[2 : 2 + WIDTH].sum())
     assert floats[3] == (x if x > 0 else n.bit_count())
+
+
+@numba.njit
+def picked(items, indices, start):
+    prefetch(items, 1 << 40)
+    lanes = pick(items, indices, start) + load_bytes(indices, start)
+    return [lane(lanes, n) for n in range(WIDTH)]
+
+
+def test_pick_and_load_bytes_take_bytes_as_unsigned():
+    items, indices = RNG.integers(-999, 999, 256, np.int32), RNG.integers(0, 256, 30, np.uint8)
+    assert picked(items, indices, 3) == (items[indices] + indices)[3 : 3 + WIDTH].tolist()

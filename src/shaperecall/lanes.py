@@ -226,6 +226,46 @@ def total(typing: Any, lanes: Any) -> Any:
     return types.float32(lanes), emit
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring an item of a contiguous array into the processor's cache. An index out of bounds does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        item = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(item, cgutils.voidptr_t), _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    return types.none(array, types.intp), emit
+
+
+@intrinsic
+def pick(typing: Any, array: Any, indices: Any, start: Any) -> Any:
+    """``array[indices[start:start + 16]]`` as lanes, for contiguous arrays and indices that are not negative."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items, listed = (context.make_array(signature.args[n])(context, builder, values[n]).data for n in (0, 1))
+        lanes, first = _VECTORS[array.dtype](None), builder.gep(listed, [values[2]])
+        for n in range(WIDTH):
+            index = builder.zext(builder.load(builder.gep(first, [_INDEX(n)])), cgutils.intp_t)
+            lanes = builder.insert_element(lanes, builder.load(builder.gep(items, [index])), _INDEX(n))
+        return lanes
+
+    return _Type(array.dtype)(array, indices, types.intp), emit
+
+
+@intrinsic
+def load_bytes(typing: Any, array: Any, start: Any) -> Any:
+    """The next sixteen unsigned bytes of a contiguous array, as integers, from an index into all its items."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first, vector = _data(context, builder, array, values[0]), ir.VectorType(ir.IntType(8), WIDTH)
+        read = builder.load(_address(builder, first, values[1], 1, vector), align=1)
+        return builder.zext(read, _VECTORS[types.int32])
+
+    return _Type(types.int32)(array, types.intp), emit
+
+
 class _Records(types.Type):
     """A record for each lane. Reading a field gives lanes."""
 
