@@ -13,6 +13,7 @@ from figures import LEVER, block, canvas, disc, drafted, filmed, paint, turn
 from shaperecall.edges.chains import Chains, respace
 from shaperecall.edges.noise import clean
 from shaperecall.edges.pyramid import build_pyramid
+from shaperecall.geometry.plane import heading
 from shaperecall.matching import anchors, fragments, refine, score, suppression, thresholds, tree, verify, votes
 from shaperecall.matching.features import FEATURES, MEASURES
 from shaperecall.matching.hypotheses import HYPOTHESIS, PROPOSAL, proposals_of
@@ -319,6 +320,45 @@ def test_sweep():
     assert len(swept(edges, trials, unclaimed + 1)) == 0
 
 
+def pattern_of(patterns, step, n):
+    """How far across and down from the anchor a trial's points lie at one turn, and their bits."""
+    own = slice(n * anchors.CASCADE[-1][0], (n + 1) * anchors.CASCADE[-1][0])
+    down, across = np.divmod(patterns.offsets[step, own].astype(int) + anchors._MARGIN, anchors._STRIDE)
+    return across - anchors._MARGIN, down - anchors._MARGIN, patterns.bits[step, own].astype(int)
+
+
+def test_sweep_gives_in_order_what_passes_on_a_map_of_the_whole_picture():
+    """The picture is several times as wide as the sweep's own map, and the trials fill more than one set of lanes."""
+    texture = cv2.GaussianBlur(np.random.default_rng(0).normal(128, 300, (190, 1000)), (0, 0), 2)
+    edges, index = build_pyramid(clean(texture.clip(0, 255).astype(np.uint8))), lever_index()
+    radii = index.members[0].radius * np.linspace(0.24, 0.27, 3)
+    trials = np.array([(0, radius, -1, n, n % 2) for radius in radii for n in range(7)], anchors.TRIAL)
+    patterns, edgels, margin = anchors.lay_out(index.tables, trials, 1.0), finest(edges), anchors._MARGIN
+    pixels = np.floor(np.column_stack([edgels["place"].imag, edgels["place"].real]).astype(float) + 0.5).astype(int)
+    directions = np.zeros((*np.add(texture.shape, 2 * margin), 2, anchors.BINS), bool)
+    for (y, x), normal in zip(pixels + margin, edgels["normal"], strict=True):
+        bins = (int(heading.py_func(complex(normal)) * anchors.BINS + 0.5) + np.arange(-1, 2)) % anchors.BINS
+        directions[y - 1 : y + 2, x, :, bins] = directions[y, x - 1 : x + 2, :, bins] = True
+        for k in (-2, 2):
+            directions[(y, x + k, 1, bins) if abs(normal.real) > abs(normal.imag) else (y + k, x, 1, bins)] = True
+    looks = np.array([[pattern_of(patterns, step, n) for n in range(len(trials))] for step in range(anchors.TURNS)])
+    counts, needed = np.transpose(anchors.CASCADE)
+    expected = []
+    for n in edges.members[: len(edgels)]:
+        normal, (y, x) = edgels["normal"][n], pixels[n]
+        if (y if abs(normal.real) > abs(normal.imag) else x) % 2 or n == 0:
+            continue
+        near = edges.edgels[n - 1 : n + 2]
+        normal = near["normal"][near["chain"] == edgels["chain"][n]].astype(complex).sum()
+        across, down, bits = looks[int(heading.py_func(normal) * anchors.TURNS + 0.5) % anchors.TURNS].swapaxes(0, 1)
+        hits = directions[y + margin + down, x + margin + across, bits // anchors.BINS, bits % anchors.BINS].cumsum(1)
+        passed = (hits[:, counts - 1] >= needed - np.outer(trials["slack"], range(3))).all(1)
+        turns = normal / abs(normal) * patterns.normals.conj() * trials["radius"]
+        expected += list((edgels["place"][n] - turns * patterns.places)[passed])
+    assert len(expected) > 100
+    np.testing.assert_allclose(swept(edges, trials, no_claims(edges))["centre"], expected, atol=1e-3)
+
+
 def test_lay_out():
     """Each point of a pattern is a probe, as it lies from the anchor when that faces along the pattern's turn."""
     member = lever_index().members[0]
@@ -327,8 +367,9 @@ def test_lay_out():
     for step, n in np.ndindex(anchors.TURNS, len(trials)):
         way = np.exp(2j * np.pi * step / anchors.TURNS) / patterns.normals[n]
         expected = (probes["place"] - patterns.places[n]) * way * member.radius / 4
-        gaps = np.abs((patterns.across[step, n] + 1j * patterns.down[step, n])[:, None] - expected)
-        bins = np.log2(patterns.bits[step, n])[:, None] - np.angle(probes["normal"] * way) * anchors.BINS / (2 * np.pi)
+        across, down, bits = pattern_of(patterns, step, n)
+        gaps = np.abs((across + 1j * down)[:, None] - expected)
+        bins = bits[:, None] - np.angle(probes["normal"] * way) * anchors.BINS / (2 * np.pi)
         assert ((gaps < 0.71) & (np.abs((bins + 8) % anchors.BINS - 8) < 0.55)).any(1).all()
 
 

@@ -15,10 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import helper, inlined, kernel
+from shaperecall.compiled import bare, helper, inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import BUCKET, Pyramid, bucket_of, is_paper
+from shaperecall.edges.pyramid import BUCKET, Pyramid, is_paper
 from shaperecall.geometry.plane import cross, dot, heading, length, scaled, unit
+from shaperecall.lanes import WIDTH, Lanes, bits_of, count_ones, load_bytes, lowest_one, pick, prefetch
 from shaperecall.matching.hypotheses import PROPOSAL, Tables, allowed, level_for
 
 # A template is tried where its radius is up to this many of a level's pixels, and over half as many.
@@ -31,7 +32,13 @@ BINS, TURNS = 16, 64
 NEAR = 8.0
 # After so many points, so many must have found an edge.
 CASCADE = ((6, 4), (12, 8), (24, 15))
-_POINTS, _MARGIN = CASCADE[-1][0], 2 * int(LARGEST_DISC) + 4
+_FEW, _POINTS = CASCADE[0][0], CASCADE[-1][0]
+# A pattern reaches less far than this from its anchor, in pixels; and edges from so many buckets away count.
+_MARGIN = 2 * int(LARGEST_DISC) + 4
+_AROUND = _MARGIN // BUCKET + 1
+# The map of directions holds just the columns of buckets about the one that is swept, so it stays in the processor's
+# cache. Its rows are this far apart, and run on into each other: a new column takes the place of an old one.
+_STRIDE = (2 * _AROUND + 3) * BUCKET
 
 # A trial with slack may miss one point more in the second step, and two in the third.
 TRIAL = np.dtype(
@@ -40,63 +47,29 @@ TRIAL = np.dtype(
 
 
 class Patterns(NamedTuple):
-    """For each turn, trial and point: where to look from the anchor, in pixels, and for which bit of the directions.
+    """For each turn: where to look in the map of directions, from `_MARGIN` above the anchor, and for which bit.
 
-    Each trial's anchor has its place and normal in the template's frame.
+    A turn's row has the points of one trial after another. Their first few points follow once more, with sixteen
+    trials side by side. Each trial's anchor has its place and normal in the template's frame.
     """
 
-    across: NDArray[np.int8]
-    down: NDArray[np.int8]
-    bits: NDArray[np.uint32]
+    offsets: NDArray[np.uint16]
+    bits: NDArray[np.uint8]
     places: NDArray[np.complex128]
     normals: NDArray[np.complex128]
 
 
-@helper
-def _members(pyramid: Pyramid, level: Record, first: int, last: int) -> NDArray[np.int32]:
-    """The edge points in some rows of a level's buckets."""
-    columns, rows = level.width // BUCKET + 1, level.height // BUCKET + 1
-    start, stop = level.first_bucket + max(first, 0) * columns, level.first_bucket + min(last, rows) * columns
-    return pyramid.members[pyramid.buckets[start] : pyramid.buckets[stop]]
-
-
 @inlined
-def _pixel(place: complex, level: Record, top: int) -> int:
-    """Where a place lies in a map of directions that begins at this row."""
-    return int(
-        (int(place.imag / level.step + 0.5) - top) * (level.width + 2 * _MARGIN)
-        + int(place.real / level.step + 0.5)
-        + _MARGIN
-    )
-
-
-@helper
-def _directions(pyramid: Pyramid, level: Record, first: int, last: int) -> tuple[NDArray[np.uint32], int]:
-    """For each pixel about some rows of buckets, a bit for each direction that an edge has within a pixel, and a
-    higher one for within two; and the row of pixels at which that map begins.
-    """
-    stride, around = level.width + 2 * _MARGIN, _MARGIN // BUCKET + 1
-    top = (first - around) * BUCKET - 3
-    directions = np.zeros(stride * ((last - first + 2 * around) * BUCKET + 7), np.uint32)
-    for n in _members(pyramid, level, first - around, last + around):
-        edgel = pyramid.edgels[n]
-        middle = int(heading(edgel.normal) * BINS + 0.5)
-        bits = 7 << (middle + BINS - 1) % BINS
-        bits = (bits | bits >> BINS) & 0xFFFF
-        at = _pixel(edgel.place, level, top)
-        way = 1 if abs(edgel.normal.real) > abs(edgel.normal.imag) else stride
-        for k in range(-2, 3):
-            directions[np.uint64(at + k * way)] |= bits << BINS | bits * (abs(k) < 2)
-        for k in (-1, 1):
-            directions[np.uint64(at + k * (stride + 1 - way))] |= bits << BINS | bits
-    return directions, top
+def _first_look(trials: int, t: int) -> int:
+    """Where in a row of patterns a trial's first point stands beside those of others."""
+    return trials * _POINTS + t // WIDTH * _FEW * WIDTH + t % WIDTH
 
 
 @kernel
 def lay_out(tables: Tables, trials: Records, step: float) -> Patterns:
     """The patterns of some trials, for a level whose pixels are ``step`` apart."""
-    shape = TURNS, len(trials), _POINTS
-    across, down, bits = np.zeros(shape, np.int8), np.zeros(shape, np.int8), np.zeros(shape, np.uint32)
+    shape = TURNS, _first_look(len(trials), -(-len(trials) // WIDTH) * WIDTH)
+    offsets, bits = np.zeros(shape, np.uint16), np.zeros(shape, np.uint8)
     places, normals = np.empty(len(trials), np.complex128), np.empty(len(trials), np.complex128)
     turns = np.exp(2j * np.pi * np.arange(TURNS) / TURNS)
     for t in range(len(trials)):
@@ -119,12 +92,59 @@ def lay_out(tables: Tables, trials: Records, step: float) -> Patterns:
             facing = heading(probe.normal * anchor.normal.conjugate())
             for turn in range(TURNS):
                 at = arm * turns[turn]
-                across[turn, t, count], down[turn, t, count] = math.floor(at.real + 0.5), math.floor(at.imag + 0.5)
-                bits[turn, t, count] = 1 << (
-                    int((facing + turn / TURNS) * BINS + 0.5) % BINS + BINS * (length(arm) > NEAR)
-                )
+                offset = (math.floor(at.imag + 0.5) + _MARGIN) * _STRIDE + math.floor(at.real + 0.5)
+                bit = int((facing + turn / TURNS) * BINS + 0.5) % BINS + BINS * (length(arm) > NEAR)
+                offsets[turn, t * _POINTS + count], bits[turn, t * _POINTS + count] = offset, bit
+                if count < _FEW:
+                    again = _first_look(len(trials), t) + count * WIDTH
+                    offsets[turn, again], bits[turn, again] = offset, bit
             count += 1
-    return Patterns(across, down, bits, places, normals)
+    return Patterns(offsets, bits, places, normals)
+
+
+@inlined
+def _span(pyramid: Pyramid, level: Record, row: int, column: int) -> tuple[int, int]:
+    """Where a bucket's points begin and end in the list of members. Beside the picture, there are none."""
+    columns = level.width // BUCKET + 1
+    start = level.first_bucket + row * columns
+    return (
+        pyramid.buckets[np.uint64(start + min(max(column, 0), columns))],
+        pyramid.buckets[np.uint64(start + min(max(column + 1, 0), columns))],
+    )
+
+
+@inlined
+def _pixel(place: complex, level: Record, top: int) -> int:
+    """Where a place lies in a map of directions that begins at this row."""
+    return int((int(place.imag / level.step + 0.5) - top) * _STRIDE + int(place.real / level.step + 0.5))
+
+
+@inlined
+def _mark(directions: NDArray[np.int32], at: int, normal: complex) -> None:
+    """Set a bit for an edge point's direction within a pixel of it, and a higher one within two."""
+    bits = 7 << (int(heading(normal) * BINS + 0.5) + BINS - 1) % BINS
+    bits = (bits | bits >> BINS) & 0xFFFF
+    way = 1 if abs(normal.real) > abs(normal.imag) else _STRIDE
+    for k in range(-2, 3):
+        directions[np.uint64(at + k * way)] |= bits << BINS | bits * (abs(k) < 2)
+    for k in (-1, 1):
+        directions[np.uint64(at + k * (_STRIDE + 1 - way))] |= bits << BINS | bits
+
+
+@bare
+def _advance(
+    directions: NDArray[np.int32], top: int, pyramid: Pyramid, level: Record, first: int, last: int, column: int
+) -> None:
+    """Enter some rows of a column of buckets into the map, and clear the next column, into which their marks spill."""
+    for start in range((column + 1) * BUCKET % _STRIDE, len(directions), _STRIDE):
+        for k in range(BUCKET):
+            directions[np.uint64(start) + np.uint64(k)] = 0
+    for row in range(max(first, 0), min(last, level.height // BUCKET + 1)):
+        for member in range(*_span(pyramid, level, row, column + 1)):
+            prefetch(pyramid.edgels, pyramid.members[np.uint64(member)])
+        for member in range(*_span(pyramid, level, row, column)):
+            edgel = pyramid.edgels[np.uint64(pyramid.members[np.uint64(member)])]
+            _mark(directions, _pixel(edgel.place, level, top), edgel.normal)
 
 
 @inlined
@@ -138,6 +158,97 @@ def _is_ruled(edgels: Records, n: int) -> bool:
         and cross(edgels[n].normal, chord) > 0.995 * length(chord) > 0
         and LARGEST < n < len(edgels) - LARGEST
     )
+
+
+@inlined
+def _is_anchor(edgels: Records, n: int, step: float, claimed: NDArray[np.float32]) -> bool:
+    """Whether a point is tried. Along an edge, every other pixel is."""
+    place, normal = edgels[n].place, edgels[n].normal
+    is_skipped = int((place.imag if abs(normal.real) > abs(normal.imag) else place.real) / step + 0.5) & 1
+    return not (is_skipped or not 0 < n < len(edgels) - 1 or claimed[n] or _is_ruled(edgels, n))
+
+
+@inlined
+def _steady_normal(edgels: Records, n: int) -> complex:
+    """The mean normal of a point and its neighbours in the chain."""
+    normal = complex(edgels[n].normal)
+    for other in (n - 1, n + 1):
+        normal += scaled(edgels[other].normal, edgels[other].chain == edgels[n].chain)
+    return unit(normal)
+
+
+@inlined
+def _hits(directions: NDArray[np.int32], patterns: Patterns, start: int) -> Lanes:
+    """For sixteen points of the patterns, 1 if there is an edge and 0 if not."""
+    return pick(directions, patterns.offsets, start) >> load_bytes(patterns.bits, start) & 1
+
+
+@bare
+def _cascade(
+    directions: NDArray[np.int32],
+    at: int,
+    patterns: Patterns,
+    turn: int,
+    trials: Records,
+    passed: NDArray[np.int32],
+    count: int,
+) -> int:
+    """Add the trials that pass at a pixel to so many that have ``passed``, and give the new count."""
+    (_, of_few), (some, of_some), (_, of_every) = CASCADE
+    row, directions = turn * patterns.bits.shape[1], directions[at - _MARGIN * _STRIDE :]
+    for first in range(0, len(trials), WIDTH):
+        start = row + _first_look(len(trials), first)
+        hits = _hits(directions, patterns, start)
+        for point in range(1, _FEW):
+            hits += _hits(directions, patterns, start + point * WIDTH)
+        left = bits_of(hits >= of_few) & ((1 << min(len(trials) - first, WIDTH)) - 1)
+        while left:
+            t, left = first + lowest_one(left), left & (left - 1)
+            start, slack = row + t * _POINTS, trials[np.uint64(t)].slack
+            found = bits_of(_hits(directions, patterns, start) > 0)
+            if count_ones(found & ((1 << some) - 1)) >= of_some - slack:
+                found |= bits_of(_hits(directions, patterns, start + _POINTS - WIDTH) > 0) << (_POINTS - WIDTH)
+                passed[np.uint64(count)] = t
+                count += count_ones(found) >= of_every - 2 * slack
+    return count
+
+
+@helper
+def _passes(
+    trials: Records,
+    patterns: Patterns,
+    pyramid: Pyramid,
+    level: Record,
+    on_paper: bool,
+    first: int,
+    last: int,
+    claimed: NDArray[np.float32],
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The trials that pass in some rows of buckets, and where each member's part of them begins and ends."""
+    edgels, members = pyramid.edgels, pyramid.members
+    top, lowest = (first - _AROUND) * BUCKET - 3, _span(pyramid, level, first, -1)[0]
+    directions = np.zeros(((last - first + 2 * _AROUND + 1) * BUCKET + level.width // _STRIDE) * _STRIDE, np.int32)
+    parts = np.zeros((_span(pyramid, level, last, -1)[0] - lowest, 2), np.int32)
+    passed: NDArray[np.int32] = np.empty(len(parts), np.int32)
+    count = 0
+    for column in range(-_AROUND, level.width // BUCKET + 1):
+        _advance(directions, top, pyramid, level, first - _AROUND, last + _AROUND, column + _AROUND)
+        for row in range(first, last):
+            start, stop = _span(pyramid, level, row, column)
+            for member in range(*_span(pyramid, level, row, column + 1)):
+                prefetch(claimed, members[np.uint64(member)])
+            if start == stop or (on_paper and not is_paper(pyramid, level, edgels[members[start]].place)):
+                continue
+            most = count + (stop - start) * len(trials)
+            if most > len(passed):
+                passed = np.concatenate((passed, np.empty(most, np.int32)))
+            for member in range(start, stop):
+                n = members[np.uint64(member)]
+                if _is_anchor(edgels, n, level.step, claimed):
+                    turn = int(heading(_steady_normal(edgels, n)) * TURNS + 0.5) % TURNS
+                    parts[member - lowest, 0], at = count, _pixel(edgels[n].place, level, top)
+                    parts[member - lowest, 1] = count = _cascade(directions, at, patterns, turn, trials, passed, count)
+    return passed[:count], parts
 
 
 @kernel
@@ -158,88 +269,18 @@ def sweep(
     ``on_paper``, only where the picture is like a drawing.
     """
     level, edgels = pyramid.levels[index], pyramid.edgels
-    directions, top = _directions(pyramid, level, first, min(last, level.height // BUCKET + 1))
-    across, down, bits, places, normals = patterns
-    offsets, is_laid = np.empty(bits.shape, np.int32), np.zeros(TURNS, np.bool_)
-    proposals, total, passed = np.empty(256, PROPOSAL), 0, np.empty(len(trials) + 1, np.int64)
-    bucket, is_drawn = -1, False
-    for n in _members(pyramid, level, first, last):
-        place, normal = edgels[n].place, complex(edgels[n].normal)
-        is_skipped = int((place.imag if abs(normal.real) > abs(normal.imag) else place.real) / level.step + 0.5) & 1
-        if is_skipped or not 0 < n < len(edgels) - 1 or claimed[n] or _is_ruled(edgels, n):
+    first, last = min(first, level.height // BUCKET + 1), min(last, level.height // BUCKET + 1)
+    passed, parts = _passes(trials, patterns, pyramid, level, on_paper, first, last, claimed)
+    proposals, total, lowest = np.empty(len(passed), PROPOSAL), 0, _span(pyramid, level, first, -1)[0]
+    for member in range(len(parts)):
+        if parts[member, 0] == parts[member, 1]:
             continue
-        if on_paper and bucket != bucket_of(level, place):
-            bucket, is_drawn = bucket_of(level, place), is_paper(pyramid, level, place)
-        if on_paper and not is_drawn:
-            continue
-        if total + len(trials) > len(proposals):
-            more = np.empty(2 * len(proposals) + len(trials), PROPOSAL)
-            more[:total] = proposals[:total]
-            proposals = more
-        for other in (n - 1, n + 1):
-            normal += scaled(edgels[other].normal, edgels[other].chain == edgels[n].chain)
-        normal = unit(normal)
-        turn = int(heading(normal) * TURNS + 0.5) % TURNS
-        if not is_laid[turn]:
-            is_laid[turn] = True
-            _flatten(across[turn].ravel(), down[turn].ravel(), level.width + 2 * _MARGIN, offsets[turn].ravel())
-        at = _pixel(place, level, top)
-        count = _cascade(directions, at, offsets[turn], bits[turn], trials, passed)
-        for t in passed[:count]:
-            found = proposals[total]
-            found.turn = scaled(normal * normals[t].conjugate(), trials[t].radius)
-            found.centre = place - found.turn * places[t]
+        n = pyramid.members[lowest + member]
+        normal = _steady_normal(edgels, n)
+        for k in range(parts[member, 0], parts[member, 1]):
+            found, t = proposals[total], passed[k]
+            found.turn = scaled(normal * patterns.normals[t].conjugate(), trials[t].radius)
+            found.centre = edgels[n].place - found.turn * patterns.places[t]
             found.template, found.polarity, found.level = trials[t].template, trials[t].polarity, index
             total += allowed(tables.templates[found.template], found.turn, 0.15)
     return proposals[:total]
-
-
-@inlined
-def _flatten(across: NDArray[np.int8], down: NDArray[np.int8], stride: int, offsets: NDArray[np.int32]) -> None:
-    for n in range(len(offsets)):
-        offsets[n] = down[n] * np.int32(stride) + across[n]
-
-
-@inlined
-def _hits(
-    directions: NDArray[np.uint32],
-    at: int,
-    offsets: NDArray[np.int32],
-    bits: NDArray[np.uint32],
-    t: int,
-    first: int,
-    last: int,
-) -> int:
-    hits = 0
-    for k in range(first, last):
-        hits += directions[np.uint64(at + offsets[np.uint64(t), k])] & bits[np.uint64(t), k] != 0
-    return hits
-
-
-@inlined
-def _cascade(
-    directions: NDArray[np.uint32],
-    at: int,
-    offsets: NDArray[np.int32],
-    bits: NDArray[np.uint32],
-    trials: Records,
-    passed: NDArray[np.int64],
-) -> int:
-    """Store the trials that pass at a pixel, and give their count."""
-    (few, of_few), (some, of_some), (every, of_every) = CASCADE
-    count = 0
-    for t in range(len(offsets)):
-        hits = _hits(directions, at, offsets, bits, t, 0, few)
-        passed[np.uint64(count)] = t << 8 | hits
-        count += hits >= of_few
-    kept = 0
-    for k in range(count):
-        t = passed[k] >> 8
-        hits = (passed[k] & 255) + _hits(directions, at, offsets, bits, t, few, some)
-        if (
-            hits >= of_some - trials[t].slack
-            and hits + _hits(directions, at, offsets, bits, t, some, every) >= of_every - 2 * trials[t].slack
-        ):
-            passed[kept] = t
-            kept += 1
-    return kept
