@@ -9,7 +9,7 @@ from shaperecall.lanes import (
     count_ones,
     lane,
     load,
-    load_bytes,
+    load_unsigned,
     pick,
     prefetch,
     put,
@@ -86,10 +86,10 @@ def test_lone_numbers():
 @numba.njit
 def picked(items, indices, start):
     prefetch(items, 1 << 40)
-    lanes = pick(items, indices, start) + load_bytes(indices, start)
+    lanes = pick(items, indices, start) + load_unsigned(indices, start)
     return [lane(lanes, n) for n in range(WIDTH)]
 
 
-def test_pick_and_load_bytes_take_bytes_as_unsigned():
+def test_pick_and_load_unsigned():
     items, indices = RNG.integers(-999, 999, 256, np.int32), RNG.integers(0, 256, 30, np.uint8)
     assert picked(items, indices, 3) == (items[indices] + indices)[3 : 3 + WIDTH].tolist()

@@ -255,12 +255,14 @@ def pick(typing: Any, array: Any, indices: Any, start: Any) -> Any:
 
 
 @intrinsic
-def load_bytes(typing: Any, array: Any, start: Any) -> Any:
-    """The next sixteen unsigned bytes of a contiguous array, as integers, from an index into all its items."""
+def load_unsigned(typing: Any, array: Any, start: Any) -> Any:
+    """The next sixteen unsigned integers of 8 or 16 bits in a contiguous array, from an index into all its items."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first, vector = _data(context, builder, array, values[0]), ir.VectorType(ir.IntType(8), WIDTH)
-        read = builder.load(_address(builder, first, values[1], 1, vector), align=1)
+        first, bits = _data(context, builder, array, values[0]), array.dtype.bitwidth
+        read = builder.load(
+            _address(builder, first, values[1], bits // 8, ir.VectorType(ir.IntType(bits), WIDTH)), align=1
+        )
         return builder.zext(read, _VECTORS[types.int32])
 
     return _Type(types.int32)(array, types.intp), emit
