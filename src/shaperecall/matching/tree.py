@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Record, Records
 from shaperecall.geometry.plane import dot, octaves
+from shaperecall.lanes import WIDTH, bits_of, load_unsigned, lowest_one, prefetch, record_at, where
 from shaperecall.matching.fragments import CODE_STEPS, FRAGMENT
 from shaperecall.matching.hypotheses import PROPOSAL, allowed
 
@@ -26,7 +27,9 @@ SLIGHT = 4.0
 DISTINCT = 0.38
 ENTRY = np.dtype([("place", np.complex64), ("inverse", np.complex64), ("template", np.int32)], align=True)
 # An entry's size has so many steps to an octave. A key holds a quarter of a squared distance, and a place in a leaf.
-_OCTAVE, _FARTHEST, _TAKEN = 8, 2044, 0xFFFF
+_OCTAVE, _FARTHEST, _NO_KEY = 8, 2044, 0xFFFF
+# A tree of fewer leaves than this stays in the processor's cache.
+_CACHED = 256
 
 
 class Tree(NamedTuple):
@@ -93,19 +96,27 @@ def _split(codes: NDArray[np.int8], order: NDArray[np.int32], splits: NDArray[np
 
 
 @inlined
-def _keep(found: Records, count: int, entry: Record, centre: complex, turn: complex, distance: int) -> int:
-    """Put a pose among the nearest distinct ones that were found so far, and give their new count."""
-    slot, worst, reach = count, 0, np.float32(DISTINCT**2) * dot(turn, turn)
+def _keep(found: Records, count: int, worst: int, entry: Record, centre: complex, turn: complex, distance: int) -> int:
+    """Put a pose among the nearest distinct ones so far, or in place of the ``worst``, and give their new count."""
+    slot, reach = count, np.float32(DISTINCT**2) * dot(turn, turn)
     for k in range(count):
         other = found[k]
         moved, turned = other.centre - centre, other.turn - turn
-        slot = k if (other.template == entry.template) & (dot(moved, moved) + dot(turned, turned) < reach) else slot
-        worst = k if other.distance > found[worst].distance else worst
+        slot = where((other.template == entry.template) & (dot(moved, moved) + dot(turned, turned) < reach), k, slot)
     slot = worst if slot == len(found) else slot
     if slot == count or distance < found[slot].distance:
         kept = found[slot]
         kept.template, kept.centre, kept.turn, kept.distance = entry.template, centre, turn, distance
     return count + (slot == count)
+
+
+@inlined
+def _farthest(found: Records) -> tuple[int, int]:
+    """The greatest distance of some poses, and the first that has it."""
+    most = 0
+    for k in range(len(found)):
+        most = max(most, (int(found[k].distance) << 32) - k)
+    return -(-most >> 32), -most & 0xFFFFFFFF
 
 
 @inlined
@@ -117,17 +128,34 @@ def _keys(rows: NDArray[np.int8], code: NDArray[np.int16], least: int, most: int
             apart = np.int16(rows[axis * LEAF + n] - code[axis])
             distance = np.uint16(distance + apart * apart)
         key = np.uint16(np.uint16(min(distance, np.uint16(_FARTHEST)) >> 2) * LEAF + n)
-        keys[n] = key if (size >= np.int8(least)) & (size <= np.int8(most)) else np.uint16(_TAKEN)
+        keys[n] = key if (size >= np.int8(least)) & (size <= np.int8(most)) else np.uint16(_NO_KEY)
 
 
 @inlined
-def _take_nearest(keys: NDArray[np.uint16]) -> tuple[int, int]:
-    """The place in its leaf and the squared distance of the nearest entry that was not yet taken."""
-    key = np.uint16(_TAKEN)
+def _least_from(keys: NDArray[np.uint16], start: int) -> int:
+    """The least of a leaf's keys that is not below ``start``; or more than any key, as those below wrap round."""
+    above = np.uint16(_NO_KEY)
     for n in range(LEAF):
-        key = min(key, keys[n])
-    keys[key & (LEAF - 1)] = _TAKEN
-    return int(key & (LEAF - 1)), int(key // LEAF * 4)
+        above = min(above, np.uint16(keys[n] - np.uint16(start)))
+    return start + int(np.int64(above))
+
+
+@inlined
+def _distance(key: int) -> int:
+    """The squared distance that a key holds."""
+    return key // LEAF * 4
+
+
+@inlined
+def _fetch(entries: Records, first: int, keys: NDArray[np.uint16], limit: int) -> None:
+    """Ask for all of a leaf's entries within a limit at once, so as not to wait on memory for each in turn."""
+    for half in range(0, LEAF, 64):
+        near = 0
+        for k in range(0, 64, WIDTH):
+            near |= bits_of(load_unsigned(keys, half + k) < limit * (LEAF // 4)) << k
+        while near:
+            prefetch(entries, first + half + lowest_one(near))
+            near &= near - 1
 
 
 @kernel
@@ -157,7 +185,7 @@ def look_up(
         for polarity in polarities:
             for axis in range(DIMENSIONS):  # walking a fragment backwards negates its even terms, over its first
                 code[axis] = fragment.code[axis] * (polarity if axis & 2 == 0 else 1)
-            found, count, waiting = proposals[total : total + most], 0, 1
+            found, count, worst, waiting = proposals[total : total + most], 0, 0, 1
             nodes[0], bounds[0], limit = 1, 0, min(int((reach * CODE_STEPS) ** 2), _FARTHEST)
             axis_seen = fragment.axis if polarity > 0 else -fragment.axis
             while waiting:
@@ -171,20 +199,20 @@ def look_up(
                     nodes[np.uint64(waiting)], bounds[np.uint64(waiting)] = node ^ 1, farther
                     waiting += farther < limit
                 _keys(rows[node - len(splits)], code, least, greatest, keys)
-                n, distance = _take_nearest(keys)
-                while distance < limit:
-                    entry = entries[node - len(splits), n]
-                    template, turn = templates[entry.template], axis_seen * entry.inverse
+                key, first = _least_from(keys, 0), (node - len(splits)) * LEAF
+                if len(splits) >= _CACHED and _distance(key) < limit:
+                    _fetch(entries, first, keys, min(limit, BEHIND * _distance(key) + ROUNDING))
+                while _distance(key) < limit:
+                    entry, distance = record_at(entries, first + key % LEAF), _distance(key)
+                    key = _least_from(keys, key + 1)
+                    template, turn = record_at(templates, entry.template), axis_seen * entry.inverse
                     is_wanted = template.light if polarity > 0 else template.dark
                     if is_wanted & (smallest**2 <= dot(turn, turn) <= largest**2) and allowed(template, turn, 0.15):
-                        count = _keep(found, count, entry, fragment.place - turn * entry.place, turn, distance)
+                        count = _keep(found, count, worst, entry, fragment.place - turn * entry.place, turn, distance)
                         limit = min(limit, BEHIND * distance + ROUNDING)
                         if count == most:
-                            farthest = np.float32(0)
-                            for k in range(count):
-                                farthest = max(farthest, found[k].distance)
-                            limit = min(limit, int(farthest))
-                    n, distance = _take_nearest(keys)
+                            farthest, worst = _farthest(found)
+                            limit = min(limit, farthest)
             for k in range(count):
                 found[k].anchor, found[k].polarity, found[k].level = fragment.place, polarity, level
             total += count
