@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import Pyramid, bucket_of, in_sight, is_paper, nearest, separation
+from shaperecall.edges.pyramid import BUCKET, Pyramid, bucket_of, in_sight, is_paper, nearest, separation
 from shaperecall.geometry.plane import Points, cross, dot, length, scaled, unit
 
 # The longest gap that is linked, in a level's pixels.
@@ -113,7 +113,7 @@ def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.float32]) -> tup
     level = pyramid.levels[index]
     edgels, count = pyramid.edgels[level.first : level.last], level.last - level.first
     after, before, jumps = np.full(count, -1, np.int32), np.full(count, -1, np.int32), np.zeros(count, np.bool_)
-    head = 0
+    head = links = 0
     for n in range(count):
         if n + 1 < count and edgels[n + 1].chain == edgels[n].chain:
             after[n], before[n + 1] = n + 1, n
@@ -121,7 +121,8 @@ def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.float32]) -> tup
         if edgels[n].place == edgels[head].place:
             after[n - 1], before[head], before[n] = head, n - 1, -1
         head = n + 1
-    bucket, is_drawn = -1, False
+    # For each bucket: 1 if it is like paper, -1 if not, and 0 until that is asked.
+    papers = np.zeros((level.width // BUCKET + 1) * (level.height // BUCKET + 1), np.int8)
     for n in range(count):
         back = before[n]
         if back < 0 or before[back] < 0 or dropped[level.first + n]:
@@ -130,9 +131,10 @@ def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.float32]) -> tup
         onward = after[after[n]] if after[n] >= 0 else -1
         if (onward >= 0 and dot(edgels[onward].normal, normal) > 0.85) or dot(earlier, normal) < 0.92:
             continue
-        if bucket != bucket_of(level, edgels[n].place):
-            bucket, is_drawn = bucket_of(level, edgels[n].place), is_paper(pyramid, level, edgels[n].place)
-        if not is_drawn:
+        bucket = bucket_of(level, edgels[n].place) - level.first_bucket
+        if not papers[bucket]:
+            papers[bucket] = 1 if is_paper(pyramid, level, edgels[n].place) else -1
+        if papers[bucket] < 0:
             continue
         other = _landing(pyramid, level, level.first + n, unit(normal + earlier)) - level.first
         if other >= 0 and after[other] >= 0 and not (before[other] >= 0 and jumps[before[other]]):
@@ -140,8 +142,8 @@ def link_gaps(pyramid: Pyramid, index: int, dropped: NDArray[np.float32]) -> tup
                 before[after[n]] = -1
             if before[other] >= 0:
                 after[before[other]] = -1
-            after[n], before[other], jumps[n] = other, n, True
-    points, ends, kept = np.empty(2 * count, np.complex64), np.zeros(count + 1, np.int64), 0
+            after[n], before[other], jumps[n], links = other, n, True, links + 1
+    points, ends, kept = np.empty(2 * count, np.complex64), np.zeros(links + 1, np.int64), 0
     for jump in range(count):
         if not jumps[jump]:
             continue
