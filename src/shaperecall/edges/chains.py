@@ -48,6 +48,46 @@ def runs(edgels: Records, dropped: NDArray[np.float32], fewest: int) -> tuple[Po
     return points[:at], ends[: chains + 1]
 
 
+@inlined
+def _smooth(points: Points, ends: NDArray[np.int64], give: float, smooth: Points, steps: NDArray[np.float32]) -> None:
+    """Store the smoothed points, and the step from each to the next. All chains are done as one, but for their ends."""
+    for n in range(len(points) - 2):
+        middle = points[n + 1]
+        smooth[n + 1] = middle + scaled(points[n] + points[n + 2] - middle - middle, give)
+    for chain in range(len(ends) - 1):
+        first, last = ends[chain], ends[chain + 1] - 1
+        smooth[first], smooth[last] = points[first], points[last]
+        if points[first] == points[last]:
+            smooth[first] += scaled(points[first + 1] + points[last - 1] - points[first] - points[first], give)
+            smooth[last] = smooth[first]
+    for n in range(len(points) - 1):
+        steps[n] = length(smooth[n + 1] - smooth[n])
+
+
+@inlined
+def _resample(
+    curve: Points,
+    steps: NDArray[np.float32],
+    pitch: float,
+    along: NDArray[np.float64],
+    owners: NDArray[np.uint32],
+    even: Points,
+) -> None:
+    """Fill ``even`` with points a ``pitch`` apart along a curve. No branch depends on its uneven steps."""
+    for k in range(len(even)):
+        owners[k] = 0
+    walked = 0.0
+    for n in range(len(steps)):  # a step owns the points from the first that lies beyond its start
+        along[n], owners[np.uint64(int(walked / pitch) + 1)] = walked, n
+        walked += steps[n]
+    owner = np.uint32(0)
+    for k in range(len(even) - 1):
+        owner = max(owner, owners[k])
+        start, share = curve[owner], np.float32(k * pitch - along[owner]) / max(steps[owner], np.float32(1e-9))
+        even[k] = start + scaled(curve[owner + np.uint32(1)] - start, share)
+    even[-1] = curve[-1]
+
+
 @kernel
 def respace(
     points: Points, ends: NDArray[np.int64], spacing: float, give: float, fewest: int
@@ -57,34 +97,22 @@ def respace(
     Chains of fewer than ``fewest`` steps are dropped.
     """
     smooth, steps = np.empty(len(points), np.complex64), np.empty(len(points), np.float32)
+    _smooth(points, ends, give, smooth, steps)
     totals, room = np.zeros(len(ends), np.float64), 0
     for chain in range(len(ends) - 1):
-        first, last = ends[chain], ends[chain + 1] - 1
-        smooth[first], smooth[last] = points[first], points[last]
-        if points[first] == points[last]:
-            smooth[first] += scaled(points[first + 1] + points[last - 1] - points[first] - points[first], give)
-            smooth[last] = smooth[first]
-        for n in range(first + 1, last + 1):
-            if n < last:
-                smooth[n] = points[n] + scaled(points[n - 1] + points[n + 1] - points[n] - points[n], give)
-            steps[n] = length(smooth[n] - smooth[n - 1])
-            totals[chain] += steps[n]
-        room += int(totals[chain] / spacing) + 2
+        total = 0.0
+        for n in range(np.uint64(ends[chain]), np.uint64(ends[chain + 1] - 1)):
+            total += steps[n]
+        totals[chain], room = total, room + int(total / spacing) + 2
     even, new_ends, kept = np.empty(room, np.complex64), np.zeros(len(ends), np.int64), 0
+    along, owners = np.empty(len(points), np.float64), np.empty(room + 1, np.uint32)
     for chain in range(len(ends) - 1):
-        count = int(totals[chain] / spacing + 0.5)
-        if count < fewest:
-            continue
-        n, last, ahead = ends[chain] + 1, ends[chain + 1] - 1, 0.0
-        for place in range(new_ends[kept], new_ends[kept] + count):
-            while ahead > steps[n] and n < last:
-                ahead -= steps[n]
-                n += 1
-            even[place] = smooth[n - 1] + scaled(smooth[n] - smooth[n - 1], ahead / max(steps[n], 1e-9))
-            ahead += totals[chain] / count
-        even[new_ends[kept] + count] = smooth[last]
-        new_ends[kept + 1] = new_ends[kept] + count + 1
-        kept += 1
+        count, first, last = int(totals[chain] / spacing + 0.5), ends[chain], ends[chain + 1] - 1
+        if count >= fewest:
+            new_ends[kept + 1] = new_ends[kept] + count + 1
+            own = even[new_ends[kept] : new_ends[kept + 1]]
+            _resample(smooth[first : last + 1], steps[first:last], totals[chain] / count, along, owners, own)
+            kept += 1
     return even[: new_ends[kept]], new_ends[: kept + 1]
 
 
