@@ -54,12 +54,14 @@ def build_tree(fragments: Records, owners: NDArray[np.int32], is_scaled: bool = 
     splits = np.zeros((leaves, 2), np.int8)
     _split(codes, order, splits)
     order = order.reshape(leaves, -1)
+    ordered, filled = fragments.take(order), slice(order.shape[1])
     rows, entries = np.full((leaves, DIMENSIONS + 2, LEAF), -128, np.int8), np.zeros((leaves, LEAF), ENTRY)
-    filled, inverses = entries[:, : order.shape[1]], 1 / fragments["axis"]
-    filled["place"], filled["inverse"], filled["template"] = fragments["place"][order], inverses[order], owners[order]
+    own, inverses = entries[:, filled], 1 / ordered["axis"]
+    own["place"], own["inverse"], own["template"] = ordered["place"], inverses, owners.take(order)
     sizes = np.abs(inverses)
-    extras = np.clip(np.rint([_OCTAVE * np.log2(sizes), SLIGHT * sizes * is_scaled]), -127, 127).astype(np.int8)
-    rows[:, :, : order.shape[1]] = np.hstack([codes, extras.T]).take(order, axis=0).transpose(0, 2, 1)
+    rows[:, :DIMENSIONS, filled] = ordered["code"].transpose(0, 2, 1)
+    for row, extra in enumerate((_OCTAVE * np.log2(sizes), SLIGHT * sizes * is_scaled), DIMENSIONS):
+        rows[:, row, filled] = np.rint(extra).clip(-127, 127)
     return Tree(splits, rows, entries)
 
 
