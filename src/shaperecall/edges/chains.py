@@ -84,7 +84,7 @@ def _resample(
     for k in range(len(even) - 1):
         owner = max(owner, owners[k])
         start, share = curve[owner], np.float32(k * pitch - along[owner]) / max(steps[owner], np.float32(1e-9))
-        even[k] = start + scaled(curve[owner + np.uint32(1)] - start, share)
+        even[k] = start + scaled(curve[owner + np.uint32(1)] - start, float(share))
     even[-1] = curve[-1]
 
 
