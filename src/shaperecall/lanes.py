@@ -403,3 +403,32 @@ def spaced(start: int, stride: int, length: int) -> tuple[Lanes, Lanes]:
     """Sixteen evenly spaced indices, kept below a length; and which of them were so anyway."""
     indices = start + stride * _counted()
     return min(indices, length - 1), indices < length
+
+
+@intrinsic
+def widened(typing: Any, array: Any, start: Any) -> Any:
+    """The next sixteen 16-bit integers of a contiguous array, from an index into all its items."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = _data(context, builder, array, values[0])
+        place = _address(builder, first, values[1], 2, ir.VectorType(ir.IntType(16), WIDTH))
+        return builder.sext(builder.load(place, align=2), _VECTORS[types.int32])
+
+    return _Type(types.int32)(array, types.intp), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for an item of a contiguous array to be brought into the cache. An index past its end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first, size = _data(context, builder, array, values[0]), array.dtype.bitwidth // 8
+        place = _address(builder, first, values[1], size, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [place.type, _INDEX, _INDEX, _INDEX])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(function, [place, _INDEX(0), _INDEX(3), _INDEX(1)])  # to be read, and kept, as data
+
+    return types.void(array, types.intp), emit
+
+
+_define(operator.ne, 2, _compare("!="), types.boolean)
