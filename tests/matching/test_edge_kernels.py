@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-import cv2
 import numpy as np
 import pytest
 from figures import LEVER, block, canvas, crisp, disc, filmed, paint, portrait
@@ -22,7 +21,10 @@ def filtered(planes, down, across):
 
 
 def edges_of(picture, low=4.0, high=8.0, step=1.0):
-    return detect.detect(noise.planes_of(picture), low, high, step, 0)
+    points, order = detect.trace(noise.planes_of(picture), low, high)
+    edgels = np.empty(len(order), detect.EDGEL)
+    detect.arrange(points, order, step, 0, edgels)
+    return edgels
 
 
 def chains_of(edgels):
@@ -33,7 +35,7 @@ def pieces(points, ends):
     return [points[first:last].tolist() for first, last in pairwise(ends)]
 
 
-@pytest.mark.parametrize("shape", [(1, 8, 8), (3, 9, 13), (1, 10, 67), (3, 1, 2)])
+@pytest.mark.parametrize("shape", [(1, 8, 8), (3, 9, 13), (1, 10, 67), (3, 1, 2), (1, 5, 1), (1, 4, 300)])
 def test_halve_and_brightness(shape):
     planes, tones = random_bytes(*shape), np.zeros(shape[1] * shape[2], np.uint8)
     expected = (filtered(planes, [1, 2, 1], [1, 2, 1])[:, ::2, ::2] + 8) // 16
@@ -59,16 +61,18 @@ def test_a_known_noise_is_recovered_among_edges_and_shading(ground, sigma):
     assert noise.clean(filmed(picture, noise=0)).noise < 0.3
 
 
-def test_statistics():
-    """A plane of one block, so that the oracle need not know where blocks are laid."""
-    rng = np.random.default_rng(0)
-    plane = rng.choice(np.uint8([10, 120, 250]), (noise.BLOCK + 2,) * 2, p=[0.1, 0.05, 0.85])
-    windows = sliding_window_view(plane.astype(int), (3, 3)).reshape(-1, 9)
-    middle, neighbours = windows[:, 4], np.delete(windows, 4, axis=1)
-    deviation = np.sqrt(np.pi / 2) / 6 * np.abs(windows @ np.outer([1, -2, 1], [1, -2, 1]).ravel()).mean()
-    lone = np.mean(np.abs(neighbours - middle[:, None]).min(1) > noise.LONE)
+@pytest.mark.parametrize(("shape", "tops", "lefts"), [((12, 12), [0], [0]), ((32, 54), [5, 15], [7, 21, 35])])
+def test_statistics(shape, tops, lefts):
+    plane = np.random.default_rng(0).choice(np.uint8([10, 120, 250]), shape, p=[0.1, 0.05, 0.85])
+    plane[0, 0], plane[-1, -1] = 0, 255  # not inside a block
+    blocks = sliding_window_view(plane.astype(int), (noise.BLOCK + 2,) * 2)[np.ix_(tops, lefts)]
+    windows = sliding_window_view(blocks, (3, 3), (2, 3)).reshape(-1, noise.BLOCK**2, 9)
+    middle, neighbours = windows[..., 4], np.delete(windows, 4, axis=2)
+    deviations = np.sqrt(np.pi / 2) / 6 * np.abs(windows @ np.outer([1, -2, 1], [1, -2, 1]).ravel()).mean(1)
+    lone = np.mean(np.abs(neighbours - middle[..., None]).min(2) > noise.LONE)
     assert lone > 0
-    assert noise._statistics(plane) == pytest.approx((deviation, np.mean(middle == 120), lone, 10, 250))
+    expected = np.sort(deviations)[len(deviations) // 4], np.mean(middle == 120), lone, 10, 250
+    assert noise._statistics(plane) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("share", [0.01, 0.3, 0.5, 0.97])
@@ -76,6 +80,12 @@ def test_tones(share):
     light = np.random.default_rng(0).random((200, 200)) < share
     plane = crisp(np.where(light, 190, 60) + np.random.default_rng(1).normal(0, 6, light.shape))
     assert noise._tones(plane) == pytest.approx((np.median(plane[~light]), np.median(plane[light])), abs=3)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (8, 12), (37, 301)])
+def test_sampled_mean(shape):
+    plane = random_bytes(*shape)
+    assert noise._sampled_mean(plane) == pytest.approx(plane[::4, ::4].mean())
 
 
 def test_without_specks():
@@ -104,7 +114,7 @@ def ridge_points(picture, low):
 
 
 @pytest.mark.parametrize(("ink", "ground"), [(40, 200), ((200, 60, 90), (70, 130, 60))], ids=["grey", "colour"])
-def test_detect_gives_the_ridges_of_the_gradient(ink, ground):
+def test_trace_gives_the_ridges_of_the_gradient(ink, ground):
     picture = filmed(portrait(LEVER.at(0, 25), ink, ground), noise=4)
     edgels, (places, normals, strengths) = edges_of(picture, 3.0, 6.0), ridge_points(picture, 3.0)
     apart = np.abs(edgels["place"][:, None] - places)
@@ -114,6 +124,31 @@ def test_detect_gives_the_ridges_of_the_gradient(ink, ground):
     assert np.mean(apart.min(0)[strengths > 40] < 1e-3) > 0.98
     steps = np.diff(edgels["place"])[np.diff(edgels["chain"]) == 0]
     assert np.abs(steps).max() < 4
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("width", [3, 15, 16, 17, 33, 70])
+@pytest.mark.parametrize("share", [0.004, 1], ids=["mostly flat", "crowded"])
+def test_trace_misses_no_ridge(share, width, channels):
+    shape = 90, width, channels
+    picture = np.where(np.random.default_rng(0).random(shape) < share, random_bytes(*shape), np.uint8(0))
+    picture[40, 1] = 255
+    points, _ = detect.trace(np.ascontiguousarray(np.moveaxis(picture, 2, 0)), 1.0, 2.0)
+    places, _, strengths = ridge_points(picture, 1.0)
+    np.testing.assert_allclose(points["place"], places, atol=1e-3)
+    np.testing.assert_allclose(points["strength"], strengths, rtol=1e-3)
+
+
+def test_arrange():
+    points, order = detect.trace(random_bytes(1, 30, 40), 4.0, 8.0)
+    edgels, ordered = np.zeros(5 + len(order), detect.EDGEL), points[np.where(order < 0, ~order, order)]
+    detect.arrange(points, order, 4.0, 5, edgels)
+    assert (order < 0).sum() > 3
+    assert not edgels[:5].view(np.uint8).any()
+    np.testing.assert_array_equal(edgels["place"][5:], 4 * ordered["place"])
+    np.testing.assert_array_equal(edgels["normal"][5:], ordered["normal"])
+    np.testing.assert_array_equal(edgels["strength"][5:], ordered["strength"])
+    np.testing.assert_array_equal(edgels["chain"][5:], 5 + np.flatnonzero(order < 0)[np.cumsum(order < 0) - 1])
 
 
 def test_a_disc_is_one_closed_chain_on_its_rim():
@@ -176,40 +211,3 @@ def test_link_gaps(gap, is_linked):
         assert np.abs(chain.imag - 40.2).max() < 1
         assert (np.diff(chain.real) < 0).all()
     assert pieces(*chains.link_gaps(edges, 0, np.ones(len(edges.edgels), bool))) == []
-
-
-def test_index():
-    edges = pyramid.build_pyramid(
-        noise.clean(cv2.resize(random_bytes(12, 15), (101, 83), interpolation=cv2.INTER_CUBIC))
-    )
-    assert len(edges.levels) > 1
-    for level in edges.levels:
-        numbers = np.arange(level["first"], level["last"])
-        places, normals = edges.edgels["place"][numbers] / level["step"], edges.edgels["normal"][numbers]
-
-        homes = places.imag // pyramid.BUCKET * (level["width"] // pyramid.BUCKET + 1) + places.real // pyramid.BUCKET
-        starts = edges.buckets[level["first_bucket"] :][: int(homes.max()) + 2]
-        assert pieces(edges.members, starts) == [numbers[homes == n].tolist() for n in range(len(starts) - 1)]
-
-        # Each slot holds the point of its row or column that is nearest, to half a pixel, and faces its way.
-        rows, columns = level["height"] // pyramid.CELL + 1, level["width"] // pyramid.CELL + 1
-        grid = edges.cells[level["first_cell"] :][: rows * level["columns"]].reshape(rows, -1, 4)
-        cells = grid[:, :columns].reshape(-1, 4)
-        middles = (np.arange(columns) + 1j * np.arange(rows)[:, None]).reshape(-1, 1) + 0.5 + 0.5j
-        homes = np.floor(places.real / pyramid.CELL) + 1j * np.floor(places.imag / pyramid.CELL) + 0.5 + 0.5j
-        for slot, way in enumerate((1, -1, 1j, -1j)):
-            steps = (homes - middles) / way
-            offered = (steps.imag == 0) & (np.abs(steps) <= pyramid.REACH) & ((normals / way).real > pyramid.FACING)
-            apart = np.where(offered, np.abs(((places - pyramid.CELL * middles) / way).real), np.inf)
-            filled = cells[:, slot] > 0
-            np.testing.assert_array_equal(filled, offered.any(1))
-            held = cells[filled, slot] % pyramid.NEARER - level["first"]
-            assert (apart[filled, held] <= apart[filled].min(1) + 0.8).all()
-
-
-def test_a_vast_grid_holds_the_same_cells(monkeypatch):
-    picture = noise.clean(np.uint8(255 * (np.hypot(*np.ogrid[-30:30, -40:40]) < 20)))
-    usual = pyramid.build_pyramid(picture).cells
-    monkeypatch.setattr(pyramid, "VAST", 0)
-    assert usual.any()
-    np.testing.assert_array_equal(pyramid.build_pyramid(picture).cells, usual)

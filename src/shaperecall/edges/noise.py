@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from shaperecall.compiled import kernel
+from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.gradients import Planes, halve
+from shaperecall.lanes import where
 from shaperecall.pictures.filters import blurred
 
-# Noise is measured in at most this many blocks each way, of this many pixels a side.
+# Noise is measured in at most this many blocks each way, of this many pixels a side. 16 bits count them all.
 BLOCKS, BLOCK = 12, 10
+_RIMMED = BLOCK + 2
 # A picture is of two tones if all but this share of its pixels are near its extremes.
 GREYS = 0.15
 # A pixel is lone if it differs from all eight neighbours by this many grey levels.
@@ -76,12 +78,14 @@ def clean(pixels: NDArray[Any]) -> Cleaned:
         return Cleaned(planes, two_tone=True)
     ground, ink = _tones(halve(halve(planes))[0]) if lone > SPARSE / 4 else (dark, light)
     # Speckle flips both tones alike. A small or thin shape blurs away, and so seems fainter than that allows.
-    is_dark = planes[0, ::4, ::4].mean() < (ground + ink) / 2
+    is_dark = _sampled_mean(planes[0]) < (ground + ink) / 2
     flipped = ground - dark if is_dark else light - ink
     contrast = max(ink - ground, min(light - dark - 2 * flipped, 4 * flipped))
     ground, ink = (ground, ground + contrast) if is_dark else (ink - contrast, ink)
-    shares = (np.array([ground, ink]) - dark) / (light - dark)
-    deviation = float(np.sqrt(shares * (1 - shares)).mean() / max(shares[1] - shares[0], 0.05))  # over the contrast
+    low, high = (ground - dark) / (light - dark), (ink - dark) / (light - dark)
+    deviation = (
+        float(np.sqrt(low * (1 - low)) + np.sqrt(high * (1 - high))) / 2 / max(high - low, 0.05)
+    )  # over the contrast
     if deviation**2 < SPARSE:
         return Cleaned(_without_specks(planes[0], (dark + light) / 2)[None], jitter=math.sqrt(lone / 2), two_tone=True)
     blur = min(max(CLEARANCE * deviation / math.sqrt(math.pi), 0.8), SMOOTHEST)
@@ -121,49 +125,105 @@ def _is_grey(colours: NDArray[np.uint8]) -> bool:
     return True
 
 
+@inlined
+def _copy_blocks(plane: NDArray[np.uint8], rows: int, columns: int, strip: NDArray[np.uint8]) -> None:
+    """Lay evenly spread blocks side by side, each with its rim, so that the loops over them are long."""
+    height, width = plane.shape
+    for block in range(rows * columns):
+        top = (height - _RIMMED) * (2 * (block // columns) + 1) // (2 * rows)
+        left = (width - _RIMMED) * (2 * (block % columns) + 1) // (2 * columns)
+        for y in range(_RIMMED):
+            line, out = plane[top + y, left:], strip[y, block * _RIMMED :]
+            for x in range(_RIMMED):
+                out[x] = line[x]
+
+
+@inlined
+def _add_responses(strip: NDArray[np.uint8], responses: NDArray[np.int16]) -> None:
+    """Each column's absolute response to the mask of J. Immerkaer, "Fast noise variance estimation", 1996."""
+    for y in range(BLOCK):
+        a, b, c = strip[y], strip[y + 1], strip[y + 2]
+        for x in range(len(responses)):
+            sides = np.int16(a[x + 1]) + np.int16(c[x + 1]) + np.int16(b[x]) + np.int16(b[x + 2])
+            corners = np.int16(a[x]) + np.int16(a[x + 2]) + np.int16(c[x]) + np.int16(c[x + 2])
+            responses[x] += abs(np.int16(4 * np.int16(b[x + 1]) - 2 * sides + corners))
+
+
+@inlined
+def _apart(a: np.uint8, b: np.uint8) -> np.uint8:
+    return np.uint8(max(a, b) - min(a, b))
+
+
+@inlined
+def _lone_and_extremes(strip: NDArray[np.uint8], inside: NDArray[np.bool_]) -> tuple[int, int, int]:
+    """How many pixels inside the blocks are lone, and the darkest and lightest tones there."""
+    lone, dark, light = np.int16(0), np.uint8(255), np.uint8(0)
+    for y in range(BLOCK):
+        a, b, c = strip[y], strip[y + 1], strip[y + 2]
+        for x in range(len(inside)):
+            here = b[x + 1]
+            nearest = min(_apart(here, b[x]), _apart(here, b[x + 2]))
+            for k in range(3):
+                nearest = min(nearest, _apart(here, a[x + k]), _apart(here, c[x + k]))
+            lone = np.int16(lone + (inside[x] & (nearest > LONE)))
+            dark, light = min(dark, where(inside[x], here, np.uint8(255))), max(light, np.uint8(here * inside[x]))
+    return int(lone), int(np.int16(dark)), int(np.int16(light))
+
+
+@inlined
+def _count_between(strip: NDArray[np.uint8], inside: NDArray[np.bool_], low: np.int16, high: np.int16) -> int:
+    count = np.int16(0)
+    for y in range(BLOCK):
+        line = strip[y + 1, 1:]
+        for x in range(len(inside)):
+            count = np.int16(count + (inside[x] & (np.int16(line[x]) >= low) & (np.int16(line[x]) <= high)))
+    return int(count)
+
+
 @kernel
 def _statistics(plane: NDArray[np.uint8]) -> tuple[float, float, float, float, float]:
-    """The deviation of the noise, the shares of grey and of lone pixels, and the darkest and lightest tones.
-
-    The noise is that of the quieter blocks, by the mask of J. Immerkaer, "Fast noise variance estimation", 1996.
-    """
+    """The deviation of the quieter blocks' noise, the shares of grey and of lone pixels, and the extreme tones."""
     height, width = plane.shape
     rows, columns = min((height - 2) // (2 * BLOCK) + 1, BLOCKS), min((width - 2) // (2 * BLOCK) + 1, BLOCKS)
-    if min(height, width) < BLOCK + 2:
+    if min(height, width) < _RIMMED:
         return 0.0, 1.0, 0.0, 0.0, 255.0
-    noises, counts, lone = np.empty(rows * columns), np.zeros(256, np.int64), 0
-    for block in range(rows * columns):
-        top = 1 + (height - 2 - BLOCK) * (2 * (block // columns) + 1) // (2 * rows)
-        left, total = (width - 2 - BLOCK) * (2 * (block % columns) + 1) // (2 * columns), 0
-        for y in range(top, top + BLOCK):
-            a, b, c = plane[y - 1, left:], plane[y, left:], plane[y + 1, left:]
-            for x in range(BLOCK):
-                here = np.int64(b[x + 1])
-                sides = np.int64(a[x + 1]) + np.int64(c[x + 1]) + np.int64(b[x]) + np.int64(b[x + 2])
-                corners = np.int64(a[x]) + np.int64(a[x + 2]) + np.int64(c[x]) + np.int64(c[x + 2])
-                total += int(abs(4 * here - 2 * sides + corners))
-                nearest = 255
-                for k in range(3):
-                    nearest = min(
-                        nearest, abs(here - a[x + k]), abs(here - c[x + k]), abs(here - b[x + k]) + 255 * (k == 1)
-                    )
-                lone += nearest > LONE
-                counts[here] += 1
-        noises[block] = total * math.sqrt(math.pi / 2) / (6 * BLOCK * BLOCK)
-    present = np.flatnonzero(counts)
-    dark, light, samples = present[0], present[-1], rows * columns * BLOCK * BLOCK
-    margin = (light - dark) // 8 + 1
-    greys = counts[dark + margin : max(light - margin + 1, 0)].sum() / samples
-    return np.sort(noises)[len(noises) // 4], greys, lone / samples, float(dark), float(light)
+    strip, totals = np.empty((_RIMMED, rows * columns * _RIMMED), np.uint8), np.zeros(rows * columns, np.int64)
+    inside, responses = np.zeros(strip.shape[1] - 2, np.bool_), np.zeros(strip.shape[1] - 2, np.int16)
+    _copy_blocks(plane, rows, columns, strip)
+    _add_responses(strip, responses)
+    for block in range(len(totals)):
+        for x in range(block * _RIMMED, block * _RIMMED + BLOCK):
+            inside[x] = True
+            totals[block] += responses[x]
+    noise = np.partition(totals, len(totals) // 4)[len(totals) // 4] * math.sqrt(math.pi / 2) / (6 * BLOCK * BLOCK)
+    lone, dark, light = _lone_and_extremes(strip, inside)
+    margin, samples = (light - dark) // 8 + 1, len(totals) * BLOCK * BLOCK
+    greys = _count_between(strip, inside, np.int16(dark + margin), np.int16(light - margin))
+    return noise, greys / samples, lone / samples, float(dark), float(light)
+
+
+@kernel
+def _sampled_mean(plane: NDArray[np.uint8]) -> float:
+    """The mean tone of every fourth row and column."""
+    total, (height, width) = 0, plane.shape
+    for y in range(0, height, 4):
+        row, part = plane[y], np.uint32(0)
+        for x in range(width):
+            part = np.uint32(part + row[x] * (np.uint8(x) % 4 == 0))
+        total += int(part)
+    return float(total / ((height + 3) // 4 * ((width + 3) // 4)))
 
 
 @kernel
 def _tones(smooth: NDArray[np.uint8]) -> tuple[float, float]:
     """The commoner tone's mean and the other's, darker first, however little of the picture either covers."""
-    counts = np.zeros(256, np.int64)
-    for tone in smooth.ravel():
-        counts[tone] += 1
-    below = np.cumsum(counts)
+    tones, counts = smooth.ravel(), np.zeros((8, 256), np.int64)
+    for n in range(len(tones)):
+        counts[n & 7, tones[n]] += 1  # in a run of one tone, each count of a single histogram would wait for the last
+    for n in range(1, len(counts)):
+        for tone in range(256):
+            counts[0, tone] += counts[n, tone]
+    below = np.cumsum(counts[0])
     low, high = np.searchsorted(below, 2), np.searchsorted(below, below[-1] - 1)
     for _ in range(4):
         cut = below[min((low + high) // 2, 255)]
@@ -176,16 +236,19 @@ def _tones(smooth: NDArray[np.uint8]) -> tuple[float, float]:
 @kernel
 def _without_specks(plane: NDArray[np.uint8], cut: float) -> NDArray[np.uint8]:
     """Each pixel that at most one of its eight neighbours agrees with takes their tone."""
-    out, middle = np.empty_like(plane), np.uint8(cut)
-    out[0], out[-1] = plane[0], plane[-1]
-    both, sums = np.int32(2 * cut), np.empty(plane.shape[1], np.uint8)
-    for y in range(1, len(plane) - 1):
-        above, row, below, new = plane[y - 1], plane[y], plane[y + 1], out[y, 1:]
-        out[y, 0], out[y, -1] = row[0], row[-1]
-        for x in range(len(sums)):
-            sums[x] = np.uint8(above[x] > middle) + np.uint8(row[x] > middle) + np.uint8(below[x] > middle)
-        for x in range(len(sums) - 2):
-            lit, tone = np.uint8(sums[x] + sums[x + 1] + sums[x + 2]), row[x + 1]
-            odd = (lit <= 2) & (tone > middle) | (lit >= 7) & (tone <= middle)
-            new[x] = np.uint8(min(max(both - tone, 0), 255)) if odd else tone
+    out, middle, width = np.empty_like(plane), np.uint8(cut), plane.shape[1]
+    both = int(2 * cut)
+    least, most = np.uint8(max(both - 255, 0)), np.uint8(min(both, 255))  # the tones whose opposites are bytes too
+    # All rows are one long loop. It wraps around the border, which is then put back.
+    above, row, below, new = plane.ravel(), plane.ravel()[width:], plane.ravel()[2 * width :], out.ravel()[width + 1 :]
+    for x in range(len(below) - 2):
+        lit, tone = np.uint8(0), row[x + 1]
+        for k in range(3):
+            lit = np.uint8(lit + (above[x + k] > middle) + (row[x + k] > middle) + (below[x + k] > middle))
+        odd = (lit <= 2) & (tone > middle) | (lit >= 7) & (tone <= middle)
+        new[x] = np.uint8(both - np.int64(min(max(tone, least), most))) if odd else tone
+    for x in range(width):
+        out[0, x], out[-1, x] = plane[0, x], plane[-1, x]
+    for y in range(len(plane)):
+        out[y, 0], out[y, -1] = plane[y, 0], plane[y, -1]
     return out
