@@ -9,7 +9,6 @@ from shaperecall.lanes import (
     count_ones,
     lane,
     load,
-    load_unsigned,
     pick,
     prefetch,
     put,
@@ -86,7 +85,7 @@ def test_lone_numbers():
 @numba.njit
 def picked(items, indices, start):
     prefetch(items, 1 << 40)
-    lanes = pick(items, indices, start) + load_unsigned(indices, start)
+    lanes = pick(items, indices, start) + load(indices, start)
     return [lane(lanes, n) for n in range(WIDTH)]
 
 

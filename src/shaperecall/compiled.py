@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import extending
 from numba.core import caching, serialize
 
 from shaperecall.atomic import replacing
@@ -41,6 +42,17 @@ def inlined(function: Function) -> Function:
     """A small helper that makes no arrays. It is spliced into its callers, and counts no references to theirs."""
     options: dict[str, Any] = {**_PRIVATE, "forceinline": True, "_nrt": False}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def bare(function: Function) -> Function:
+    """A helper that makes no arrays, like an `inlined` one, but is too large to be spliced into every caller."""
+    options: dict[str, Any] = {**_PRIVATE, "_nrt": False}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """An operation that is written in LLVM's instructions, for kernels to call. It sees the value of a literal argument."""
+    return extending.intrinsic(prefer_literal=True)(definition)
 
 
 class _Cache(caching.FunctionCache):
@@ -102,9 +114,3 @@ def _source(file: Path, root: Path, package: str) -> tuple[bytes, list[Path]]:
                 place = root.joinpath(*name.split("."))
                 imported += [each for each in (place.with_suffix(".py"), place / "__init__.py") if each.is_file()]
     return hashlib.sha256(source).digest(), imported
-
-
-def bare(function: Function) -> Function:
-    """A helper that makes no arrays, like an `inlined` one, but is too large to be spliced into every caller."""
-    options: dict[str, Any] = {**_PRIVATE, "_nrt": False}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))

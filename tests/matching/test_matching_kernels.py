@@ -14,7 +14,7 @@ from shaperecall.edges.chains import Chains, respace
 from shaperecall.edges.noise import clean
 from shaperecall.edges.pyramid import build_pyramid
 from shaperecall.geometry.plane import heading
-from shaperecall.matching import anchors, fragments, refine, score, suppression, thresholds, tree, verify, votes
+from shaperecall.matching import anchors, fragments, polish, refine, score, suppression, thresholds, tree, verify, votes
 from shaperecall.matching.features import FEATURES, MEASURES
 from shaperecall.matching.hypotheses import HYPOTHESIS, PROPOSAL, proposals_of
 from shaperecall.matching.index import TemplateIndex
@@ -258,7 +258,7 @@ def descended(edges, poses, stretch=0.2):
 
 
 def polished(edges, poses, stretch=0.2):
-    return refine.polish(lever_index().tables, edges, refine.Freedom(stretch, AFFINE), poses)
+    return polish.polish(lever_index().tables, edges, refine.Freedom(stretch, AFFINE), poses)
 
 
 def test_screen():
@@ -481,7 +481,7 @@ def test_claim():
         expected.append(taken[nearest[gaps < 1.5]].mean() < thresholds.SHARED)
         taken[nearest[gaps < 1.5]] |= expected[-1]
     claims = no_claims(edges)
-    assert suppression.claim(lever_index().tables, edges, hits, claims).tolist() == expected == [1, 0, 1, 1, 0]
+    assert suppression.claim(lever_index().tables, edges, hits, claims, True).tolist() == expected == [1, 0, 1, 1, 0]
     assert set(claims) == {0, 500, 300, 200}
     claimed = claims[: len(taken)] > 0
     assert np.mean(claimed[taken]) > 0.98

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawing import labels
+from drawing import PARTS, cover, labels, taught
 from figures import (
     LEVER,
     Figure,
@@ -25,6 +25,8 @@ from figures import (
     tray,
     union,
 )
+
+from shaperecall import synthetic
 
 
 def flange(holes, length=140):
@@ -179,7 +181,6 @@ def test_the_knob_of_a_handle_is_not_a_small_disc():
 
 HOLED = {
     "plate": block(190, 130) - disc(40).at(-30),
-    "link": (disc(76).at(-60) | disc(76).at(60) | block(120, 34)) - disc(40).at(-60) - disc(40).at(60),
     "key": (block(92, 92).at(-50) | block(140, 24).at(40)) - disc(40).at(-50),
 }
 
@@ -188,6 +189,16 @@ HOLED = {
 def test_a_hole_in_another_part_is_no_washer_or_nut(other):
     memory, rng = shown({"washer": ring(110, 70), "nut": regular(6, 120) - disc(56)}), np.random.default_rng(0)
     assert [labels(memory.find(snapshot(HOLED[other], rng))) for _ in range(3)] == [[], [], []]
+
+
+@pytest.mark.parametrize("other", ["link", "bracket"])
+def test_a_round_end_with_a_hole_is_no_nut(other):
+    assert (
+        taught({"nut": PARTS["nut"]}).find(
+            synthetic.photograph(cover(PARTS[other], 110, 110, 20, 1, (220, 220)), rng=0)
+        )
+        == []
+    )
 
 
 def test_a_washer_is_found_with_a_third_of_it_under_a_plate():

@@ -239,9 +239,5 @@ def arrange(points: Records, order: NDArray[np.int32], step: float, first: int, 
     for k in range(len(order)):
         point, edgel = points[np.uint64(max(order[k], ~order[k]))], edgels[np.uint64(first + k)]
         chain = first + k if order[k] < 0 else chain
-        edgel.place, edgel.normal, edgel.strength, edgel.chain = (
-            scaled(point.place, step),
-            point.normal,
-            point.strength,
-            chain,
-        )
+        edgel.place, edgel.normal = scaled(point.place, step), point.normal
+        edgel.strength, edgel.chain = point.strength, chain

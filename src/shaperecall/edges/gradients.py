@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
-from shaperecall.lanes import WIDTH, Lanes, bits_of, count_ones, load, lowest_one, prefetch, put, where, widened
+from shaperecall.lanes import WIDTH, Lanes, bits_of, count_ones, load, lowest_one, prefetch, put, where
 
 # The filters are [1 6 10 6 1] along an edge and [-1 -2 0 2 1] across it: both have a deviation of 0.91 pixels.
 # This is their response to a step of one grey level, and the strength that they make of unit white noise.
@@ -37,17 +37,17 @@ def _filter_down(plane: NDArray[np.uint8], y: int, smooth: NDArray[np.int16], sl
 def _varies(columns: NDArray[np.int16], channel: int, x: int) -> Lanes:
     """Truth values that are all false only if a channel has no slope at any of sixteen pixels."""
     smooth, slope = columns[channel, 0], columns[channel, 1]
-    in_x = (widened(smooth, x + 4) != widened(smooth, x)) | (widened(smooth, x + 3) != widened(smooth, x + 1))
-    return in_x | ((widened(slope, x) | widened(slope, x + 4)) != 0)
+    in_x = (load(smooth, x + 4) != load(smooth, x)) | (load(smooth, x + 3) != load(smooth, x + 1))
+    return in_x | ((load(slope, x) | load(slope, x + 4)) != 0)
 
 
 @inlined
 def _filter_across(columns: NDArray[np.int16], channel: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
     """The horizontal pass: a channel's slopes in x and y at sixteen pixels, and the sum of their squares."""
     smooth, slope = columns[channel, 0], columns[channel, 1]
-    across = widened(smooth, x + 4) - widened(smooth, x) + 2 * (widened(smooth, x + 3) - widened(smooth, x + 1))
-    down = widened(slope, x) + widened(slope, x + 4) + 6 * (widened(slope, x + 1) + widened(slope, x + 3))
-    across, down = 1.0 * across, 1.0 * (down + 10 * widened(slope, x + 2))
+    across = load(smooth, x + 4) - load(smooth, x) + 2 * (load(smooth, x + 3) - load(smooth, x + 1))
+    down = load(slope, x) + load(slope, x + 4) + 6 * (load(slope, x + 1) + load(slope, x + 3))
+    across, down = 1.0 * across, 1.0 * (down + 10 * load(slope, x + 2))
     in_x, in_y = across * across, down * down
     return across, down, max(in_x, in_y) + min(in_x, in_y)  # not fused, so x and y are rounded alike
 

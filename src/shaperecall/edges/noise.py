@@ -25,8 +25,8 @@ DUST, SPARSE = 0.002, 0.035
 CLEARANCE, SMOOTHEST = 2.6, 3.0
 # After each smoothing the contrast is raised by this factor. A pixel's own tone has this say beside its neighbours'.
 SHARPEN, OWN_SAY = 3.0, 0.28
-# The steps together melt detail as one smoothing would that is this many times as wide.
-MELTED = 1.25
+# The steps together blur detail as one smoothing would that is this many times as wide.
+WIDENED = 1.25
 # The noise, in grey levels, that is left when the smoothed picture is made two-toned again.
 RESIDUAL = 25.0
 # The edges of a rough picture stray by this share of the blur that it needs; those of a speckled one by so many
@@ -83,9 +83,8 @@ def clean(pixels: NDArray[Any]) -> Cleaned:
     contrast = max(ink - ground, min(light - dark - 2 * flipped, 4 * flipped))
     ground, ink = (ground, ground + contrast) if is_dark else (ink - contrast, ink)
     low, high = (ground - dark) / (light - dark), (ink - dark) / (light - dark)
-    deviation = (
-        float(np.sqrt(low * (1 - low)) + np.sqrt(high * (1 - high))) / 2 / max(high - low, 0.05)
-    )  # over the contrast
+    spread = float(np.sqrt(low * (1 - low)) + np.sqrt(high * (1 - high))) / 2
+    deviation = spread / max(high - low, 0.05)  # over the contrast
     if deviation**2 < SPARSE:
         return Cleaned(_without_specks(planes[0], (dark + light) / 2)[None], jitter=math.sqrt(lone / 2), two_tone=True)
     blur = min(max(CLEARANCE * deviation / math.sqrt(math.pi), 0.8), SMOOTHEST)
@@ -111,7 +110,7 @@ def _two_toned(plane: NDArray[np.uint8], blur: float, jitter: float, ground: flo
     own = OWN_SAY * gain / max(blur, 1)
     for _ in range(2):
         belief = cv2.addWeighted(blurred(belief, blur), SHARPEN, plane, own, 127.5 * (1 - SHARPEN) - own * middle)
-    return Cleaned(np.asarray(belief, np.uint8)[None], RESIDUAL, MELTED * blur, jitter, True)
+    return Cleaned(np.asarray(belief, np.uint8)[None], RESIDUAL, WIDENED * blur, jitter, True)
 
 
 @kernel

@@ -19,7 +19,7 @@ from shaperecall.compiled import bare, helper, inlined, kernel
 from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import BUCKET, Pyramid, is_paper
 from shaperecall.geometry.plane import cross, dot, heading, length, scaled, unit
-from shaperecall.lanes import WIDTH, Lanes, bits_of, count_ones, load_unsigned, lowest_one, pick, prefetch
+from shaperecall.lanes import WIDTH, Lanes, bits_of, count_ones, load, lowest_one, pick, prefetch
 from shaperecall.matching.hypotheses import PROPOSAL, Tables, allowed, level_for
 
 # A template is tried where its radius is up to this many of a level's pixels, and over half as many.
@@ -180,7 +180,7 @@ def _steady_normal(edgels: Records, n: int) -> complex:
 @inlined
 def _hits(directions: NDArray[np.int32], patterns: Patterns, start: int) -> Lanes:
     """For sixteen points of the patterns, 1 if there is an edge and 0 if not."""
-    return pick(directions, patterns.offsets, start) >> load_unsigned(patterns.bits, start) & 1
+    return pick(directions, patterns.offsets, start) >> load(patterns.bits, start) & 1
 
 
 @bare

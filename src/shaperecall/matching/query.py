@@ -90,12 +90,9 @@ class Query:
         if search.pyramid.blur or not self.index.may_smooth or self._pixels.size > SMOOTHED:
             return None
         finest, *coarser = [last - first for _, first, last in search.levels[:2]]
-        roughness = finest / max(min(coarser, default=finest), 1)
-        if roughness <= limit.RAGGED_POINTS:
-            return None
-        if roughness <= limit.ROUGH_POINTS:
+        if finest <= limit.ROUGH_POINTS * min(coarser, default=finest):
             doubtful = found[:3].compress(found["score"][:3] < limit.CONVINCING)
-            if not len(doubtful) or search.measures(doubtful)["breaks"].max() <= limit.RAGGED_BREAKS:
+            if not len(doubtful) or search.measures(doubtful)["breaks"].max() <= limit.ROUGH_BREAKS:
                 return None
         if len((picture := clean(self._pixels)).planes) > 1:
             return None

@@ -160,16 +160,16 @@ def step(
     The support is the share of the points that have an edge within reach, by Tukey's weight. ``hold`` is how firmly
     the edge offset is held at zero; the finest steps hardly hold it.
     """
-    if (
-        _linearise(hypothesis, points, pyramid, reach, hold <= limit.HOLD_EXACT, needed, room.rows)
-        and hypothesis.support >= needed
-    ):
-        hold *= hypothesis.support * len(points)
-        solve_rows(hypothesis, room, len(points), unknowns, hold, pyramid.levels[hypothesis.level].step)
+    is_exact = hold <= limit.HOLD_EXACT
+    if _linearise(hypothesis, points, pyramid, reach, is_exact, needed, room.rows) and hypothesis.support >= needed:
+        damping, pixel = limit.DAMPING_EXACT if is_exact else limit.DAMPING, pyramid.levels[hypothesis.level].step
+        solve_rows(hypothesis, room, len(points), unknowns, hold * hypothesis.support * len(points), damping, pixel)
 
 
 @bare
-def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, hold: float, pixel: float) -> None:
+def solve_rows(
+    hypothesis: Record, room: Workspace, found: int, unknowns: int, hold: float, damping: float, pixel: float
+) -> None:
     """Move a pose as the first so many rows ask, in the sense of least squares."""
     rows, system = room.rows, room.system
     for i in range(unknowns):
@@ -178,14 +178,16 @@ def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, h
             for k in range(found):
                 product += rows[i, np.uint64(k)] * rows[column, np.uint64(k)]
             system[i, column] = product
-    _move(hypothesis, system, unknowns, hold, pixel)
+    _move(hypothesis, system, unknowns, hold, damping, pixel)
 
 
 @inlined
-def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: float, pixel: float) -> None:
-    """Solve the normal equations, and apply the answer."""
+def _move(
+    hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: float, damping: float, pixel: float
+) -> None:
+    """Solve the normal equations, and apply the answer. ``damping`` is that of the place."""
     for i in range(unknowns):
-        system[i, i] += 0.05  # holds still what the outline leaves free, such as a disc's angle
+        system[i, i] += damping if i < 2 else limit.DAMPING
     system[4, 4] += hold
     system[4, -1] -= hold * hypothesis.offset
     _solve(system, unknowns)
@@ -277,5 +279,5 @@ def quick_step(
     _store(system[4], 4, (matched, total(er)))
     before = hypothesis.turn
     hold += wary * (1 - hypothesis.support) ** 2
-    _move(hypothesis, system, RIGID, hold * matched, level.step)
+    _move(hypothesis, system, RIGID, hold * matched, limit.DAMPING, level.step)
     hypothesis.turn = before + (hypothesis.turn - before) * way  # the arms were turned already

@@ -222,8 +222,8 @@ CONTENDS = 0.6
 # Where one shape is wanted and none has this score, a rough picture is searched again, smoothed by so many pixels.
 CONVINCING, SMOOTHING = 0.65, 1.6
 # It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice; or
-# the second many times, and a good candidate has this many breaks.
-ROUGH_POINTS, RAGGED_POINTS, RAGGED_BREAKS = 3.0, 2.1, 10.0
+# if a good candidate has this many breaks.
+ROUGH_POINTS, ROUGH_BREAKS = 3.0, 10.0
 # A near miss has at least this share of the least score.
 NEAR = 0.4
 

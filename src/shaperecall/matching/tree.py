@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Record, Records
 from shaperecall.geometry.plane import dot, octaves
-from shaperecall.lanes import WIDTH, bits_of, load_unsigned, lowest_one, prefetch, record_at, where
+from shaperecall.lanes import WIDTH, bits_of, load, lowest_one, prefetch, record_at, where
 from shaperecall.matching.fragments import CODE_STEPS, FRAGMENT
 from shaperecall.matching.hypotheses import PROPOSAL, allowed
 
@@ -154,7 +154,7 @@ def _fetch(entries: Records, first: int, keys: NDArray[np.uint16], limit: int) -
     for half in range(0, LEAF, 64):
         near = 0
         for k in range(0, 64, WIDTH):
-            near |= bits_of(load_unsigned(keys, half + k) < limit * (LEAF // 4)) << k
+            near |= bits_of(load(keys, half + k) < limit * (LEAF // 4)) << k
         while near:
             prefetch(entries, first + half + lowest_one(near))
             near &= near - 1
