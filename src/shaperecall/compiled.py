@@ -51,7 +51,7 @@ def bare(function: Function) -> Function:
 
 
 def intrinsic(definition: Callable[..., Any]) -> Any:
-    """An operation that is written in LLVM's instructions, for kernels to call. It sees the value of a literal argument."""
+    """An operation that is written in LLVM's instructions, for kernels to call. It sees literals' values."""
     return extending.intrinsic(prefer_literal=True)(definition)
 
 

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 # A piece has at most so many edge points, rows of buckets, poses or hits, which also bounds its memory.
 POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE, HITS_A_PIECE = 32768, 24, 128, 24
-# Poses that are too few for that are verified in pieces of so many, if the picture has more than one piece of points.
-VERIFIED_A_PIECE = 6
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")

@@ -43,7 +43,7 @@ def looked_up(cells, level, queries):
 
 
 def scan(places, normals, queries, sign):
-    """For each query and point, the cells from the query to the middle of the point's; infinite if it is not offered."""
+    """The cells from each query to the middle of each point's, if that is offered; and how squarely it faces."""
     upright = np.abs(queries["normal"].real) > np.abs(queries["normal"].imag)
     turned = [np.where(upright[:, None], each, 1j * each.conj()) for each in (places, normals)]
     place, normal = (np.where(upright, queries[name], 1j * queries[name].conj())[:, None] for name in QUERY.names)

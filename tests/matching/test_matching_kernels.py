@@ -236,7 +236,7 @@ def apart(pose, other):
     return np.abs(places_of(pose, points) - places_of(other, points)).max()
 
 
-def no_claims(edges):
+def unexplained(edges):
     return np.zeros(len(edges.edgels), np.float32)
 
 
@@ -254,7 +254,7 @@ def screened(edges, proposals):
 
 def descended(edges, poses, stretch=0.2):
     freedom, seen = refine.Freedom(stretch, AFFINE), np.zeros((3, 1024), np.int64)
-    return refine.descend(lever_index().tables, edges, freedom, 0.0, seen, no_claims(edges), poses)
+    return refine.descend(lever_index().tables, edges, freedom, 0.0, seen, unexplained(edges), poses)
 
 
 def polished(edges, poses, stretch=0.2):
@@ -297,19 +297,19 @@ def test_a_stretch_is_that_of_least_squares():
     assert not descended(edges, screened(edges, true_pose()), stretch=0.0)["shear"].any()
 
 
-def swept(edges, trials, claims, rows=(0, 99), on_paper=False):
+def swept(edges, trials, explained, rows=(0, 99), on_paper=False):
     tables = lever_index().tables
-    return anchors.sweep(tables, trials, anchors.lay_out(tables, trials, 1.0), edges, 0, on_paper, *rows, claims)
+    return anchors.sweep(tables, trials, anchors.lay_out(tables, trials, 1.0), edges, 0, on_paper, *rows, explained)
 
 
 def test_sweep():
     """Small levers: each is proposed, and by a full search most points of every proposal have an edge nearby."""
     truths = [(50.4 + 40.2j * n + 60 * n, 75.0 * n) for n in range(1, 4)]
     edges = edges_of(*(LEVER.at(place, angle, 0.25) for place, angle in truths), disc(24).at(40 + 150j))
-    index, unclaimed = lever_index(), no_claims(edges)
+    index, free = lever_index(), unexplained(edges)
     trials = np.array([(0, index.members[0].radius / 4, -1, anchor, 0) for anchor in range(4)], anchors.TRIAL)
-    found = swept(edges, trials, unclaimed)
-    bands = np.concatenate([swept(edges, trials, unclaimed, rows) for rows in ((0, 5), (5, 8), (8, 99))])
+    found = swept(edges, trials, free)
+    bands = np.concatenate([swept(edges, trials, free, rows) for rows in ((0, 5), (5, 8), (8, 99))])
     np.testing.assert_array_equal(np.sort(bands["centre"]), np.sort(found["centre"]))
     for place, angle in truths:
         assert min(apart(pose, true_pose(place, angle, 0.25)) for pose in found) < 1.5
@@ -317,7 +317,7 @@ def test_sweep():
         distances = np.abs(places_of(pose, index.members[0].probes[4])[:, None] - finest(edges)["place"]).min(1)
         assert distances.min() < 1e-3
         assert np.mean(distances < 3) > 0.5
-    assert len(swept(edges, trials, unclaimed + 1)) == 0
+    assert len(swept(edges, trials, free + 1)) == 0
 
 
 def pattern_of(patterns, step, n):
@@ -356,7 +356,7 @@ def test_sweep_gives_in_order_what_passes_on_a_map_of_the_whole_picture():
         turns = normal / abs(normal) * patterns.normals.conj() * trials["radius"]
         expected += list((edgels["place"][n] - turns * patterns.places)[passed])
     assert len(expected) > 100
-    np.testing.assert_allclose(swept(edges, trials, no_claims(edges))["centre"], expected, atol=1e-3)
+    np.testing.assert_allclose(swept(edges, trials, unexplained(edges))["centre"], expected, atol=1e-3)
 
 
 def test_lay_out():
@@ -378,7 +378,7 @@ def test_a_legend_is_swept_on_paper_but_not_on_a_texture():
     trials = np.array([(0, lever_index().members[0].radius / 4, -1, anchor, 1) for anchor in range(4)], anchors.TRIAL)
     paper, busy = edges_of(LEVER.at(PLACE, ANGLE, 0.25)), build_pyramid(clean(texture.clip(0, 255).astype(np.uint8)))
     on_paper, anywhere = (
-        [len(swept(each, trials, no_claims(each), on_paper=only)) for each in (paper, busy)] for only in (True, False)
+        [len(swept(each, trials, unexplained(each), on_paper=only)) for each in (paper, busy)] for only in (True, False)
     )
     assert on_paper[0] == anywhere[0] > 0
     assert on_paper[1] < anywhere[1] / 20
@@ -465,7 +465,7 @@ def test_a_sketch_changes_no_score_that_matters(scene):
     np.testing.assert_array_equal(poses[matters], thorough[matters])
 
 
-def test_claim():
+def test_suppress():
     """Two levers that cross, one apart, and a second pose on two of them."""
     drawn = [(PLACE, ANGLE), (PLACE + 8j, ANGLE + 80), (255 + 100j, 200.0)]
     edges, points = (
@@ -480,12 +480,14 @@ def test_claim():
         nearest, _, _, gaps = correspondences(hit, points, finest(edges))
         expected.append(taken[nearest[gaps < 1.5]].mean() < thresholds.SHARED)
         taken[nearest[gaps < 1.5]] |= expected[-1]
-    claims = no_claims(edges)
-    assert suppression.claim(lever_index().tables, edges, hits, claims, True).tolist() == expected == [1, 0, 1, 1, 0]
-    assert set(claims) == {0, 500, 300, 200}
-    claimed = claims[: len(taken)] > 0
-    assert np.mean(claimed[taken]) > 0.98
-    assert np.abs(finest(edges)["place"][claimed, None] - finest(edges)["place"][taken]).min(1).max() < 3
+    explained = unexplained(edges)
+    assert (
+        suppression.suppress(lever_index().tables, edges, hits, explained, True).tolist() == expected == [1, 0, 1, 1, 0]
+    )
+    assert set(explained) == {0, 500, 300, 200}
+    marked = explained[: len(taken)] > 0
+    assert np.mean(marked[taken]) > 0.98
+    assert np.abs(finest(edges)["place"][marked, None] - finest(edges)["place"][taken]).min(1).max() < 3
 
 
 # The score

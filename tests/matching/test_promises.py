@@ -64,6 +64,16 @@ def test_a_taught_picture_finds_itself_and_passes_inspection(medium):
         assert (match.pose.x, match.pose.y) == pytest.approx(match.pose.origin, abs=0.15), label
 
 
+@pytest.mark.parametrize("label", ["resistor", "lamp", "bar", "link"])
+def test_a_symmetric_shape_has_one_place_at_whichever_turn_it_is_found(label):
+    for rng in map(np.random.default_rng, range(6)):
+        picture = synthetic.photograph(
+            cover((SHAPES | SYMBOLS)[label], 85, 85, rng.uniform(0, 360), 0.7, (170, 170)), rng=rng
+        )
+        pose = taught({label: picture}).recognize(picture).pose
+        assert (pose.x, pose.y) == pytest.approx(pose.origin, abs=0.08)
+
+
 def test_a_piece_of_a_photograph_finds_itself_and_passes_inspection(rng):
     picture = synthetic.colour_scene(PARTS, (140, 180), count=1, scale_range=(0.5, 0.6), rng=rng)[0]
     verdict = taught({"piece": picture}).verdict(picture)

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from shaperecall.compiled import kernel
-from shaperecall.creep.bits import differing
+from shaperecall.lanes import count_ones
 
 ROUNDING = 1e-9  # shared votes are fractions, and sums of those tie only to within this
 _BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
@@ -127,7 +127,7 @@ def _selected(
             needed += creep_threshold * creep_ink[region, bit]
         fewest, best, ties = most_wrong, -np.inf, 0
         for n in range(starts[region], starts[region + 1]):
-            wrong = int(differing(words[n], seen[region]))
+            wrong = int(np.int64(count_ones(words[n] ^ seen[region])))
             if wrong > fewest:
                 continue
             covered = agreement = 0.0

@@ -24,8 +24,8 @@ class Chains(NamedTuple):
     ends: NDArray[np.int64]
 
     def split(self, size: int) -> list["Chains"]:
-        """The chains in order, in groups of about so many points."""
-        if len(self.points) <= size:
+        """The chains in order, in groups of about so many points, if that makes more than two."""
+        if len(self.points) <= 2 * size:
             return [self]
         cuts = np.unique([*np.searchsorted(self.ends, range(0, len(self.points), size)), len(self.ends) - 1])
         groups = [self.ends[first : last + 1] for first, last in pairwise(cuts)]

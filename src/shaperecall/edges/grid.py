@@ -1,4 +1,4 @@
-"""A grid that gives the nearest edge point that faces a given way, and is small enough to stay in the processor's cache.
+"""A grid that gives the nearest edge point that faces a given way, in a third of a byte for each pixel.
 
 An edge that faces left or right is sought along its row of cells, and one that faces up or down along its column. Each
 cell has a bit for each of those four ways. The cells whose bit is set have their points' numbers in a list, in order,
@@ -26,7 +26,7 @@ RUN = 32 - 2 * REACH
 FACING = 0.42
 # An edge of the other polarity is preferred if it is this many cells nearer.
 NEARER = 1.1
-# A listed number has this many bits. Those above say how squarely the point faces, so that the larger value wins a cell.
+# A listed number has this many bits. Those above say how squarely the point faces: the larger value wins a cell.
 NUMBER_BITS = 28
 # A point is listed under at most two ways, in at most two words each.
 MOST_ENTRIES = 4
@@ -35,7 +35,7 @@ MOST_ENTRIES = 4
 class Grid(NamedTuple):
     """The grids of some levels. Each of the ``words`` is its bits, and where its part of the ``numbers`` begins.
 
-    Words come in pairs, for edges that face forwards and backwards along a line. The first number is 0 and stands for none.
+    Words come in pairs, for edges that face forwards and backwards along a line. Entry 0 stands for no point.
     """
 
     words: NDArray[np.int32]

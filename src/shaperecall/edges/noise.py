@@ -61,7 +61,7 @@ def as_bytes(pixels: NDArray[Any]) -> NDArray[np.uint8]:
 def planes_of(picture: NDArray[np.uint8]) -> Planes:
     """Bytes, channel by channel."""
     if picture.ndim == 2:
-        return np.require(picture, requirements=["C", "W"])[None]
+        return (picture if picture.flags.carray else picture.copy())[None]
     planes = np.empty((3, *picture.shape[:2]), np.uint8)
     cv2.split(picture, list(planes))
     return planes

@@ -27,8 +27,8 @@ COARSEST = 24
 SPACING, BUCKET = 1.12, 16
 # A bucket is like paper if this share of it is within an eighth of its range of either end.
 PAPER = 0.35
-# From so many pixels, a picture's finest level and its other levels are work for a thread each.
-LARGE = 1 << 21
+# From so many pixels in all, a picture's finest level and its other levels are work for a thread each.
+LARGE = 1 << 23
 
 LEVEL = np.dtype(
     [
@@ -93,7 +93,8 @@ def build_pyramid(
         return found
 
     chains = [level for found in share(traced, spans) for level in found]
-    del picture, planes  # large ones are freed here, if the caller keeps none
+    planes = _NOTHING
+    del picture  # a large one is freed here, if the caller keeps none
     table, ends = table.copy(), [0, *accumulate(len(order) for _, order in chains)]
     table["faintest"], table["first"], table["last"] = [2 * low for low in lows], ends[:-1], ends[1:]
     grid = Grid(np.zeros((words, 2), np.int32), np.empty(1 + MOST_ENTRIES * ends[-1], np.int32))
@@ -155,9 +156,9 @@ def _index(pyramid: Pyramid, first: int, last: int) -> None:
         for bucket in range(2, len(own)):
             own[bucket] += own[bucket - 1]
         for n in range(level.first, level.last):
-            bucket = np.uint64(bucket_of(level, edgels[np.uint64(n)].place) + 1)
-            pyramid.members[np.uint64(buckets[bucket])] = n
-            buckets[bucket] += 1
+            end = np.uint64(bucket_of(level, edgels[np.uint64(n)].place) + 1)
+            pyramid.members[np.uint64(buckets[end])] = n
+            buckets[end] += 1
 
 
 @inlined

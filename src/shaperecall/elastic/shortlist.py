@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from shaperecall.arcs.thumbnails import Ink
 from shaperecall.compiled import helper, kernel
-from shaperecall.creep.bits import differing
 from shaperecall.elastic.canvas import SIDE, warped
 from shaperecall.elastic.features import LENGTH, descriptors
+from shaperecall.lanes import count_ones
 
 _TYPICAL = 40  # the RMS value of a descriptor in bytes, which leaves room for its peaks
 _LEVELS = (_TYPICAL * 3 // 5, _TYPICAL * 4 // 3)  # split a descriptor's values into weak, middling and strong
@@ -148,7 +148,7 @@ def _fewest_bits(
         for n in range(len(fewest)):
             bits = 0
             for word in range(_WORDS):
-                bits += int(differing(views[view, word], signatures[word, np.uint64(start + n)]))
+                bits += int(np.int64(count_ones(views[view, word] ^ signatures[word, np.uint64(start + n)])))
             fewest[n] = min(fewest[n], bits)
             least = min(least, bits)
     return least

@@ -26,7 +26,7 @@ def _gather(builder: Any, first: Any, indices: Any, size: int, items: Any) -> li
     rows = [builder.load(place, align=1) for place in places]
     while len(rows) > 1:
         rows = [joined(builder, *pair) for pair in zip(rows[::2], rows[1::2], strict=True)]
-    return [shuffled(builder, *rows, *rows, range(n, items.count * WIDTH, items.count)) for n in range(items.count)]
+    return [shuffled(builder, rows[0], rows[0], range(n, items.count * WIDTH, items.count)) for n in range(items.count)]
 
 
 def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:

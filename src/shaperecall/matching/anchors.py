@@ -161,11 +161,11 @@ def _is_ruled(edgels: Records, n: int) -> bool:
 
 
 @inlined
-def _is_anchor(edgels: Records, n: int, step: float, claimed: NDArray[np.float32]) -> bool:
+def _is_anchor(edgels: Records, n: int, step: float, explained: NDArray[np.float32]) -> bool:
     """Whether a point is tried. Along an edge, every other pixel is."""
     place, normal = edgels[n].place, edgels[n].normal
     is_skipped = int((place.imag if abs(normal.real) > abs(normal.imag) else place.real) / step + 0.5) & 1
-    return not (is_skipped or not 0 < n < len(edgels) - 1 or claimed[n] or _is_ruled(edgels, n))
+    return not (is_skipped or not 0 < n < len(edgels) - 1 or explained[n] or _is_ruled(edgels, n))
 
 
 @inlined
@@ -222,7 +222,7 @@ def _passes(
     on_paper: bool,
     first: int,
     last: int,
-    claimed: NDArray[np.float32],
+    explained: NDArray[np.float32],
 ) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The trials that pass in some rows of buckets, and where each member's part of them begins and ends."""
     edgels, members = pyramid.edgels, pyramid.members
@@ -236,7 +236,7 @@ def _passes(
         for row in range(first, last):
             start, stop = _span(pyramid, level, row, column)
             for member in range(*_span(pyramid, level, row, column + 1)):
-                prefetch(claimed, members[np.uint64(member)])
+                prefetch(explained, members[np.uint64(member)])
             if start == stop or (on_paper and not is_paper(pyramid, level, edgels[members[start]].place)):
                 continue
             most = count + (stop - start) * len(trials)
@@ -244,7 +244,7 @@ def _passes(
                 passed = np.concatenate((passed, np.empty(most, np.int32)))
             for member in range(start, stop):
                 n = members[np.uint64(member)]
-                if _is_anchor(edgels, n, level.step, claimed):
+                if _is_anchor(edgels, n, level.step, explained):
                     turn = int(heading(_steady_normal(edgels, n)) * TURNS + 0.5) % TURNS
                     parts[member - lowest, 0], at = count, _pixel(edgels[n].place, level, top)
                     parts[member - lowest, 1] = count = _cascade(directions, at, patterns, turn, trials, passed, count)
@@ -261,16 +261,16 @@ def sweep(
     on_paper: bool,
     first: int,
     last: int,
-    claimed: NDArray[np.float32],
+    explained: NDArray[np.float32],
 ) -> Records:
-    """The poses at which most points of a trial find an edge, with its anchor on an unclaimed point.
+    """The poses at which most points of a trial find an edge, with its anchor on an unexplained point.
 
     The anchors lie in the rows of buckets from ``first`` to before ``last``, on one level; and, if they are to be
     ``on_paper``, only where the picture is like a drawing.
     """
     level, edgels = pyramid.levels[index], pyramid.edgels
     first, last = min(first, level.height // BUCKET + 1), min(last, level.height // BUCKET + 1)
-    passed, parts = _passes(trials, patterns, pyramid, level, on_paper, first, last, claimed)
+    passed, parts = _passes(trials, patterns, pyramid, level, on_paper, first, last, explained)
     proposals, total, lowest = np.empty(len(passed), PROPOSAL), 0, _span(pyramid, level, first, -1)[0]
     for member in range(len(parts)):
         if parts[member, 0] == parts[member, 1]:

@@ -25,7 +25,7 @@ _LIGHT = np.array([1])
 
 
 class Proposers:
-    """Poses of an index's templates among the edges of one picture, but for those that are ``claimed`` by then.
+    """Poses of an index's templates among the edges of one picture, but for those that are ``explained`` by then.
 
     Attributes
     ----------
@@ -33,8 +33,8 @@ class Proposers:
         Each level's step, its first edge point and the one past its last.
     """
 
-    def __init__(self, index: TemplateIndex, plan: Plan, pyramid: Pyramid, claimed: NDArray[np.float32]) -> None:
-        self._index, self._plan, self._pyramid, self._claimed = index, plan, pyramid, claimed
+    def __init__(self, index: TemplateIndex, plan: Plan, pyramid: Pyramid, explained: NDArray[np.float32]) -> None:
+        self._index, self._plan, self._pyramid, self._explained = index, plan, pyramid, explained
         self.levels: list[tuple[float, int, int]] = [row[:1] + row[4:6] for row in pyramid.levels.tolist()]
 
     @property
@@ -61,9 +61,9 @@ class Proposers:
     def _from_fragments(self, level: int, row: limit.Pass) -> list[Piece]:
         step, first, last = self.levels[level]
         if row.linked:
-            chains = Chains(*link_gaps(self._pyramid, level, self._claimed))
+            chains = Chains(*link_gaps(self._pyramid, level, self._explained))
         else:
-            chains = Chains(*runs(self._pyramid.edgels[first:last], self._claimed[first:last], FEWEST_POINTS))
+            chains = Chains(*runs(self._pyramid.edgels[first:last], self._explained[first:last], FEWEST_POINTS))
         smallest = limit.COARSE_RADIUS * step * (level > 0)
         largest = limit.PROPOSED_RADIUS * step if level + 1 < len(self.levels) else math.inf
         options = self._plan.polarities, level, smallest, largest, row.neighbours + self._index.crowding, row.reach
@@ -77,7 +77,7 @@ class Proposers:
     def _from_anchors(self, level: int, on_paper: bool) -> list[Piece]:
         rows, piece = self._pyramid.levels["height"][level] // BUCKET + 1, ROWS_A_PIECE
         sweeps = partial(sweep, self._plan.tables, *self._plan.trials[level, on_paper], self._pyramid, level, on_paper)
-        return [partial(sweeps, row, row + piece, self._claimed) for row in range(0, rows, piece)]
+        return [partial(sweeps, row, row + piece, self._explained) for row in range(0, rows, piece)]
 
     def _in_place(self) -> Records:
         """Templates where they were taught, if the picture has their size, as that of a fixed camera has."""

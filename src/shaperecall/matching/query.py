@@ -20,7 +20,7 @@ from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.polish import polish
 from shaperecall.matching.rivals import decide, is_other_handed, rivals_of
 from shaperecall.matching.search import Search, by_merit
-from shaperecall.matching.suppression import claim
+from shaperecall.matching.suppression import suppress
 from shaperecall.matching.surface import polish_tones
 from shaperecall.results import Match
 from shaperecall.templates.boxes import Box
@@ -32,6 +32,8 @@ ALIGNED = 32
 SMOOTHED = 1 << 22
 # Pixels: a pose that is out of its range by less than this at its rim is on the bound, as far as can be measured.
 ON_BOUND = 0.25
+# Pixels: a shape that is this little short of upright at its rim reads as 0, and not as nearly a full turn.
+UPRIGHT = 0.02
 
 
 def _apart(matches: list[Match], others: list[Match]) -> list[Match]:
@@ -136,8 +138,8 @@ class Query:
         found = join([found[(scores >= first) & (scores > 0)], found[(scores < first) & (scores > then)]], HYPOTHESIS)
         if len(found) < 2:
             return found
-        claimed = np.zeros(len(self.search.pyramid.edgels), np.float32)
-        return found[claim(self.search.tables, self.search.pyramid, found, claimed, False)]
+        explained = np.zeros(len(self.search.pyramid.edgels), np.float32)
+        return found[suppress(self.search.tables, self.search.pyramid, found, explained, False)]
 
     def _best(self, found: Records) -> Match | None:
         accepted = found[found["score"] >= self.min_score]
@@ -185,8 +187,7 @@ class Query:
         _, _, _, least, most, heading, leeway, symmetry, *_ = self.search.tables.templates[hit["template"]].item()
         radius, angle = abs(hit["turn"]), -cmath.phase(hit["turn"])
         slack, period = ON_BOUND / radius, math.tau / (symmetry or 1)
-        wanted = (angle + 1e-4) % period - 1e-4 if symmetry else 0.0  # an upright shape reads as 0, not as a full turn
-        wanted = max(wanted, 0.0)
+        wanted = max((angle + UPRIGHT / radius) % period - UPRIGHT / radius, 0.0) if symmetry else 0.0
         if leeway < math.pi and abs(math.remainder(wanted - heading, math.tau)) > leeway:
             off = math.remainder(wanted - heading, period) if symmetry else 0.0
             if abs(off) > leeway + slack:
@@ -195,6 +196,7 @@ class Query:
         if not least - ON_BOUND <= radius <= most + ON_BOUND:
             return False
         change = cmath.exp(1j * (angle - wanted))
+        hit["centre"] += hit["turn"] * (1 - change) * self.index.members[hit["template"]].axis
         hit["turn"] *= change * min(max(radius, least), most) / radius
         hit["shear"], hit["tilt"] = hit["shear"] / change, hit["tilt"] / change
         return True

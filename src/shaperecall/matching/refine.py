@@ -9,7 +9,7 @@ from shaperecall.compiled import bare, inlined, kernel
 from shaperecall.edges.detect import Record, Records
 from shaperecall.edges.pyramid import Pyramid, density
 from shaperecall.geometry.plane import length
-from shaperecall.lanes import WIDTH, lane, record_at, spaced
+from shaperecall.lanes import WIDTH, lane, prefetch, record_at, spaced
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, allowed, is_new, level_for, posed, stretch_of
 from shaperecall.matching.steps import Workspace, correspond, quick_step, step, workspace
@@ -92,6 +92,15 @@ def _screen(
     return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, _few_turns(template), grain / 2, seen[1])
 
 
+@inlined
+def _fetch_probes(tables: Tables, pyramid: Pyramid, proposal: Record) -> None:
+    """Ask ahead for a proposal's first probes, as those of many templates do not fit in the processor's cache."""
+    own = level_for(tables.templates[proposal.template], length(proposal.turn), pyramid.levels[proposal.level].step)
+    for row in tables.planar[own]:
+        prefetch(row, 0)
+        prefetch(row, WIDTH - 1)
+
+
 @kernel
 def screen(
     tables: Tables,
@@ -107,7 +116,9 @@ def screen(
     Poses that are closer than ``grain`` radii are one. Their merit is the length that supports them.
     """
     kept, total, room = np.zeros(16, HYPOTHESIS), 0, workspace(pyramid, 0)
-    for proposal in proposals[: len(proposals) if len(pyramid.edgels) else 0]:
+    for n in range(len(proposals) if len(pyramid.edgels) else 0):
+        proposal = proposals[n]
+        _fetch_probes(tables, pyramid, proposals[min(n + 2, len(proposals) - 1)])
         if total == len(kept):
             more = np.zeros(4 * total, HYPOTHESIS)
             more[:total] = kept
@@ -191,9 +202,14 @@ def _retreat(work: Records, template: Record, coarser: float, seen: NDArray[np.i
 
 @inlined
 def _is_beaten(
-    hypothesis: Record, template: Record, probes: Records, pyramid: Pyramid, reach: float, claims: NDArray[np.float32]
+    hypothesis: Record,
+    template: Record,
+    probes: Records,
+    pyramid: Pyramid,
+    reach: float,
+    explained: NDArray[np.float32],
 ) -> bool:
-    """Whether so many of a pose's edges belong to hits of more merit than its support gives it that it is suppressed."""
+    """Whether a pose would be suppressed by the hits that have more merit than its support gives it."""
     level, radius, probe = (
         pyramid.levels[hypothesis.level],
         length(hypothesis.turn),
@@ -204,7 +220,7 @@ def _is_beaten(
     merit, taken, found = template.outline * radius * hypothesis.support, 0, 0
     for j in range(WIDTH):
         n = lane(matched, j)
-        taken, found = taken + (n >= 0 and claims[n] > merit), found + (n >= 0)
+        taken, found = taken + (n >= 0 and explained[n] > merit), found + (n >= 0)
     return taken > 1.5 * limit.SHARED * found
 
 
@@ -274,12 +290,12 @@ def descend(
     freedom: Freedom,
     least: float,
     seen: NDArray[np.int64],
-    claims: NDArray[np.float32],
+    explained: NDArray[np.float32],
     screened: Records,
 ) -> Records:
     """Follow poses down the pyramid to the level at which they are judged; stretched too, where that helps clearly.
 
-    ``claims`` has the merit of the hit that explains each edge point, or is empty.
+    ``explained`` has the merit of the hit that explains each edge point, or is empty.
     """
     kept, total = np.empty(2 * len(screened) + 2, screened.dtype), 0
     stretched, room = np.empty(1, screened.dtype), workspace(pyramid, PROBES)
@@ -287,7 +303,7 @@ def descend(
         hypothesis, stretched[0].support = screened[index], 0.0
         template, pixel = tables.templates[hypothesis.template], pyramid.levels[hypothesis.level].step
         probes = tables.probes[level_for(template, length(hypothesis.turn), pixel)]
-        if len(claims) and _is_beaten(hypothesis, template, probes, pyramid, limit.REACH * pixel, claims):
+        if len(explained) and _is_beaten(hypothesis, template, probes, pyramid, limit.REACH * pixel, explained):
             continue
         kept[total] = hypothesis
         total += _descend(tables, pyramid, freedom, least, seen, kept[total:], stretched, room)

@@ -193,7 +193,7 @@ def _textured(template: Record, hypothesis: Record, seen: Record) -> float:
 
 @inlined
 def score(template: Record, hypothesis: Record, seen: Record, odds: float) -> None:
-    """Fill in a pose's score from its features and the network's odds, and weigh its merit by it."""
+    """Fill in a pose's score from its features and the network's odds, and scale its merit by it."""
     if template.exact:
         believed = max(_silhouette(seen, odds), _beyond_chance(seen) * template.cut)
     else:

@@ -17,13 +17,13 @@ from shaperecall.matching.proposers import Piece, Proposers
 from shaperecall.matching.refine import Freedom, descend, screen
 from shaperecall.matching.score import network
 from shaperecall.matching.steps import AFFINE, PROJECTIVE
-from shaperecall.matching.suppression import claim
+from shaperecall.matching.suppression import suppress
 from shaperecall.matching.surface import align
 from shaperecall.matching.verify import verify
-from shaperecall.threads import POINTS_A_PIECE, POSES_A_PIECE, VERIFIED_A_PIECE, pieces_of, share
+from shaperecall.threads import POSES_A_PIECE, pieces_of, share
 
 _TILE = 128  # pixels
-_UNCLAIMED, _NONE = np.zeros(0, np.float32), np.zeros(0, HYPOTHESIS)
+_NONE_EXPLAINED, _NONE = np.zeros(0, np.float32), np.zeros(0, HYPOTHESIS)
 
 
 def by_merit(hypotheses: Records) -> Records:
@@ -47,12 +47,12 @@ class Search:
         plan = index.bounded(bounds)
         self.index, self.pyramid, self.tables = index, pyramid, plan.tables
         self.freedom = Freedom(float(bounds.max_stretch), PROJECTIVE if bounds.perspective else AFFINE)
-        self._claims = np.zeros(len(pyramid.edgels), np.float32)
-        self._proposers = Proposers(index, plan, pyramid, self._claims)
+        self._explained = np.zeros(len(pyramid.edgels), np.float32)
+        self._proposers = Proposers(index, plan, pyramid, self._explained)
         self.levels = self._proposers.levels
         self._seen = np.zeros((3, 1024 << (len(pyramid.edgels) // 4096).bit_length()), np.int64)
         self._found: list[Records] = []
-        self._has_claims = False
+        self._has_hits = False
         self._best_score = self._least = 0.0
 
     @property
@@ -64,17 +64,18 @@ class Search:
 
     def for_all(self) -> Records:
         """Search the whole picture, and give the candidates."""
-        self._claim(self._by_texture())
+        self._suppress(self._by_texture())
         for done, screened in enumerate(self._screened(limit.SCHEDULE)):
             progress.report(min(done / len(limit.SCHEDULE) / len(self.pyramid.levels), 1.0))
             for found in self._batches(screened):
-                self._claim(found)
+                self._suppress(found)
         return self.candidates
 
     def for_every(self, schedule: limit.Schedule) -> Records:
-        """Search the whole picture with no claims, so that the candidates hold every rival for each place."""
+        """Search the whole picture with no suppression, so that the candidates hold every rival for each place."""
         self._found += [
-            self._followed(self.tables, 0.0, self._seen, _UNCLAIMED, screened) for screened in self._screened(schedule)
+            self._followed(self.tables, 0.0, self._seen, _NONE_EXPLAINED, screened)
+            for screened in self._screened(schedule)
         ]
         return self.candidates
 
@@ -99,7 +100,7 @@ class Search:
     def for_one(self, patiently: bool = True) -> Records:
         """Search until nothing that is left could be a better hit than the best so far, and give the candidates."""
         outline = max((last - first) * step for step, first, last in self.levels[:2]) * SPACING
-        further = limit.FURTHER if patiently and len(self._claims) <= limit.FURTHER_POINTS else ()
+        further = limit.FURTHER if patiently and len(self._explained) <= limit.FURTHER_POINTS else ()
         self._by_texture()
         for row, score, part in (*limit.FOR_ONE, *further):
             if isinstance(row, limit.Pass) and row.afresh:
@@ -117,18 +118,18 @@ class Search:
         return self.candidates
 
     def settled(self, proposals: Records, stages: NDArray[np.float64], tables: Tables | None = None) -> Records:
-        """Refine and judge some poses, whatever is claimed or was tried before."""
+        """Refine and judge some poses, whatever is explained or was tried before."""
         tables, seen = self.tables if tables is None else tables, np.zeros((3, 256), np.int64)
         screened = screen(tables, self.pyramid, stages, 0.0, limit.RIVAL_GRAIN, seen, proposals_of(proposals))
-        return self._followed(tables, 0.0, seen, _UNCLAIMED, screened)
+        return self._followed(tables, 0.0, seen, _NONE_EXPLAINED, screened)
 
     def _followed(
-        self, tables: Tables, least: float, seen: NDArray[np.int64], claims: NDArray[np.float32], screened: Records
+        self, tables: Tables, least: float, seen: NDArray[np.int64], explained: NDArray[np.float32], poses: Records
     ) -> Records:
-        descended = (
-            descend(tables, self.pyramid, self.freedom, least, seen, claims, screened) if len(screened) else _NONE
-        )
-        return by_merit(self.judge(descended, tables, least)) if len(descended) else descended
+        """Screened poses, refined and judged."""
+        if len(poses):
+            poses = descend(tables, self.pyramid, self.freedom, least, seen, explained, poses)
+        return by_merit(self.judge(poses, tables, least)) if len(poses) else poses
 
     def judge(self, hypotheses: Records, tables: Tables | None = None, least: float = 0.0) -> Records:
         """Fill in the measures, scores and merits of some poses; only roughly, if they cannot come near a merit."""
@@ -159,24 +160,23 @@ class Search:
         waiting, count = by_merit(screened), limit.FIRST_BATCH
         while len(waiting) and waiting["merit"][0] > 0.8 * self._least:
             batch, waiting, count = waiting[:count], waiting[count:], count * limit.BATCH_GROWTH
-            claims = self._claims if self._has_claims else _UNCLAIMED
+            explained = self._explained if self._has_hits else _NONE_EXPLAINED
             if len(batch) > POSES_A_PIECE:
                 # Neighbours go into one piece, where they share the processor's cache and repeats are noticed.
                 tiles = (batch["centre"] / _TILE).view(np.float64).astype(int)
                 pieces = pieces_of(batch.take(np.lexsort((tiles[::2], tiles[1::2]))), POSES_A_PIECE)
-                batch = by_merit(join(share(partial(self._followed_apart, claims), pieces), HYPOTHESIS))
+                batch = by_merit(join(share(partial(self._followed_apart, explained), pieces), HYPOTHESIS))
             else:
-                batch = descend(self.tables, self.pyramid, self.freedom, self._least, self._seen, claims, batch)
-                size = VERIFIED_A_PIECE if len(self._claims) > POINTS_A_PIECE else 2 * POSES_A_PIECE
-                share(partial(self.judge, least=self._least), pieces_of(batch, size))
-                batch = by_merit(batch)
+                batch = self._followed(self.tables, self._least, self._seen, explained, batch)
             if len(batch):
                 self._found.append(batch)
                 yield batch
 
-    def _followed_apart(self, claims: NDArray[np.float32], screened: Records) -> Records:
+    def _followed_apart(self, explained: NDArray[np.float32], screened: Records) -> Records:
         """One piece of a batch. It keeps its own record of poses, so that the order of the pieces has no say."""
-        return self._followed(self.tables, self._least, np.zeros((3, 16 * POSES_A_PIECE), np.int64), claims, screened)
+        return self._followed(
+            self.tables, self._least, np.zeros((3, 16 * POSES_A_PIECE), np.int64), explained, screened
+        )
 
     def _by_texture(self) -> Records:
         """Find the very things that were taught by their tones alone."""
@@ -186,14 +186,14 @@ class Search:
         self._found.append(by_merit(self.judge(voted[voted["surprise"] > limit.SAME_SURFACE])))
         return self._found[-1]
 
-    def _claim(self, found: Records) -> None:
+    def _suppress(self, found: Records) -> None:
         if not len(found):
             return
         templates = self.tables.templates  # a part's rivals are not known beforehand, so it must let them be found
-        claims = (templates["exact"] | templates["patch"])[found["template"]]
-        if len(sure := found.compress(claims & (found["sureness"] >= limit.SURE))):
-            self._has_claims = True
-            claim(self.tables, self.pyramid, sure, self._claims, True)
+        is_final = (templates["exact"] | templates["patch"])[found["template"]]
+        if len(sure := found.compress(is_final & (found["sureness"] >= limit.SURE))):
+            self._has_hits = True
+            suppress(self.tables, self.pyramid, sure, self._explained, True)
 
     def _screened(self, schedule: limit.Schedule) -> Iterator[Records]:
         """The proposals of some passes that last through their stages, level by level from the coarsest."""

@@ -110,7 +110,7 @@ def _linearise(
     needed: float,
     rows: NDArray[np.float32],
 ) -> bool:
-    """Store a row for each point, of zeros unless it has an edge within reach, and the support; unless that is short."""
+    """Store the support, and a row for each point: of zeros, if no edge is in reach. Says whether to go on."""
     level, radius, edgels = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.edgels
     grid, sign = pyramid.grid, hypothesis.polarity
     solid = (reach + 2 * level.step) / radius if not pyramid.two_tone else math.inf
@@ -160,16 +160,14 @@ def step(
     The support is the share of the points that have an edge within reach, by Tukey's weight. ``hold`` is how firmly
     the edge offset is held at zero; the finest steps hardly hold it.
     """
-    is_exact = hold <= limit.HOLD_EXACT
-    if _linearise(hypothesis, points, pyramid, reach, is_exact, needed, room.rows) and hypothesis.support >= needed:
-        damping, pixel = limit.DAMPING_EXACT if is_exact else limit.DAMPING, pyramid.levels[hypothesis.level].step
-        solve_rows(hypothesis, room, len(points), unknowns, hold * hypothesis.support * len(points), damping, pixel)
+    finest = hold <= limit.HOLD_EXACT
+    if _linearise(hypothesis, points, pyramid, reach, finest, needed, room.rows) and hypothesis.support >= needed:
+        hold *= hypothesis.support * len(points)
+        solve_rows(hypothesis, room, len(points), unknowns, hold, pyramid.levels[hypothesis.level].step)
 
 
 @bare
-def solve_rows(
-    hypothesis: Record, room: Workspace, found: int, unknowns: int, hold: float, damping: float, pixel: float
-) -> None:
+def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, hold: float, pixel: float) -> None:
     """Move a pose as the first so many rows ask, in the sense of least squares."""
     rows, system = room.rows, room.system
     for i in range(unknowns):
@@ -178,16 +176,14 @@ def solve_rows(
             for k in range(found):
                 product += rows[i, np.uint64(k)] * rows[column, np.uint64(k)]
             system[i, column] = product
-    _move(hypothesis, system, unknowns, hold, damping, pixel)
+    _move(hypothesis, system, unknowns, hold, pixel)
 
 
 @inlined
-def _move(
-    hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: float, damping: float, pixel: float
-) -> None:
-    """Solve the normal equations, and apply the answer. ``damping`` is that of the place."""
+def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: float, pixel: float) -> None:
+    """Solve the normal equations, and apply the answer."""
     for i in range(unknowns):
-        system[i, i] += damping if i < 2 else limit.DAMPING
+        system[i, i] += limit.DAMPING
     system[4, 4] += hold
     system[4, -1] -= hold * hypothesis.offset
     _solve(system, unknowns)
@@ -227,7 +223,7 @@ def quick_step(
 
     The offset is held more firmly by ``wary`` times the square of the support that is lacking.
 
-    Nearly all of the search's look-ups are made here. So it works in lanes, and takes the grid's edge points as they are.
+    Nearly all of the search's look-ups are made here. So it takes the grid's edge points as they are, unslid.
     """
     level, radius, grid, system = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.grid, room.system
     way, sign = scaled(hypothesis.turn, 1 / radius), hypothesis.polarity
@@ -279,5 +275,5 @@ def quick_step(
     _store(system[4], 4, (matched, total(er)))
     before = hypothesis.turn
     hold += wary * (1 - hypothesis.support) ** 2
-    _move(hypothesis, system, RIGID, hold * matched, limit.DAMPING, level.step)
+    _move(hypothesis, system, RIGID, hold * matched, level.step)
     hypothesis.turn = before + (hypothesis.turn - before) * way  # the arms were turned already

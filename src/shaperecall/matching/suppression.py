@@ -1,4 +1,4 @@
-"""One hit for each thing: a hit claims the edges that it explains, and a later one needs edges of its own."""
+"""One hit for each thing: a hit takes the edges that it explains, and a later one needs edges of its own."""
 
 import math
 
@@ -19,12 +19,12 @@ from shaperecall.templates.field import depth_at
 
 @inlined
 def _visit(
-    tables: Tables, pyramid: Pyramid, hit: Record, index: int, claimed: NDArray[np.float32], claims: bool
+    tables: Tables, pyramid: Pyramid, hit: Record, index: int, explained: NDArray[np.float32], takes: bool
 ) -> float:
-    """The share of a hit's edges on one level that is claimed already. With ``claims``, all of them then are."""
+    """The share of a hit's edges on one level that is explained already. If it ``takes`` them, all of them then are."""
     template, level, radius = tables.templates[hit.template], pyramid.levels[index], length(hit.turn)
     own, edgels = level_for(template, radius, level.step), pyramid.edgels
-    is_traced = claims and not template.patch
+    is_traced = takes and not template.patch
     points = tables.points[tables.ends[own] : tables.ends[own + 1]] if is_traced else tables.probes[own]
     reach = limit.EXPLAINED * match_distance(template, pyramid, level.step, radius)
     arm = int(radius / template.radius * 2 ** ((own - template.first) / 2) / (2 * level.step) + 1.3)
@@ -39,24 +39,24 @@ def _visit(
             n, left = lane(matched, lowest_one(left)), left & (left - 1)
             # A shadow's soft edges do not make another part.
             weight = 1.0 if template.exact or template.patch else edgels[n].strength
-            taken, found = taken + weight * (claimed[n] > 0), found + weight
-            for other in range(max(n - arm, level.first), min(n + arm + 1, level.last) if claims else 0):
-                claimed[other] = max(claimed[other], hit.merit * (edgels[other].chain == edgels[n].chain))
-    if claims and not template.exact:  # a textured copy has edges of its own, and all within it are its
+            taken, found = taken + weight * (explained[n] > 0), found + weight
+            for other in range(max(n - arm, level.first), min(n + arm + 1, level.last) if takes else 0):
+                explained[other] = max(explained[other], hit.merit * (edgels[other].chain == edgels[n].chain))
+    if takes and not template.exact:  # a textured copy has edges of its own, and all within it are its
         field = tables.fields[hit.template]
         start, stop, stride, count = buckets_about(level, hit.centre, radius)
         for bucket in range(start, stop, stride):
             for n in pyramid.members[pyramid.buckets[bucket] : pyramid.buckets[bucket + count]]:
                 inside = depth_at(field, unplaced(hit, edgels[n].place)) > 0
-                claimed[n] = max(claimed[n], hit.merit * inside)
+                explained[n] = max(explained[n], hit.merit * inside)
     return taken / max(found, 1.0)
 
 
 @kernel
-def claim(
-    tables: Tables, pyramid: Pyramid, hits: Records, claimed: NDArray[np.float32], throughout: bool
+def suppress(
+    tables: Tables, pyramid: Pyramid, hits: Records, explained: NDArray[np.float32], throughout: bool
 ) -> NDArray[np.bool_]:
-    """Which hits, taken in order, have edges of their own. Those edges get the hit's merit in ``claimed``.
+    """Which hits, taken in order, have edges of their own. Those edges get the hit's merit in ``explained``.
 
     That is done on the levels of the hits, and on all others too if it is to be ``throughout`` the pyramid.
     """
@@ -66,12 +66,12 @@ def claim(
     finest = are_used.argmax()
     for n in range(len(hits)):
         hit = hits[n]
-        kept[n] = _visit(tables, pyramid, hit, hit.level, claimed, False) < limit.SHARED
+        kept[n] = _visit(tables, pyramid, hit, hit.level, explained, False) < limit.SHARED
         for index in range(len(pyramid.levels) if kept[n] else 0):
             level, radius = pyramid.levels[index], length(hit.turn)
             is_wanted = are_used[index] or (
                 throughout and (index >= finest or radius < limit.FINEST_RADIUS * level.step)
             )
             if index == hit.level or (is_wanted and level.faintest < math.inf and 3 * level.step < radius):
-                _visit(tables, pyramid, hit, index, claimed, True)
+                _visit(tables, pyramid, hit, index, explained, True)
     return kept

@@ -103,7 +103,7 @@ def _step(hypothesis: Record, tiles: Records, pyramid: Pyramid, level: Record, u
     hypothesis.agreement, hypothesis.surprise = agreeing / max(len(tiles), 1), surprise
     hypothesis.fidelity = faithful / len(tiles) if len(tiles) else 0.5  # a blank or tiny surface says nothing
     if found > unknowns:
-        solve_rows(hypothesis, room, found, unknowns, 0.0, limit.DAMPING, level.step)
+        solve_rows(hypothesis, room, found, unknowns, 0.0, level.step)
     return likelihood
 
 

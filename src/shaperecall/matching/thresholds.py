@@ -63,9 +63,8 @@ BEYOND_CHANCE = 1.3
 HOLD, WARY, TIGHT = 0.06, 8.0, 0.7
 # A hit's last steps hardly hold it.
 HOLD_EXACT = 0.01
-# As firmly as by so many points, a step is held where the outline leaves a pose free, as it does a disc's angle. A hit's
-# place is held less, as only the rounded ends of a rod may fix it.
-DAMPING, DAMPING_EXACT = 0.05, 0.002
+# As firmly as by so many points, a step is held where the outline leaves a pose free, as it does a disc's angle.
+DAMPING = 0.05
 # A pose with this support on one level should have nearly as much on the next.
 WELL = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
@@ -164,8 +163,8 @@ ASKEW = 0.25
 SPECK = 11.8
 # A plain shape that lacks some outline, at a size that is off by this logarithm, is a knob on something larger.
 KNOB = 0.9
-# A shape that is less than half matched is another thing if this share of it lies in ink, this share of the match is one
-# run, and that turns through fewer radians than this; or if this share of it has an edge just beside it.
+# A shape that is less than half matched is another thing if this share of it lies in ink, this share of the match is
+# one run, and that turns through fewer radians than this; or if this share of it has an edge just beside it.
 EMBEDDED, ONE_RUN, PLAIN_TURNING, BESIDE = 0.28, 0.64, 10.0, 0.19
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
 ADDED, TWOFOLD = 0.25, 0.6
@@ -208,7 +207,7 @@ HANDED, OTHER_HAND = 12.0, 0.45
 PARTLY_EXCLUDED = 0.2
 # A hit that shares more of its edges than this with a better one is the same thing.
 SHARED = 0.36
-# A hit with this score claims its edges at once, which spares later passes that part of the picture.
+# A hit with this score takes its edges at once, which spares later passes that part of the picture.
 SURE = 0.6
 # Radii: an outline that is shorter than this is little but two sides, which fit many things.
 SHANK = 5.2
@@ -255,11 +254,15 @@ BRISK = np.array([(16, 0.13, 9, 0.38), (32, 0.07, 3, 0.38), (48, 0.035, 0.2, 0.3
 PATIENT = np.array([(16, 0.16, 9, 0.3), (32, 0.09, 9, 0.28), (48, 0.06, 0.3, 0.3), (48, 0.035, 0.1, 0.28)])
 PLAIN, LINKED, SWEEP = Pass(False, 6, 0.18, 1, 0.11, BRISK), Pass(True, 6, 0.16, 2, 0.13, BRISK), Sweep(BRISK)
 Schedule = tuple[Pass | Sweep, ...]
-# Every picture gets these passes, each over what the last left unclaimed.
+# Every picture gets these passes, each over what the last left unexplained.
 SCHEDULE = (PLAIN, SWEEP, LINKED)
 # Where one shape is wanted, these come in turn. The best so far spares the rest if it has the score that stands beside
 # a pass, and its merit is that share of all edges.
-FOR_ONE = (PLAIN, SURE, MOST_OF), (LINKED, LIKELY, MOST_OF / 2), (SWEEP, LIKELY, 0.0)
+FOR_ONE: tuple[tuple[Pass | Sweep, float, float], ...] = (
+    (PLAIN, SURE, MOST_OF),
+    (LINKED, LIKELY, MOST_OF / 2),
+    (SWEEP, LIKELY, 0.0),
+)
 # A picture of up to so many edge points then gets these as well.
 FURTHER = tuple((Pass(linked, 2, 0.1, 15, 0.3, PATIENT, 17.0, afresh=True), LIKELY, 0.0) for linked in (True, False))
 FURTHER_POINTS = 6000

@@ -26,6 +26,7 @@ SLIGHT = 4.0
 # Two poses of a template are one if their centres and rims differ by less than this many radii.
 DISTINCT = 0.38
 ENTRY = np.dtype([("place", np.complex64), ("inverse", np.complex64), ("template", np.int32)], align=True)
+_ITEM = np.dtype([("code", np.int8, DIMENSIONS), ("number", np.int32)], align=True)
 # An entry's size has so many steps to an octave. A key holds a quarter of a squared distance, and a place in a leaf.
 _OCTAVE, _FARTHEST, _NO_KEY = 8, 2044, 0xFFFF
 # A tree of fewer leaves than this stays in the processor's cache.
@@ -49,11 +50,10 @@ def build_tree(fragments: Records, owners: NDArray[np.int32], is_scaled: bool = 
     If their length ``is_scaled`` with the shape, the slighter ones get a handicap.
     """
     leaves = 1 << max(0, math.ceil(math.log2(max(len(fragments), 1) / LEAF)))
-    codes = np.ascontiguousarray(fragments["code"])
-    order: NDArray[np.int32] = np.resize(np.arange(len(codes), dtype=np.int32), -(-len(codes) // leaves) * leaves)
-    splits = np.zeros((leaves, 2), np.int8)
-    _split(codes, order, splits)
-    order = order.reshape(leaves, -1)
+    numbers = np.resize(np.arange(len(fragments), dtype=np.int32), -(-len(fragments) // leaves) * leaves)
+    items, splits = np.empty(len(numbers), _ITEM), np.zeros((leaves, 2), np.int8)
+    _split(fragments, numbers, items, splits)
+    order = items["number"].reshape(leaves, -1)
     ordered, filled = fragments.take(order), slice(order.shape[1])
     rows, entries = np.full((leaves, DIMENSIONS + 2, LEAF), -128, np.int8), np.zeros((leaves, LEAF), ENTRY)
     own, inverses = entries[:, filled], 1 / ordered["axis"]
@@ -65,36 +65,50 @@ def build_tree(fragments: Records, owners: NDArray[np.int32], is_scaled: bool = 
     return Tree(splits, rows, entries)
 
 
+@inlined
+def _widest(items: Records) -> int:
+    """The dimension in which a sample of some codes varies most."""
+    widest, dimension = -1.0, 0
+    for axis in range(DIMENSIONS):
+        total = squares = count = 0
+        for item in items[:: 1 + len(items) // 24]:
+            total, squares, count = total + item.code[axis], squares + item.code[axis] ** 2, count + 1
+        if squares - total * total / count > widest:
+            widest, dimension = squares - total * total / count, axis
+    return dimension
+
+
+@inlined
+def _sort(items: Records, dimension: int, starts: NDArray[np.int64], spare: Records) -> None:
+    """A counting sort by one dimension of the codes."""
+    starts[:] = 0
+    for item in items:
+        starts[np.uint64(item.code[np.uint64(dimension)] + 129)] += 1
+    for key in range(256):
+        starts[key + 1] += starts[key]
+    for item in items:
+        value = np.uint64(item.code[np.uint64(dimension)] + 128)
+        spare[np.uint64(starts[value])] = item
+        starts[value] += 1
+    for n in range(len(items)):
+        items[n] = spare[n]
+
+
 @kernel
-def _split(codes: NDArray[np.int8], order: NDArray[np.int32], splits: NDArray[np.int8]) -> None:
-    size, row, keys, spare = len(order), 1, np.empty(len(order), np.int64), np.empty(len(order), np.int32)
-    starts = np.empty(257, np.int64)
+def _split(fragments: Records, numbers: NDArray[np.int32], items: Records, splits: NDArray[np.int8]) -> None:
+    """Store some fragments as ``items``, in the order of the leaves. Their codes move with them, to be read in turn."""
+    for n in range(len(items)):
+        items[n].number = numbers[n]
+        for axis in range(DIMENSIONS):
+            items[n].code[axis] = fragments[numbers[n]].code[axis]
+    size, row, spare, starts = len(items), 1, np.empty_like(items), np.empty(257, np.int64)
     for node in range(1, len(splits)):
         if node == 2 * row:
             size, row = size // 2, node
-        members, widest, dimension = order[(node - row) * size :][:size], -1.0, 0
-        for axis in range(codes.shape[1]):
-            total = squares = count = 0
-            for n in range(0, size, 1 + size // 24):
-                total, squares, count = (
-                    total + codes[members[n], axis],
-                    squares + codes[members[n], axis] ** 2,
-                    count + 1,
-                )
-            if squares - total * total / count > widest:
-                widest, dimension = squares - total * total / count, axis
-        starts[:] = 0
-        for n in range(size):  # a counting sort
-            keys[n] = codes[members[n], dimension] + 128
-            starts[keys[n] + 1] += 1
-        for key in range(256):
-            starts[key + 1] += starts[key]
-        for n in range(size):
-            spare[starts[keys[n]]] = members[n]
-            starts[keys[n]] += 1
-        for n in range(size):
-            members[n] = spare[n]
-        splits[node, 0], splits[node, 1] = dimension, codes[members[size // 2], dimension]
+        members = items[(node - row) * size :][:size]
+        dimension = _widest(members)
+        _sort(members, dimension, starts, spare)
+        splits[node, 0], splits[node, 1] = dimension, members[size // 2].code[dimension]
 
 
 @inlined

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaperecall.edges.detect import Records
-from shaperecall.templates.zones import SQUARE, values_at
+from shaperecall.pictures.raster import SQUARE
+from shaperecall.templates.zones import values_at
 
 # A tile has this many pixels of its level to a side, and a level has at most so many tiles.
 SIDE, MOST_TILES = 6, 256
