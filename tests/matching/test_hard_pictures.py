@@ -82,6 +82,16 @@ def test_a_rough_grey_picture_is_searched_as_well_for_many_parts_as_for_one(kind
     assert labels(parts_memory().find(picture)) == labels(truths)
 
 
+def test_ragged_parts_are_named_once_they_are_smoothed():
+    ragged = {
+        label: synthetic.damage(cover(part, 90, 90, 17, 0.9, (180, 180)), "ragged", 0.2, rng=0)
+        for label, part in PARTS.items()
+    }
+    named = {label: match.label for label, ink in ragged.items() if (match := parts_memory().recognize(ink > 0.5))}
+    assert list(named) == list(named.values())
+    assert len(named) >= len(PARTS) / 2
+
+
 def hatched(picture, gap):
     for start in range(-300, 300, gap):
         cv2.line(picture, (start, 0), (start + 300, 300), 0, 1)

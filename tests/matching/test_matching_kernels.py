@@ -111,6 +111,17 @@ def test_split(count):
         assert left.max() <= value == right.min()
 
 
+def test_fill():
+    taught, built = random_tree(1000)
+    filled = built.entries["inverse"] != 0
+    entries, (sizes, handicaps) = built.entries[filled], built.codes.transpose(1, 0, 2)[tree.DIMENSIONS :]
+    np.testing.assert_array_equal(entries["place"], taught["place"][entries["template"]])
+    np.testing.assert_allclose(entries["inverse"], 1 / taught["axis"][entries["template"]], rtol=1e-6)
+    np.testing.assert_array_equal(sizes[filled], np.rint(8 * np.log2(np.abs(entries["inverse"]))))
+    np.testing.assert_array_equal(handicaps[filled], np.rint(tree.SLIGHT * np.abs(entries["inverse"])))
+    assert set(sizes[~filled]) == {-128}
+
+
 @pytest.mark.parametrize("jitter", [0, 1])
 @pytest.mark.parametrize("count", [20, 4096])
 def test_look_up_finds_every_twin_that_a_full_scan_does(count, jitter):

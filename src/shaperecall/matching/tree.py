@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.detect import Record, Records
-from shaperecall.geometry.plane import dot, octaves
+from shaperecall.geometry.plane import dot, length, octaves
 from shaperecall.lanes import WIDTH, bits_of, load, lowest_one, prefetch, record_at, where
 from shaperecall.matching.fragments import CODE_STEPS, FRAGMENT
 from shaperecall.matching.hypotheses import PROPOSAL, allowed
@@ -53,16 +53,9 @@ def build_tree(fragments: Records, owners: NDArray[np.int32], is_scaled: bool = 
     numbers = np.resize(np.arange(len(fragments), dtype=np.int32), -(-len(fragments) // leaves) * leaves)
     items, splits = np.empty(len(numbers), _ITEM), np.zeros((leaves, 2), np.int8)
     _split(fragments, numbers, items, splits)
-    order = items["number"].reshape(leaves, -1)
-    ordered, filled = fragments.take(order), slice(order.shape[1])
-    rows, entries = np.full((leaves, DIMENSIONS + 2, LEAF), -128, np.int8), np.zeros((leaves, LEAF), ENTRY)
-    own, inverses = entries[:, filled], 1 / ordered["axis"]
-    own["place"], own["inverse"], own["template"] = ordered["place"], inverses, owners.take(order)
-    sizes = np.abs(inverses)
-    rows[:, :DIMENSIONS, filled] = ordered["code"].transpose(0, 2, 1)
-    for row, extra in enumerate((_OCTAVE * np.log2(sizes), SLIGHT * sizes * is_scaled), DIMENSIONS):
-        rows[:, row, filled] = np.rint(extra).clip(-127, 127)
-    return Tree(splits, rows, entries)
+    tree = Tree(splits, np.full((leaves, DIMENSIONS + 2, LEAF), -128, np.int8), np.zeros((leaves, LEAF), ENTRY))
+    _fill(tree, items, fragments, owners, SLIGHT * is_scaled)
+    return tree
 
 
 @inlined
@@ -109,6 +102,23 @@ def _split(fragments: Records, numbers: NDArray[np.int32], items: Records, split
         dimension = _widest(members)
         _sort(members, dimension, starts, spare)
         splits[node, 0], splits[node, 1] = dimension, members[size // 2].code[dimension]
+
+
+@kernel
+def _fill(tree: Tree, items: Records, fragments: Records, owners: NDArray[np.int32], slight: float) -> None:
+    """Deal out the sorted items to the leaves, each with its size and its handicap of ``slight`` a radius."""
+    count = len(items) // len(tree.codes)
+    for n in range(len(items)):
+        coming, item = items[min(n + WIDTH, len(items) - 1)].number, items[n]
+        prefetch(fragments, coming)
+        prefetch(owners, coming)
+        fragment, entry = fragments[item.number], tree.entries[n // count, n % count]
+        entry.place, entry.inverse, entry.template = fragment.place, 1 / fragment.axis, owners[item.number]
+        column, size = tree.codes[n // count, :, n % count], length(entry.inverse)
+        for axis in range(DIMENSIONS):
+            column[axis] = item.code[axis]
+        column[DIMENSIONS] = min(max(round(_OCTAVE * math.log2(size)), -127), 127)
+        column[DIMENSIONS + 1] = min(round(slight * size), 127)
 
 
 @inlined
