@@ -179,6 +179,18 @@ def _count_between(strip: NDArray[np.uint8], inside: NDArray[np.bool_], low: np.
     return int(count)
 
 
+@inlined
+def _quartile(numbers: NDArray[np.int64]) -> int:
+    """The lower quartile of a few numbers, by counting. A sort would take seconds to compile."""
+    quartile = 0
+    for number in numbers:
+        below = 0
+        for n in range(len(numbers)):
+            below += numbers[n] < number
+        quartile = max(quartile, number * (below <= len(numbers) // 4))
+    return quartile
+
+
 @kernel
 def _statistics(plane: NDArray[np.uint8]) -> tuple[float, float, float, float, float]:
     """The deviation of the quieter blocks' noise, the shares of grey and of lone pixels, and the extreme tones."""
@@ -194,7 +206,7 @@ def _statistics(plane: NDArray[np.uint8]) -> tuple[float, float, float, float, f
         for x in range(block * _RIMMED, block * _RIMMED + BLOCK):
             inside[x] = True
             totals[block] += responses[x]
-    noise = np.partition(totals, len(totals) // 4)[len(totals) // 4] * math.sqrt(math.pi / 2) / (6 * BLOCK * BLOCK)
+    noise = _quartile(totals) * math.sqrt(math.pi / 2) / (6 * BLOCK * BLOCK)
     lone, dark, light = _lone_and_extremes(strip, inside)
     margin, samples = (light - dark) // 8 + 1, len(totals) * BLOCK * BLOCK
     greys = _count_between(strip, inside, np.int16(dark + margin), np.int16(light - margin))

@@ -123,9 +123,9 @@ def _converge(
 
 
 @helper
-def _tiles(tables: Tables, hypothesis: Record, level: Record, most: int) -> Records:
-    """The first few of the tiles that are as smooth as a level, at a pose's size."""
-    own = level_for(tables.templates[hypothesis.template], length(hypothesis.turn), level.step)
+def _tiles(tables: Tables, hypothesis: Record, pixel: float, most: int) -> Records:
+    """The first few of the tiles that are as smooth as a level with this pixel, at a pose's size."""
+    own = level_for(tables.templates[hypothesis.template], length(hypothesis.turn), pixel)
     return tables.tiles[tables.tile_ends[own] : tables.tile_ends[own + 1]][:most]
 
 
@@ -156,19 +156,22 @@ def align(tables: Tables, pyramid: Pyramid, freedom: Freedom, hypotheses: Record
             if unknowns > RIGID and trial.surprise < limit.SAME_SURFACE / 8:
                 break
             level = pyramid.levels[min(finest + index, len(pyramid.levels) - 1)]
-            _step(
-                trial,
-                _tiles(tables, trial, level, limit.JUDGED_TILES),
-                pyramid,
-                level,
-                unknowns if freedom.stretch else RIGID,
-                room,
-            )
+            tiles = _tiles(tables, trial, level.step, limit.JUDGED_TILES)
+            _step(trial, tiles, pyramid, level, unknowns if freedom.stretch else RIGID, room)
             hypotheses[n].fidelity = trial.fidelity
             if trial.agreement < needed * limit.LEAST_AGREEMENT or not _is_free(trial, tables, freedom):
                 break
             if index == 0 and (unknowns == RIGID or trial.surprise > limit.SAME_SURFACE):
                 hypotheses[n] = trial
+
+
+@inlined
+def _likeness(work: Records, tiles: Records, pyramid: Pyramid, level: Record, room: Workspace) -> float:
+    """The mean log-likelihood of some tiles at the first of two poses. The second is spare room."""
+    work[1] = work[0]
+    return _step(work[1], tiles[: limit.JUDGED_TILES], pyramid, level, RIGID, room) / min(
+        len(tiles) + 1, limit.JUDGED_TILES
+    )
 
 
 @kernel
@@ -184,7 +187,14 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         unknowns, freely = freedom.unknowns if freedom.stretch and (is_same or hit.shear != 0) else RIGID, 0.0
         for index in range(coarsest, finest - 1, -1):
             level = pyramid.levels[index]
-            tiles = _tiles(tables, hit, level, MOST_TILES if index == finest and is_same else limit.JUDGED_TILES)
+            most = MOST_TILES if index == finest and is_same else limit.JUDGED_TILES
+            tiles = _tiles(tables, hit, level.step, most)
+            if index == finest:  # a blurred copy would seem swollen beside sharp tiles
+                softer = _tiles(tables, hit, math.sqrt(2) * level.step, most)
+                is_blurred = _likeness(trials, softer, pyramid, level, room) > _likeness(
+                    trials, tiles, pyramid, level, room
+                )
+                tiles = softer if is_blurred else tiles
             freely = _converge(loose, tiles, pyramid, level, unknowns, room)
         trials[1] = loose
         rigid.shear = rigid.tilt = 0
