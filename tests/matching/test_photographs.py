@@ -53,17 +53,17 @@ def test_a_crop_is_found_where_it_was_cut(seed):
     assert error(match, np.array([[1, 0, 105], [0, 1, 75], [0, 0, 1.0]])) < 0.2
 
 
-@pytest.mark.parametrize("blur", [1.2, 1.6])
-def test_a_blurred_copy_of_a_small_thing_in_an_empty_piece_is_not_swollen(blur):
-    sky = np.float32(np.broadcast_to(np.linspace((30, 50, 90), (50, 70, 120), SIZE[0])[:, None], (*SIZE, 3)))
-    tower = (block(12, 200).at(100j) | disc(16)).at(135 + 140j)
-    picture = paint(
-        paint(sky.copy(), [tower], (220, 215, 200)), [disc(8).at(135 + 150j), block(12, 3).at(135 + 170j)], 40
-    )
-    memory = taught({"crop": crisp(picture)[75 : 75 + SIDE, 105 : 105 + SIDE]})
+@pytest.mark.parametrize(("blur", "tolerance"), [(1.0, 0.3), (1.4, 1.0)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_blurred_copy_of_a_small_thing_in_an_empty_piece_is_not_swollen(seed, blur, tolerance):
+    """The corners lie far from the thing, so they show a hundredth of its size as a pixel."""
+    picture = np.full((*SIZE, 3), (20, 30, 60), np.uint8)
+    texture = np.random.default_rng(seed).integers(0, 256, (18, 3, 3), np.uint8)
+    picture[135:, 125:145] = 60 + 0.75 * cv2.resize(texture, (20, 125))
+    memory = taught({"crop": picture[75 : 75 + SIDE, 105 : 105 + SIDE]})
     match = memory.find(filmed(picture, blur=blur, noise=1))[0]
     assert memory.examples_[0].kind == "patch"
-    assert error(match, np.array([[1, 0, 105], [0, 1, 75], [0, 0, 1.0]])) < 0.5
+    assert error(match, np.array([[1, 0, 105], [0, 1, 75], [0, 0, 1.0]])) < tolerance
 
 
 @pytest.mark.parametrize("change", ["moved", "relit", "grey", "hidden"])

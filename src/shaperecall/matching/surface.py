@@ -26,6 +26,8 @@ from shaperecall.templates.tiles import MOST_TILES, SIDE
 _HALF, _PERFECT = (SIDE - 1) / 2, math.log((1 - limit.UNCORRELATED) / (1 - limit.PERFECT))
 # The steps of an alignment: how many levels too coarse, the unknowns, and the share of the least agreement it needs.
 _STAGES = ((1, RIGID, 0.5), (1, RIGID, 0.7), (0, RIGID, 0.6), (0, AFFINE, 0.8), (0, AFFINE, 1.0), (0, AFFINE, 1.0))
+# A copy is posed on tiles that are up to so many half octaves smoother than its level.
+_SOFTEST = 3
 
 
 @inlined
@@ -165,13 +167,21 @@ def align(tables: Tables, pyramid: Pyramid, freedom: Freedom, hypotheses: Record
                 hypotheses[n] = trial
 
 
-@inlined
-def _likeness(work: Records, tiles: Records, pyramid: Pyramid, level: Record, room: Workspace) -> float:
-    """The mean log-likelihood of some tiles at the first of two poses. The second is spare room."""
-    work[1] = work[0]
-    return _step(work[1], tiles[: limit.JUDGED_TILES], pyramid, level, RIGID, room) / min(
-        len(tiles) + 1, limit.JUDGED_TILES
-    )
+@helper
+def _softness(tables: Tables, work: Records, pyramid: Pyramid, level: Record, room: Workspace) -> float:
+    """The pixel of the tiles that are most like the picture at the first of two poses. The second is spare room.
+
+    Beside tiles that are sharper than it is, a blurred copy would seem swollen.
+    """
+    pixel, best = level.step, -math.inf
+    for half_octaves in range(_SOFTEST + 1):
+        work[1], trial = work[0], level.step * 2 ** (half_octaves / 2)
+        tiles = _tiles(tables, work[1], trial, limit.JUDGED_TILES)
+        likeness = _step(work[1], tiles, pyramid, level, RIGID, room) / (len(tiles) + 1)
+        if likeness <= best:
+            break
+        pixel, best = trial, likeness
+    return float(pixel)
 
 
 @kernel
@@ -187,14 +197,8 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         unknowns, freely = freedom.unknowns if freedom.stretch and (is_same or hit.shear != 0) else RIGID, 0.0
         for index in range(coarsest, finest - 1, -1):
             level = pyramid.levels[index]
-            most = MOST_TILES if index == finest and is_same else limit.JUDGED_TILES
-            tiles = _tiles(tables, hit, level.step, most)
-            if index == finest:  # a blurred copy would seem swollen beside sharp tiles
-                softer = _tiles(tables, hit, math.sqrt(2) * level.step, most)
-                is_blurred = _likeness(trials, softer, pyramid, level, room) > _likeness(
-                    trials, tiles, pyramid, level, room
-                )
-                tiles = softer if is_blurred else tiles
+            pixel = _softness(tables, trials, pyramid, level, room) if index == finest else level.step
+            tiles = _tiles(tables, hit, pixel, MOST_TILES if index == finest and is_same else limit.JUDGED_TILES)
             freely = _converge(loose, tiles, pyramid, level, unknowns, room)
         trials[1] = loose
         rigid.shear = rigid.tilt = 0
