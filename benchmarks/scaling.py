@@ -6,16 +6,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 from PIL import Image
 
 from benchmarks.timing import Figures, timed
 from shaperecall import ShapeMemory, batch, samples, synthetic
 
-SCENES, SINGLES = 400, 4000
+SCENES, SINGLES, ROUNDS = 400, 4000, 7
 
 
 def figures() -> Figures:
@@ -56,13 +58,21 @@ def median_seconds(call: Callable[[], object], runs: int) -> float:
 
 
 def one_sheet() -> str:
+    """Beside it, what two threads gain on a sheet each, with no work in common. That is the most the machine gives."""
     symbols, times = samples.symbols(), []
     memory = ShapeMemory().fit(list(symbols.values()), list(symbols))
     sheet = synthetic.sheet(symbols, (3600, 5200), count=400, rng=0)[0] > 0.5
-    for threads in (2, 1):  # which leaves it as the other figures need it
-        cv2.setNumThreads(threads)
-        times.append(median_seconds(lambda: memory.find(sheet), runs=1))
-    return f"{times[1]:.2f} and {times[0]:.2f} s ({times[1] / times[0]:.2f} times)"
+    memory.find(sheet)
+    with ThreadPoolExecutor(2) as pool:
+        calls = (2, [sheet], map), (1, [sheet] * 2, pool.map), (1, [sheet], map)  # one thread last, as others need it
+        for threads, sheets, mapped in calls * ROUNDS:
+            cv2.setNumThreads(threads)
+            start = time.perf_counter()
+            list(mapped(memory.find, sheets))
+            times.append((time.perf_counter() - start) / len(sheets))
+    shared, apart, alone = np.reshape(times, (ROUNDS, -1)).T
+    gain, most = np.median(alone / shared), np.median(alone / apart)
+    return f"{np.median(alone):.2f} and {np.median(shared):.2f} s ({gain:.2f} times; on a sheet each, {most:.2f} times)"
 
 
 def command_seconds(*args: str) -> float:
