@@ -4,7 +4,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import count, islice
 from typing import Any, BinaryIO
@@ -51,7 +51,7 @@ _FILTER_LOCK = fork_safe_lock()
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Hide Pillow's warnings on size and metadata. All threads share the filters, so only headers are read in here."""
+    """Hide Pillow's warnings on size and metadata. All threads share the filters, so others wait meanwhile."""
     with _FILTER_LOCK, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"PIL\.")
         yield
@@ -200,12 +200,12 @@ def _tiff_pixels(image: TiffImagePlugin.TiffImageFile) -> NDArray[Any]:
     is_planar = tags.get(ExifTags.Base.PlanarConfiguration) == _PLANES and len(image.getbands()) > 1
     if is_planar and not image.use_load_libtiff and tags[ExifTags.Base.BitsPerSample][0] > 8:  # read as if of 8 bits
         raise PictureError("Pillow cannot read 16-bit colour that is stored plane by plane; save it interleaved")
-    with _quietly():
-        image.load_prepare()  # where a TIFF warns of its size once more
+    is_vast = image.width * image.height > (Image.MAX_IMAGE_PIXELS or MAX_PIXELS)  # then loading warns once more
     # Given a name, Pillow maps the file to memory, and mixes up the sides of a picture that is to be turned.
     name, image.filename = image.filename, ""
     try:
-        image.load()
+        with _quietly() if is_vast else nullcontext():
+            image.load()
     finally:
         image.filename = name
     pixels = _copied(image)
