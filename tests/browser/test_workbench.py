@@ -160,9 +160,12 @@ def test_by_keyboard_alone_and_through_a_second_tab_and_a_restart(tab):
         tab.keyboard.press("Enter")
         expect_count(tab, "valv", 5)
 
-        for key in "jja":
+        crops = tab.locator("#review .crop")
+        expect(crops).to_have_count(5)
+        untaught = 3 if "taught" in crops.all_inner_texts()[:3] else 1  # the copies score alike, so any may come first
+        for key in "j" * (untaught + 1) + "a":
             tab.keyboard.press(key)
-        expect(tab.locator("#review .crop").nth(1)).to_have_text("accepted")
+        expect(crops.nth(untaught)).to_have_text("accepted")
         tab.keyboard.press("l")
         expect_count(tab, "valv", 4)
         tab.keyboard.press("o")
