@@ -1,12 +1,15 @@
-"""Share the work on a large picture between threads. The pieces are the same however many threads there are."""
+"""Which work is shared between threads: that on a large picture, in pieces that are the same however many there are."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import cv2
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 # A piece has at most so many edge points, rows of buckets, poses or hits, which also bounds its memory.
 POINTS_A_PIECE, ROWS_A_PIECE, POSES_A_PIECE, HITS_A_PIECE = 32768, 24, 128, 24
@@ -39,3 +42,24 @@ def share(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Resu
     for other in others:
         other.result()
     return [results[number] for number in range(len(pieces))]
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Multiply matrices on the calling thread. Ours are small, so more threads would only keep every core spinning.
+
+    Only a count that was lowered here is put back, so calls on several threads may overlap in any order.
+    """
+    lowered = [(library, count) for library in _blas_libraries() if (count := library.num_threads) > 1]
+    try:
+        for library, _ in lowered:
+            library.set_num_threads(1)
+        yield
+    finally:
+        for library, count in lowered:
+            library.set_num_threads(count)
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)

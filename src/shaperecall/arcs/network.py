@@ -16,6 +16,7 @@ from shaperecall.pictures.read import Picture
 from shaperecall.pictures.tones import Polarity
 from shaperecall.pictures.validity import BLOCK, validity
 from shaperecall.settings import check_count
+from shaperecall.threads import serial_blas
 
 _SAMPLES = 6000  # about how many views the perceptron is trained on, so that time grows slowly with the examples
 _MOST_VIEWS = 96  # of one example
@@ -134,6 +135,7 @@ def _inputs(features: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(np.sqrt(features / (features.mean(axis=1, keepdims=True) + np.float32(1e-9))) - 1)
 
 
+@serial_blas()
 def _train(
     inputs: NDArray[np.float32], targets: NDArray[np.intp], hidden: int, seed: int | None
 ) -> list[NDArray[np.float32]]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from shaperecall.elastic.features import DIRECTIONS, FINE, describe, direction_profiles, elastic_distances
 from shaperecall.elastic.registration import bending_costs, register
 from shaperecall.elastic.shortlist import Shortlist
+from shaperecall.threads import serial_blas
 
 _BENDING = 0.15  # the share of the bending in the vote's distances; the rest is what bending leaves
 _WIDTH = 1.3  # of the vote's Gaussian kernel, in mean squared distances from the query
@@ -24,6 +25,7 @@ class Comparison(NamedTuple):
     moves: NDArray[np.float32]  # a row for each: its bending
 
     @classmethod
+    @serial_blas()
     def of(cls, found: Shortlist) -> Self:
         """Register and match every example of a shortlist."""
         bent, moves = register(found.query, found.canvases[found.rows], found.maps)
@@ -32,6 +34,7 @@ class Comparison(NamedTuple):
         distances = elastic_distances(fine[0], fine[1:]) + bending_costs(found.query, moves)
         return cls(distances, profiles[1:] - profiles[0], moves)
 
+    @serial_blas()
     def chances(self, voters: NDArray[np.intp], classes: int) -> NDArray[np.float64]:
         """The probability of each class, given each example's class. One with no example here has none.
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from shaperecall.arcs.thumbnails import Ink, Matrix, enlargement, shrunk
 from shaperecall.elastic.canvas import warped
+from shaperecall.threads import serial_blas
 
 _MARGIN = 1 / 6  # of the shape's length, on each side: room for what is missing
 _LONGEST = 40  # side at which areas are blended
@@ -20,6 +21,7 @@ _NEGLIGIBLE = -30  # log-odds; smaller numbers add nothing, and are slow to mult
 _DOUBT = 0.45  # the weight of a large picture's own pixels: below a half, so that sure examples overrule them
 
 
+@serial_blas()
 def mend(seen: Ink, clean: Ink, to_picture: Matrix, examples: Sequence[tuple[Ink, Matrix]]) -> Ink:
     """The shape as the examples' areas would draw it.
 

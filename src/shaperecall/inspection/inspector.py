@@ -25,6 +25,7 @@ from shaperecall.inspection.view import Placed, View
 from shaperecall.pictures.raster import Mask, grown
 from shaperecall.results import Match, Point, Reason, Repair, Verdict
 from shaperecall.templates.example import Example
+from shaperecall.threads import serial_blas
 
 _GOOD_SIZE = 0.25  # a part whose length is further off than this share cannot be a good one
 _GOOD_OVERHANG = 0.15  # nor a piece of something larger, if more than this share of its length is out of view
@@ -69,6 +70,7 @@ class Inspector:
             self._stencils[example] = Stencil(self.reference(example))
         return self._stencils[example]
 
+    @serial_blas()
     def at_best_turn(self, scene: Scene, match: Match, criteria: Criteria) -> Match:
         """A match; or if its shape is nearly symmetric, that turn of it which fits the part best."""
         if match.example not in self._turns:
@@ -144,6 +146,7 @@ class Inspector:
             near = np.flatnonzero(((bounds[:, 0] < high + 8) & (bounds[:, 1] > low - 8)).all(1)).tolist()
             yield View(scene.pixels, part, [placed[n] for n in near if matches[n] is not match], scene.visible)
 
+    @serial_blas()
     def _inspect(self, scene: Scene, match: Match, view: View, criteria: Criteria) -> tuple[Repair, Comparison, Mask]:
         """A part, its comparison, and the pixels of the view that it accounts for."""
         is_silhouette, variation = view.reference.kind == "silhouette", criteria.variations.get(match.example)
@@ -167,6 +170,7 @@ class Inspector:
         explained |= ~view.trusted(comparison.homography)
         return replace(part, reasons=tuple(reasons.part_reasons(part, comparison))), comparison, explained
 
+    @serial_blas()
     def _foreign(
         self, scene: Scene, matches: Sequence[Match], open_ground: Mask, contrast: float | None, criteria: Criteria
     ) -> list[Reason]:

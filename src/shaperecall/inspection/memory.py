@@ -20,6 +20,7 @@ from shaperecall.pictures.read import Picture, name_of, picture_list, read
 from shaperecall.pictures.tones import Polarity
 from shaperecall.results import Match, Repair, Verdict
 from shaperecall.settings import check_count
+from shaperecall.threads import serial_blas
 
 _UNUSABLE = 0.1  # of the good pictures: so many may show no usable part, and be left out
 _SPECK_SIZE, _SPECK_SCORE = 0.25, 0.9
@@ -204,6 +205,7 @@ class InspectingMemory(Specification):
         least = self._inspector.reference(hit.example).scale_in(self._pixel_size) * (self.scale_range or (1, 1))[0]
         return hit.pose.scale < _SPECK_SIZE * least and hit.score < _SPECK_SCORE
 
+    @serial_blas()
     def _shown(self, pixels: NDArray[Any], name: str, label: Any, box: Region) -> list[tuple[int, GoodPart | str]]:
         """The example of each chosen part in a picture, with it as a good part or with why it cannot be one."""
         scene = self._scene(pixels, None)

@@ -20,6 +20,7 @@ from shaperecall.inspection.bounds import outlying, upper_bound
 from shaperecall.inspection.ranges import ToneRange
 from shaperecall.inspection.stencil import Stencil, stored
 from shaperecall.pictures.raster import Floats, Levels, Mask, blurred, levels
+from shaperecall.threads import serial_blas
 
 MOST_PARTS = 500
 _FEWEST = 3  # parts, below which leaving one out says nothing
@@ -142,6 +143,7 @@ class Variation:
         return ToneRange(_tones(self.stencil, part) for part in self._members)
 
 
+@serial_blas()
 def learn(stencil: Stencil, goods: Sequence[GoodPart]) -> Variation:
     """Set the limits from good parts, without those that are unlike the rest. Order and repeats do not matter."""
     goods = list({good.tones.tobytes(): good for good in goods}.values())
