@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba import extending
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 from shaperecall.atomic import replacing
 from shaperecall.errors import ShapeRecallError
@@ -63,6 +64,11 @@ class _Cache(caching.FunctionCache):
         module = function.__module__
         name = f"{module.rpartition('.')[2]}.{function.__name__}"
         self._cache_file: Any = _Entries(Path(self.cache_path), name, _fingerprint(module))
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import all that it needs to compile, a third of a command's start. This needs none of it."""
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
 
 class _Entries:
