@@ -8,6 +8,7 @@ from figures import LEVER, block, canvas, crisp, disc, filmed, paint, portrait
 from numpy.lib.stride_tricks import sliding_window_view
 
 from shaperecall.edges import chains, detect, gradients, noise, pyramid
+from shaperecall.pictures.pixels import is_grey
 
 
 def random_bytes(*shape):
@@ -49,7 +50,7 @@ def test_is_grey(odd):
     colours = random_bytes(9000).repeat(3)
     if odd is not None:
         colours[odd] ^= 1
-    assert noise._is_grey(colours) == (np.ptp(colours.reshape(-1, 3), axis=1).max() == 0)
+    assert is_grey(colours) == (np.ptp(colours.reshape(-1, 3), axis=1).max() == 0)
 
 
 @pytest.mark.parametrize("sigma", [1, 3, 8, 20])

@@ -11,6 +11,7 @@ from shaperecall.compiled import inlined, kernel
 from shaperecall.edges.gradients import Planes, halve
 from shaperecall.lanes import where
 from shaperecall.pictures.filters import blurred
+from shaperecall.pictures.pixels import is_grey
 
 # Noise is measured in at most this many blocks each way, of this many pixels a side. 16 bits count them all.
 BLOCKS, BLOCK = 12, 10
@@ -55,7 +56,7 @@ def as_bytes(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     if pixels.dtype != np.uint8:
         flat = pixels.reshape(len(pixels), -1)
         pixels = np.asarray(cv2.normalize(flat, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)).reshape(pixels.shape)
-    return np.ascontiguousarray(pixels[..., 0]) if pixels.ndim == 3 and _is_grey(pixels.ravel()) else pixels
+    return np.ascontiguousarray(pixels[..., 0]) if pixels.ndim == 3 and is_grey(pixels.ravel()) else pixels
 
 
 def planes_of(picture: NDArray[np.uint8]) -> Planes:
@@ -111,17 +112,6 @@ def _two_toned(plane: NDArray[np.uint8], blur: float, jitter: float, ground: flo
     for _ in range(2):
         belief = cv2.addWeighted(blurred(belief, blur), SHARPEN, plane, own, 127.5 * (1 - SHARPEN) - own * middle)
     return Cleaned(np.asarray(belief, np.uint8)[None], RESIDUAL, WIDENED * blur, jitter, True)
-
-
-@kernel
-def _is_grey(colours: NDArray[np.uint8]) -> bool:
-    for start in range(0, len(colours), 3 << 12):
-        some, differs = colours[start : start + (3 << 12)], 0
-        for n in range(len(some) // 3):
-            differs |= (some[3 * n] ^ some[3 * n + 1]) | (some[3 * n] ^ some[3 * n + 2])
-        if differs:
-            return False
-    return True
 
 
 @inlined

@@ -13,13 +13,14 @@ from shaperecall.arcs.thumbnails import Ink
 from shaperecall.compiled import helper, kernel
 from shaperecall.elastic.canvas import SIDE, warped
 from shaperecall.elastic.features import LENGTH, descriptors
-from shaperecall.lanes import count_ones
+from shaperecall.lanes import count_ones, prefetch
 
 _TYPICAL = 40  # the RMS value of a descriptor in bytes, which leaves room for its peaks
 _LEVELS = (_TYPICAL * 3 // 5, _TYPICAL * 4 // 3)  # split a descriptor's values into weak, middling and strong
 _BITS = len(_LEVELS) * LENGTH
 _WORDS = _BITS // 64
 _TILE = 384  # signatures that stay in the fastest cache while every query meets them
+_AHEAD, _CACHE_LINE = 8, 64  # descriptors are fetched so many ahead, in pieces of so many bytes
 _WIDER = 5  # by signature, this many times more examples hold about 95% of the nearest by descriptor
 
 
@@ -161,6 +162,8 @@ def _nearest_views(
     """For each of these rows of descriptors, the least squared distance from a view, and which view that is."""
     distances, best = np.empty(len(rows), np.int32), np.zeros(len(rows), np.int64)
     for n, row in enumerate(rows):
+        for start in range(0, LENGTH, _CACHE_LINE):
+            prefetch(described[rows[min(n + _AHEAD, len(rows) - 1)]], start)
         for view in range(len(views)):
             total = np.int32(0)
             for i in range(views.shape[1]):

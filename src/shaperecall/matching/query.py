@@ -119,7 +119,7 @@ class Query:
         least = self.min_score
         # A look-alike of a hit that comes close may yet pass.
         hits = self._unshared(found, least, 0.6 * least)
-        decided = join(share(self._decided, pieces_of(hits, HITS_A_PIECE)), HYPOTHESIS)
+        decided = join([decide(self.search, hit) for hit in hits[:, None]], HYPOTHESIS)
         if (decided["merit"] != hits["merit"]).any() or (decided["template"] != hits["template"]).any():
             hits = self._unshared(by_merit(decided), least, 0)
         if near_misses:
@@ -128,9 +128,6 @@ class Query:
             hits = hits[hits["score"] >= least]
         matches = chain.from_iterable(share(self._finished, pieces_of(hits, HITS_A_PIECE)))
         return [match for match in matches if match and (match.accepted or near_misses)]
-
-    def _decided(self, hits: Records) -> Records:
-        return join([decide(self.search, hit) for hit in hits[:, None]], HYPOTHESIS)
 
     def _unshared(self, found: Records, first: float, then: float) -> Records:
         """The poses that have edges of their own. Those with the ``first`` score choose before those with the other."""

@@ -8,10 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from shaperecall.compiled import kernel
 from shaperecall.errors import PictureError
 
 MAX_PIXELS = 175_000_000  # just under the size that Pillow refuses by itself
 _BAND_PIXELS = 1 << 18  # worked on at a time, so that temporary copies stay in the cache
+_BLOCK = 4096  # pixels that are compared without a branch
 _SPECK_SHARE = 0.001  # dark pixels that are fewer than this, of all that are opaque, are no drawing
 
 
@@ -52,7 +54,7 @@ def standard(array: NDArray[Any], *, may_be_mask: bool) -> NDArray[Any]:
         levels = _tones(array)
         if levels.shape[2] != 3:
             levels = _tones(_flattened(levels))
-        if _is_grey(levels):
+        if is_grey((levels := np.require(levels, requirements="CAW")).ravel()):
             levels = levels[..., 0]
     # One layout for all, as Numba compiles anew for each that it meets.
     return levels if levels.flags.carray else levels.copy()
@@ -73,6 +75,8 @@ def _levels(array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype == bool:
         raw = array.view(np.uint8)
         return array if raw.max() <= 1 else raw != 0  # Pillow's true is 255
+    if array.dtype == np.uint8 and array[len(array) // 2].max() > 1:  # the usual case, told from one row
+        return array
     low, high = 0.0 if array.dtype.kind == "u" else float(array.min()), float(array.max())
     if not (math.isfinite(low) and math.isfinite(high)):
         raise PictureError("it holds NaN or infinity; replace those values, for example with numpy.nan_to_num")
@@ -110,8 +114,16 @@ def _planes(array: NDArray[Any]) -> Iterator[tuple[slice, Sequence[NDArray[Any]]
     return ((rows, cv2.split(np.ascontiguousarray(array[rows]))) for rows in bands(*array.shape[:2]))
 
 
-def _is_grey(colour: NDArray[Any]) -> bool:
-    return all(np.array_equal(first, other) for _, (first, *others) in _planes(colour) for other in others)
+@kernel
+def is_grey(colours: NDArray[Any]) -> bool:
+    """Whether red, green and blue agree throughout a flat array of them."""
+    for start in range(0, len(colours), 3 * _BLOCK):
+        some, differs = colours[start : start + 3 * _BLOCK], False
+        for n in range(len(some) // 3):
+            differs |= (some[3 * n] != some[3 * n + 1]) | (some[3 * n] != some[3 * n + 2])
+        if differs:
+            return False
+    return True
 
 
 def _flattened(levels: NDArray[Any]) -> NDArray[Any]:
