@@ -66,7 +66,7 @@ class _Cache(caching.FunctionCache):
         self._cache_file: Any = _Entries(Path(self.cache_path), name, _fingerprint(module))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba would first import all that it needs to compile, a third of a command's start. This needs none of it."""
+        """Without importing the compiler's libraries, as Numba would. That takes a third of a short command."""
         rtsys.initialize(target_context)
         return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
