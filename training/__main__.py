@@ -42,7 +42,7 @@ def train(taught: dict[str, np.ndarray], held_out: dict[str, np.ndarray]) -> Non
     """Fit, measure and write the weights."""
     rows = np.vstack(list(taught.values()))
     scales = rows[rows[:, -1] == 1, :-1].mean(0).round(4) + FINEST
-    regular = rows[:, FEATURES.index("regular")]
+    regular = rows[:, FEATURES.index("mirror_symmetry")]
     misses = np.concatenate([np.full(len(table), MISSES.get(kind, 1.0)) for kind, table in taught.items()])
     costs = np.where(rows[:, -1], misses, 1 + REGULAR * regular)
     inputs = np.log1p(rows[:, :-1] / scales)

@@ -12,8 +12,9 @@ from shaperecall.edges.pyramid import build_pyramid
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.features import FEATURES, MEASURES
 from shaperecall.matching.index import Bounds, TemplateIndex
+from shaperecall.matching.schedule import SCHEDULE
 from shaperecall.matching.search import Search
-from shaperecall.matching.suppression import claim
+from shaperecall.matching.suppression import suppress as suppress_hits
 from shaperecall.templates.example import example_from
 from training.lessons import Course
 
@@ -32,9 +33,9 @@ def labelled(course: Course) -> NDArray[np.float64]:
     for picture, truths in course.lessons:
         pyramid = build_pyramid(clean(picture))
         search = Search(index, Bounds(max_stretch=0.35, polarity="light" if picture.dtype == bool else "auto"), pyramid)
-        found = search.for_every(limit.SCHEDULE)
+        found = search.for_every(SCHEDULE)
         table = search.measures(found).view(np.float32).reshape(len(found), len(FEATURES))
-        found["merit"] /= limit.UNBELIEVED + found["score"]
+        found["merit"] /= limit.MERIT_FLOOR + found["score"]
         order = np.lexsort((found["centre"].real, -found["merit"]))
         found, table = found[order], table[order]
         right, unsure = np.zeros(len(found), bool), np.zeros(len(found), bool)
@@ -55,21 +56,23 @@ def labelled(course: Course) -> NDArray[np.float64]:
             unsure |= (labels == truth.label) & (apart < 0.25 * radius)
         # What is in fact a whole copy is no wrong answer, even if it was drawn as something else.
         is_shown, measures = unsure.copy(), table.view(MEASURES)[:, 0]
-        is_whole = measures["unmatched"] + measures["unseen"] - measures["hidden"] * (measures["hidden"] < 0.15) < 0.07
+        is_whole = (
+            measures["unmatched"] + measures["truncated"] - measures["occluded"] * (measures["occluded"] < 0.15) < 0.07
+        )
         unsure |= (
             is_whole
-            & (measures["additions"] + measures["crossings"] + measures["flaws"] / 3 < 0.06)
+            & (measures["added_edges"] + measures["crossings"] + measures["inner_edges"] / 3 < 0.06)
             & (measures["error"] < 0.35)
             & (measures["size"] > 14)
             & (measures["stretch"] < 0.1)
         )
-        unsure &= is_shown | (measures["spill"] * measures["regular"] < 0.1)
+        unsure &= is_shown | (measures["overrun"] * measures["mirror_symmetry"] < 0.1)
         rows.append(np.column_stack([table[right], np.ones(right.sum())]))
         for _ in range(LAYERS):
             wrong = np.flatnonzero(~right & ~unsure)
-            claimed = np.zeros(len(pyramid.edgels), np.float32)
-            claim(search.tables, pyramid, found[right], claimed)
-            wrong = wrong[claim(search.tables, pyramid, found[wrong], claimed)]
+            explained = np.zeros(len(pyramid.edgels), np.float32)
+            suppress_hits(search.tables, pyramid, found[right], explained, True)
+            wrong = wrong[suppress_hits(search.tables, pyramid, found[wrong], explained, True)]
             rows.append(np.column_stack([table[wrong], np.zeros(len(wrong))]))
             unsure[wrong] = True
     return np.vstack(rows)

@@ -12,33 +12,15 @@ from numpy.typing import NDArray
 from shaperecall.matching.features import FEATURES
 
 # More of these is never worse, and more of those is never better. The rest only say what kind of case it is.
-HELP = ("run", "length", "turning", "snug", "snug_turning", "size", "girth", "hidden")
+HELP = ("run", "length", "turning", "close_length", "close_turning", "size", "width", "occluded")
 HARM = (
-    *("unseen", "unmatched", "lopsided", "drift", "error", "reversed", "uneven", "breaks", "blunted", "ruled", "spill"),
-    *(
-        "flaws",
-        "additions",
-        "crossings",
-        "erased",
-        "outline",
-        "faded",
-        "bowed",
-        "regular",
-        "twofold",
-        "glides",
-        "askew",
-        "crowd",
-        "missing",
-        "filled",
-        "unlike",
-        "offset",
-        "stretch",
-        "rescaled",
-        "inverted",
-    ),
+    *("truncated", "unmatched", "unmatched_across", "near_missed", "error", "reversed", "contrast_spread", "breaks"),
+    *("lost_turning", "ruled", "overrun", "inner_edges", "added_edges", "crossings", "erased", "unmatched_outer"),
+    *("contrast_loss", "bias", "mirror_symmetry", "point_symmetry", "tangent_exits", "off_square", "edge_density"),
+    *("missing", "filled", "dissimilarity", "offset", "stretch", "rescaled", "inverted"),
 )
 # This is counted in whole buckets, so it depends on where the frame begins.
-UNHEARD = ("chance",)
+IGNORED = ("chance",)
 UNITS, STEPS, BATCH, RATE, DECAY = 48, 45000, 512, 0.02, 8e-6
 
 
@@ -53,7 +35,7 @@ def fit(
 ) -> NDArray[np.float64]:
     """The weights, by Adam with projection. A column is one unit: its weight for each input, its bias, and its say."""
     rng = np.random.default_rng(seed)
-    inputs = inputs * [name not in UNHEARD for name in FEATURES]
+    inputs = inputs * [name not in IGNORED for name in FEATURES]
     signs = np.array([(name in HELP) - (name in HARM) for name in FEATURES] + [0, 1])[:, None]
     mean = inputs.mean(0)
     inputs = np.column_stack([inputs - mean, np.ones(len(inputs))]).astype(np.float32)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba import extending
 from numba.core import caching, serialize
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from shaperecall.atomic import replacing
 from shaperecall.errors import ShapeRecallError

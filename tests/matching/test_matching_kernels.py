@@ -18,6 +18,7 @@ from shaperecall.matching import anchors, fragments, polish, refine, score, supp
 from shaperecall.matching.features import FEATURES, MEASURES
 from shaperecall.matching.hypotheses import HYPOTHESIS, PROPOSAL, proposals_of
 from shaperecall.matching.index import TemplateIndex
+from shaperecall.matching.schedule import QUICK_STAGES
 from shaperecall.matching.steps import AFFINE
 
 # Fragments
@@ -220,7 +221,7 @@ def correspondences(pose, points, edgels):
     """For each point, the nearest edge point that faces its way, its distance along the normal, and in all."""
     normals = pose["turn"] * points["normal"] - pose["shear"] * points["normal"].conj()
     normals, gaps = normals / np.abs(normals), edgels["place"] - places_of(pose, points)[:, None]
-    facing = (edgels["normal"] * pose["polarity"] / normals[:, None]).real > thresholds.PARALLEL
+    facing = (edgels["normal"] * pose["polarity"] / normals[:, None]).real > thresholds.LEAST_COSINE
     apart = np.where(facing, np.abs(gaps), np.inf)
     nearest = apart.argmin(1)
     return nearest, normals, (gaps[np.arange(len(points)), nearest] / normals).real, apart.min(1)
@@ -255,9 +256,9 @@ def screened(edges, proposals):
     return refine.screen(
         lever_index().tables,
         edges,
-        thresholds.BRISK,
+        QUICK_STAGES,
         0.0,
-        thresholds.GRAIN,
+        thresholds.POSE_BIN,
         np.zeros((3, 1024), np.int64),
         proposals_of(proposals),
     )
@@ -433,7 +434,7 @@ def test_verify(scene):
     lengths, visible = points["span"] * points["weight"], places.real > 0.75
     matched = visible & (gaps < 1.5) & (np.abs(distances) < member.radius / seen["size"])
     lengths *= visible | (places.real < -2)  # an edge along the very border is neither seen nor missed
-    assert seen["unseen"] == pytest.approx(np.average(~visible, weights=lengths), abs=1e-3)
+    assert seen["truncated"] == pytest.approx(np.average(~visible, weights=lengths), abs=1e-3)
     assert seen["unmatched"] == pytest.approx(np.average(~matched[visible], weights=lengths[visible]), abs=0.015)
     assert pose["coverage"] == pytest.approx(np.average(matched, weights=lengths), abs=0.015)
     assert seen["length"] == pytest.approx(lengths @ matched, rel=0.02)
@@ -444,12 +445,12 @@ def test_verify(scene):
 
     outside = places + 2 * turn(ANGLE) * points["normal"]
     covered = visible & ~matched & in_ink(figure, outside)
-    assert seen["hidden"] == pytest.approx(np.average(covered[visible], weights=lengths[visible]), abs=0.02)
+    assert seen["occluded"] == pytest.approx(np.average(covered[visible], weights=lengths[visible]), abs=0.02)
     stray = np.abs(edgels["place"][:, None] - places).min(1) > 2
     share = 1.12 / (lengths @ visible * member.radius)  # of the outline, for one edge point
-    assert seen["flaws"] == pytest.approx(share * np.sum(stray & in_ink(LEVER, edgels["place"])), abs=0.02)
+    assert seen["inner_edges"] == pytest.approx(share * np.sum(stray & in_ink(LEVER, edgels["place"])), abs=0.02)
     if scene != "hidden":  # where the stray edges leave the hull
-        assert seen["additions"] == pytest.approx(share * np.sum(stray & ~in_ink(LEVER, edgels["place"])), abs=0.02)
+        assert seen["added_edges"] == pytest.approx(share * np.sum(stray & ~in_ink(LEVER, edgels["place"])), abs=0.02)
     samples = places_of(pose, member.samples)
     inside = (member.samples["depth"] > 0.03) & (samples.real > 0.75)
     assert seen["missing"] == pytest.approx(np.mean(~in_ink(figure, samples[inside])), abs=0.04)
@@ -471,7 +472,7 @@ def test_a_sketch_changes_no_score_that_matters(scene):
     thorough = poses.copy()
     verify.verify(lever_index().tables, edges, score.network(), poses, False, 0.0)
     verify.verify(lever_index().tables, edges, score.network(), thorough, True, 0.0)
-    matters = thorough["score"] > thresholds.NEAR / 2
+    matters = thorough["score"] > thresholds.NEAR_MISS_SHARE / 2
     assert 0 < matters.sum() < len(poses)
     np.testing.assert_array_equal(poses[matters], thorough[matters])
 
@@ -489,7 +490,7 @@ def test_suppress():
     taken, expected = np.zeros(len(finest(edges)), bool), []
     for hit in hits:
         nearest, _, _, gaps = correspondences(hit, points, finest(edges))
-        expected.append(taken[nearest[gaps < 1.5]].mean() < thresholds.SHARED)
+        expected.append(taken[nearest[gaps < 1.5]].mean() < thresholds.MOST_SHARED)
         taken[nearest[gaps < 1.5]] |= expected[-1]
     explained = unexplained(edges)
     assert (
@@ -553,9 +554,9 @@ def test_score(exact, is_cut, monkeypatch):
     table = np.float32(random_features(300) * np.linspace(0, 1, 300)[:, None])
     templates = lever_index().tables.templates.copy()
     seen, hypotheses = table.view(MEASURES)[:, 0], np.zeros(len(table), HYPOTHESIS)
-    for share in ("unseen", "unmatched", "lopsided", "chance"):
+    for share in ("truncated", "unmatched", "unmatched_across", "chance"):
         seen[share] = seen[share].clip(0, 0.95)
-    seen["hidden"] = np.minimum(seen["hidden"], seen["unmatched"])
+    seen["occluded"] = np.minimum(seen["occluded"], seen["unmatched"])
     templates["exact"], templates["cut"], hypotheses["merit"] = exact, is_cut, np.arange(len(table))
     compiled_scores(templates, hypotheses, seen, network(table))
     for rule in ("_dash", "_whole", "_out_of_true", "_precise", "_damaged", "_lesser_part", "_doubt"):
@@ -565,20 +566,26 @@ def test_score(exact, is_cut, monkeypatch):
     by_chance, by_tones = (np.array([*map(rule.py_func, rows)]) for rule in (score._beyond_chance, score._alike))
     expected = np.maximum(by_silhouette if exact else by_tones, by_chance * is_cut) * (np.arange(len(table)) > 0)
     if not exact:
-        expected = np.minimum(expected, 1 - seen["unseen"] / thresholds.CUT_OFF / 2).clip(0)
-        faithful = (1 - np.array([seen["unlike"], seen["outline"] / 2]) / thresholds.UNLIKE).clip(0).mean(0)
+        expected = np.minimum(expected, 1 - seen["truncated"] / thresholds.MOST_TRUNCATED / 2).clip(0)
+        faithful = (
+            (1 - np.array([seen["dissimilarity"], seen["unmatched_outer"] / 2]) / thresholds.MOST_DISSIMILARITY)
+            .clip(0)
+            .mean(0)
+        )
         faithful *= (10 * (expected - 0.5)).clip(0, 1)
-        ranked = 0.5 + thresholds.FAITHFUL * faithful / 2 + (1 - thresholds.FAITHFUL) * (expected - 0.5)
+        ranked = 0.5 + thresholds.FIDELITY_WEIGHT * faithful / 2 + (1 - thresholds.FIDELITY_WEIGHT) * (expected - 0.5)
         expected = np.where(expected > 0.5, ranked, expected)
     np.testing.assert_allclose(hypotheses["score"], expected, atol=1e-6)
     assert 0 == expected.min() < 0.9 < expected.max() <= 1
-    doubts = thresholds.RESCALED * seen["rescaled"]
-    doubts += thresholds.STRETCHED * seen["stretch"] + thresholds.SWOLLEN * seen["offset"]
-    merits = np.arange(len(table)) * (thresholds.UNBELIEVED + expected) / (1 + doubts)
+    doubts = thresholds.SCALE_PENALTY * seen["rescaled"]
+    doubts += thresholds.STRETCH_PENALTY * seen["stretch"] + thresholds.OFFSET_PENALTY * seen["offset"]
+    merits = np.arange(len(table)) * (thresholds.MERIT_FLOOR + expected) / (1 + doubts)
     np.testing.assert_allclose(hypotheses["merit"], merits, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["unmatched", "unseen", "error", "drift", "flaws", "additions", "missing", "stretch"])
+@pytest.mark.parametrize(
+    "name", ["unmatched", "truncated", "error", "near_missed", "inner_edges", "added_edges", "missing", "stretch"]
+)
 def test_the_network_never_rewards_a_fault(name):
     table = random_features(200)
     worse = table + 0.1 * (np.array(FEATURES) == name)

@@ -92,12 +92,12 @@ def test_align(hidden):
     picture, truth = moved(turn(25))
     picture[:, : 60 + hidden] = texture(1)[:, : 60 + hidden]
     pose = run(surface.align, picture, rough(truth, 1.2))
-    low, high = thresholds.UNCORRELATED, thresholds.CORRELATED
+    low, high = thresholds.LEAST_CORRELATION, thresholds.GOOD_CORRELATION
     assert off(pose, truth) < 0.3
     assert pose["agreement"] == pytest.approx(
         np.mean(((correlations(picture, pose) - low) / (high - low)).clip(0, 1)), abs=0.02
     )
-    assert pose["surprise"] > 2 * thresholds.SAME_SURFACE
+    assert pose["surprise"] > 2 * thresholds.SAME_SURFACE_ODDS
 
 
 def test_align_leaves_a_pose_on_another_texture_where_it_is():
@@ -109,7 +109,7 @@ def test_align_leaves_a_pose_on_another_texture_where_it_is():
 @pytest.mark.parametrize("shear", [0, 0.02 + 0.01j])
 def test_polish_tones(shear):
     picture, truth = moved(1.2 * turn(200), shear)
-    truth["surprise"] = 2 * thresholds.SAME_SURFACE
+    truth["surprise"] = 2 * thresholds.SAME_SURFACE_ODDS
     pose = run(surface.polish_tones, np.uint8(picture * np.linspace(0.4, 1, 200)), rough(truth, 0.4))
     assert off(pose, truth) < 0.08
     assert (pose["shear"] == 0) == (shear == 0)

@@ -10,7 +10,7 @@ from shaperecall.compiled import inlined
 from shaperecall.edges.detect import Record, Records
 from shaperecall.geometry.plane import dot, heading, length, octaves, scaled
 from shaperecall.lanes import Lanes
-from shaperecall.matching.thresholds import BEYOND_RANGE
+from shaperecall.matching.thresholds import RANGE_MARGIN
 
 # A template's point z lies at centre + (turn z + shear conj(z)) / (1 + tilt . z), and then ``offset`` further out.
 HYPOTHESIS = np.dtype(
@@ -26,7 +26,7 @@ HYPOTHESIS = np.dtype(
         ("surprise", np.float64),  # how much better they do than their own neighbours would, as log odds
         # The score, but 0 if it may well be a template that is not among its rivals: it is much stretched, or is a
         # shank that is not all there.
-        ("sureness", np.float64),
+        ("safe_score", np.float64),
     ]
 )
 
@@ -129,29 +129,29 @@ def allowed(template: Record, turn: complex, slack: float) -> bool:
     """Whether a size and angle are near enough to the template's ranges, give or take this share or radians."""
     radius = length(turn)
     if (
-        not max(template.least * (1 - slack - BEYOND_RANGE), template.smallest * (1 - slack))
+        not max(template.least * (1 - slack - RANGE_MARGIN), template.smallest * (1 - slack))
         <= radius
-        <= template.most * (1 + slack + BEYOND_RANGE)
+        <= template.most * (1 + slack + RANGE_MARGIN)
     ):
         return False
     if template.leeway >= math.pi or template.symmetry == 0:
         return True
     period = math.tau / template.symmetry
     off = (-math.atan2(turn.imag, turn.real) - template.heading + period / 2) % period - period / 2
-    return bool(abs(off) <= template.leeway + slack + BEYOND_RANGE)
+    return bool(abs(off) <= template.leeway + slack + RANGE_MARGIN)
 
 
 @inlined
-def is_new(hypothesis: Record, symmetry: int, grain: float, seen: NDArray[np.int64]) -> bool:
-    """Whether a pose, rounded to ``grain`` radii and modulo a symmetry, is not yet in a hash table; it then is."""
+def is_new(hypothesis: Record, symmetry: int, bin_size: float, seen: NDArray[np.int64]) -> bool:
+    """Whether a pose, rounded to ``bin_size`` radii and modulo a symmetry, is not yet in a hash table; it then is."""
     radius = length(hypothesis.turn)
-    size, cell = math.floor(octaves(radius) * math.log(2) / grain), grain * (1 << int(octaves(radius + 1) + 0.5))
+    size, cell = math.floor(octaves(radius) * math.log(2) / bin_size), bin_size * (1 << int(octaves(radius + 1) + 0.5))
     turns = heading(hypothesis.turn) * symmetry
     angle = (turns - int(turns)) * math.tau / max(symmetry, 1)
     key = (
         (hypothesis.template * 64 + hypothesis.level) * 6 + 3 * (hypothesis.shear != 0) + hypothesis.polarity
     ) * 1_000_003 + size
-    for part in (hypothesis.centre.real / cell, hypothesis.centre.imag / cell, angle / grain):
+    for part in (hypothesis.centre.real / cell, hypothesis.centre.imag / cell, angle / bin_size):
         key = key * 1_000_003 + math.floor(part + 0.5)
     slot = (key * 0x2545F4914F6CDD1D >> 32) & (len(seen) - 1)
     was, seen[slot] = seen[slot], key

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,38 +55,42 @@ class Plan(NamedTuple):
     polarities: NDArray[np.int64]
 
 
+def _row(example: Example, mirrored: bool, member: Template) -> tuple[Any, ...]:
+    """A `TEMPLATE` with no bounds on its poses, as if it were the first."""
+    least = limit.LEAST_RADIUS if member.exact else max(limit.LEAST_RADIUS_TEXTURED, limit.LEAST_SCALE * member.radius)
+    least = min(least, limit.LEAST_OWN_SCALE * member.radius)
+    fields = {
+        **{name: getattr(member, name) for name in ("radius", "symmetry", "exact", "thin", "outline", "width")},
+        "first": 0,
+        "levels": len(member.levels),
+        "least": least,
+        "smallest": least,
+        "most": math.inf,
+        "heading": 0.0,
+        "leeway": math.pi,
+        "light": True,
+        "dark": member.exact,
+        "cut": example.leads is not None and not example.boxed,
+        "boxed": example.boxed,
+        "tone": example.tone if member.exact else 0,
+        "patch": example.kind == "patch",
+        "vetoes": example.label is None,
+        "prior": MIRRORED if mirrored else 1.0,
+    }
+    return tuple(fields[name] for name in TEMPLATE.names or ())
+
+
 def tables_of(sources: Sequence[tuple[Example, bool]]) -> Tables:
     """Lay out some examples, each mirrored or not, with no bounds on their poses."""
     members = [example.mirror_image if mirrored else example.template for example, mirrored in sources]
-    rows, first = [], 0
-    for (example, mirrored), member in zip(sources, members, strict=True):
-        least = (
-            limit.LEAST_RADIUS if member.exact else max(limit.LEAST_RADIUS_TEXTURED, limit.LEAST_SCALE * member.radius)
-        )
-        least = min(least, 0.75 * member.radius)
-        poses = least, math.inf, 0.0, math.pi, member.symmetry
-        looks = (
-            member.exact,
-            True,
-            member.exact,
-            example.leads is not None and not example.boxed,
-            example.boxed,
-            example.tone if member.exact else 0,
-            member.thin,
-            member.outline,
-            member.width,
-            least,
-            example.kind == "patch",
-            example.label is None,
-        )
-        rows.append((first, len(member.levels), member.radius, *poses, *looks, MIRRORED if mirrored else 1.0))
-        first += len(member.levels)
+    templates = np.array([_row(*source, member) for source, member in zip(sources, members, strict=True)], TEMPLATE)
+    templates["first"] = templates["levels"].cumsum() - templates["levels"]
     levels = [level for member in members for level in member.levels]
     tiles = [level for member in members for level in member.tiles or [np.zeros(0, TILE)] * len(member.levels)]
     probes = join([probes for member in members for probes in member.probes], POINT).reshape(len(levels), -1)
     places, normals, widths = probes["place"], probes["normal"], np.minimum(probes["thickness"], probes["gap"])
     return Tables(
-        np.array(rows, TEMPLATE),
+        templates,
         np.cumsum([0, *map(len, levels)]),
         join(levels, POINT),
         probes,
@@ -152,9 +156,9 @@ class TemplateIndex:
             example = self.examples[self.sources[number][0]]
             on_paper = member.exact and member.radius > limit.SWEPT_RADIUS and not example.boxed
             if on_paper:
-                if member.thin < limit.STROKED:
+                if member.thin < limit.STROKE_SHARE:
                     continue
-                low, high = np.divide(limit.SWEPT_STROKES, member.radius)
+                low, high = np.divide(limit.SWEPT_STROKE_RADII, member.radius)
             elif bounds.scale_range and bounds.scale_range[1] / bounds.scale_range[0] <= 4:
                 low, high = bounds.scale_range
             else:
@@ -182,7 +186,7 @@ class TemplateIndex:
 
 def _needs(templates: Records) -> tuple[int, NDArray[np.int64]]:
     """Large patches need not have a picture's finest edges, and only dark silhouettes need its chains backwards."""
-    radius = np.maximum(templates["smallest"], templates["least"] * (1 - limit.BEYOND_RANGE)).min()
+    radius = np.maximum(templates["smallest"], templates["least"] * (1 - limit.RANGE_MARGIN)).min()
     finest = max(int(math.log2(radius / limit.COARSE_RADIUS)), 0) if templates["patch"].all() else 0
     return finest, np.array([1, -1] if templates["dark"].any() else [1])
 
@@ -213,7 +217,7 @@ def _tree_of(parts: list[Records], is_scaled: bool) -> Tree:
 def _descriptors(template: Template) -> Records:
     parts = []
     for tones, places, corner, pitch in template.textures:
-        if limit.DESCRIBED_RADII[0] / 1.2 < 1 / pitch < limit.DESCRIBED_RADII[1] * 1.2:
+        if limit.DESCRIPTOR_RADII[0] / 1.2 < 1 / pitch < limit.DESCRIPTOR_RADII[1] * 1.2:
             for zoom in ZOOMS:
                 parts.append(found := describe(tones, places, zoom))
                 found["place"], found["axis"] = corner + pitch * found["place"], pitch * found["axis"]
@@ -225,7 +229,7 @@ def _fragments(template: Template) -> Records:
     for level, chains in enumerate(template.chains):
         pixel = 2**level / template.radius
         if pixel * limit.PROPOSED_RADIUS * 1.5 > 1 or level + 1 == len(template.chains):
-            shortest = max(0.75 * limit.SHORTEST * pixel, 0.35)
+            shortest = max(0.75 * limit.SHORTEST_FRAGMENT * pixel, 0.35)
             for length in shortest * RUNG ** (np.arange(PHASES) / PHASES):
                 even = Chains(*respace(*chains, length / POINTS / RUNG, 0.25, FEWEST_POINTS))
                 rungs.append(cut_fragments(even, length, 1, BENT))

@@ -11,7 +11,7 @@ from shaperecall.geometry.plane import dot, length, scaled
 from shaperecall.lanes import WIDTH, lane, record_at, spaced, total, where
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import posed
-from shaperecall.matching.steps import boldness, correspond
+from shaperecall.matching.steps import correspond, visibility
 
 CORRESPONDENCE = np.dtype(
     [
@@ -31,10 +31,10 @@ CORRESPONDENCE = np.dtype(
 def match_distance(template: Record, pyramid: Pyramid, pixel: float, radius: float) -> float:
     """How far a true edge may stray: by the pixels of both pictures, by noise, and a little with size."""
     if not template.exact:
-        solid = limit.PART_STRAY_SHARE * radius * (not template.patch)
-        return math.sqrt((limit.TEXTURED_STRAY * pixel) ** 2 + (3 * pyramid.jitter) ** 2 + solid**2)
-    pixels = (limit.STRAY * pixel) ** 2 + (limit.TAUGHT_STRAY * radius / template.radius) ** 2
-    return math.sqrt(pixels + (2.5 * pyramid.jitter) ** 2 + (limit.STRAY_SHARE * radius) ** 2)
+        solid = limit.PART_TOLERANCE_SHARE * radius * (not template.patch)
+        return math.sqrt((limit.TEXTURED_TOLERANCE * pixel) ** 2 + (3 * pyramid.jitter) ** 2 + solid**2)
+    pixels = (limit.TOLERANCE * pixel) ** 2 + (limit.TAUGHT_TOLERANCE * radius / template.radius) ** 2
+    return math.sqrt(pixels + (2.5 * pyramid.jitter) ** 2 + (limit.TOLERANCE_SHARE * radius) ** 2)
 
 
 @inlined
@@ -51,10 +51,12 @@ def correspondences(
         is_seen = is_point & in_sight(pyramid, level, place)
         is_off_border = is_point & (abs(beyond_border(pyramid, place)) > 2 * level.step)  # a tight crop lacks nothing
         visible, whole = visible + total(weight * is_seen), whole + total(weight * (is_seen | is_off_border))
-        n, distance, polarity = correspond(pyramid, level, hypothesis, point, place, normal, limit.DRIFT * match)
+        n, distance, polarity = correspond(
+            pyramid, level, hypothesis, point, place, normal, limit.NEAR_MISS_DISTANCE * match
+        )
         distance *= 1 / match
         if pyramid.blur:
-            weight *= where(abs(distance) < 1, 1.0, boldness(min(point.thickness, point.gap), radius, pyramid.blur))
+            weight *= where(abs(distance) < 1, 1.0, visibility(min(point.thickness, point.gap), radius, pyramid.blur))
         for j in range(WIDTH):
             pair = record_at(out, count)
             pair.place = complex(lane(place.real, j), lane(place.imag, j))
@@ -89,8 +91,8 @@ def contrast(
             if pair.polarity == hypothesis.polarity:
                 inside, outside = _tones(pair, points[pair.point], pyramid, level, radius)
                 ink, ground, toned = ink + inside, ground + outside, toned + 1
-    out.uneven = math.sqrt(max(squares / count - (logs / count) ** 2, 0.0))
-    out.faded = max(-logs / count, 0.0)
+    out.contrast_spread = math.sqrt(max(squares / count - (logs / count) ** 2, 0.0))
+    out.contrast_loss = max(-logs / count, 0.0)
     return ink / toned, ground / toned + 1e-6, math.exp(logs / count)
 
 
@@ -121,8 +123,8 @@ def measure_outline(
                 min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5
                 and point.thickness > 0
             )
-            out.drift += weight * (1 <= pair.miss < math.inf)
-            out.hidden += weight * hidden
+            out.near_missed += weight * (1 <= pair.miss < math.inf)
+            out.occluded += weight * hidden
             excused, matched_facing = (
                 excused + 0.7 * weight * hidden,
                 matched_facing + scaled(pair.normal * pair.normal, 0.7 * weight * hidden),
@@ -136,9 +138,9 @@ def measure_outline(
                     inkiest, (tone_at(pyramid, level, stroke + scaled(pair.normal, way)) - ground) / (ink - ground)
                 )
             out.erased += weight * (inkiest < 0.5)
-        outer, out.outline = (
+        outer, out.unmatched_outer = (
             outer + weight * (point.thickness > 0),
-            out.outline + weight * (point.thickness > 0 and not hit),
+            out.unmatched_outer + weight * (point.thickness > 0 and not hit),
         )
         square = scaled(pair.normal * pair.normal, weight)
         turn = weight * min(point.bend, radius / (4 * level.step))
@@ -149,9 +151,9 @@ def measure_outline(
             out.reversed += weight * (pair.polarity != hypothesis.polarity)
             out.turning += turn
             bow += min(weight * radius / memory, 1.0) * (pair.distance - bow)
-            out.bowed += weight * bow**2
-            snug = max(1 - (bow / limit.SNUG_BOW) ** 2, 0.0) * (1 - pair.miss**2) * was
-            out.snug, out.snug_turning = out.snug + weight * snug, out.snug_turning + turn * snug
+            out.bias += weight * bow**2
+            snug = max(1 - (bow / limit.CLOSE_BIAS) ** 2, 0.0) * (1 - pair.miss**2) * was
+            out.close_length, out.close_turning = out.close_length + weight * snug, out.close_turning + turn * snug
             strength += weight * pyramid.edgels[pair.edgel].strength
         now = was + min(weight * radius / (3 * level.step), 1.0) * (hit - was)  # a pixel or two is no break
         out.breaks += abs(now - was)
@@ -163,7 +165,7 @@ def measure_outline(
     out.run = min(max(out.run, run + opening), matched)
     weakest = scaled(facing, 1 / (length(facing) + 1e-9))
     across = max(whole - length(facing), 0.01 * whole)
-    out.lopsided = min(
+    out.unmatched_across = min(
         max(
             1 - (matched + excused - dot(matched_facing, weakest)) / across,
             0.8 - (matched + excused - length(matched_facing)) / across,
@@ -171,9 +173,9 @@ def measure_outline(
         ),
         1.0,
     )
-    out.unmatched, out.length, out.blunted = 1 - matched / whole, matched, max(1 - out.turning / bending, 0.0)
-    out.bowed = math.sqrt(out.bowed / matched)
-    out.erased, out.outline = out.erased / whole, out.outline / outer if outer > 0.3 * whole else 1.0
-    out.hidden, out.drift, out.reversed = out.hidden / whole, out.drift / whole, out.reversed / whole
+    out.unmatched, out.length, out.lost_turning = 1 - matched / whole, matched, max(1 - out.turning / bending, 0.0)
+    out.bias = math.sqrt(out.bias / matched)
+    out.erased, out.unmatched_outer = out.erased / whole, out.unmatched_outer / outer if outer > 0.3 * whole else 1.0
+    out.occluded, out.near_missed, out.reversed = out.occluded / whole, out.near_missed / whole, out.reversed / whole
     out.error, out.breaks = math.sqrt(out.error / matched), out.breaks / max(matched, 1.0)
     return whole, strength / matched

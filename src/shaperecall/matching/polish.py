@@ -24,7 +24,7 @@ def _to_finest(tables: Tables, pyramid: Pyramid, freedom: Freedom, work: Records
         own = level_for(template, radius, pixel)
         for widen in (1.8, 1.2):
             settle(tables, pyramid, freedom, hit, own, widen * limit.REACH * pixel, 0.0, room)
-        if hit.support < (limit.LEAST_SUPPORT if template.exact else limit.NEARLY):
+        if hit.support < (limit.LEAST_SUPPORT if template.exact else limit.FAIR_SUPPORT):
             work[0] = work[1]
             return
 
@@ -36,10 +36,11 @@ def _fit_rigidly(hit: Record, points: Records, pyramid: Pyramid, reach: float, l
     hit.shear = hit.tilt = 0
     for count in range(limit.MOST_STEPS + 2):
         centre, turn = hit.centre, hit.turn
-        step(hit, points, pyramid, last if count else reach, RIGID, limit.HOLD_EXACT, 0.0, room)
+        step(hit, points, pyramid, last if count else reach, RIGID, limit.FINAL_OFFSET_PRIOR, 0.0, room)
         if (
             count
-            and length(hit.centre - centre) + length(hit.turn - turn) < limit.STILL * pyramid.levels[hit.level].step
+            and length(hit.centre - centre) + length(hit.turn - turn)
+            < limit.CONVERGED_STEP * pyramid.levels[hit.level].step
         ):
             return
 
@@ -55,16 +56,25 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
         _to_finest(tables, pyramid, freedom, exact[index:], room)
         pixel = pyramid.levels[hit.level].step
         own, reach = level_for(template, radius, pixel), limit.REACH * pixel + 2 * pyramid.jitter
-        last = reach * (1.0 if template.exact else limit.TIGHT)
+        last = reach * (1.0 if template.exact else limit.FINAL_REACH)
         points = tables.points[tables.ends[own] : tables.ends[own + 1]]
         points = points if len(points) <= limit.MOST_POINTS else points[:: len(points) // limit.MOST_POINTS + 1].copy()
         exact[index + 1] = hit
         _fit_rigidly(hit, points, pyramid, reach, last, room)
-        if freedom.stretch and (loose.shear != 0 or hit.error > limit.SNUG * pixel + pyramid.jitter):
+        if freedom.stretch and (loose.shear != 0 or hit.error > limit.SUBPIXEL * pixel + pyramid.jitter):
             for left in range(3 if freedom.unknowns == AFFINE else 6, 0, -1):
-                step(loose, points, pyramid, reach if left > 1 else last, freedom.unknowns, limit.HOLD_EXACT, 0.0, room)
+                step(
+                    loose,
+                    points,
+                    pyramid,
+                    reach if left > 1 else last,
+                    freedom.unknowns,
+                    limit.FINAL_OFFSET_PRIOR,
+                    0.0,
+                    room,
+                )
             moved = length(loose.shear) + length(loose.tilt) * radius
             better = loose.support - hit.support > limit.STRETCH_GAIN_EXACT * (1 - hit.support)
-            if better and moved > limit.SNUG * pixel and stretch_of(loose) <= freedom.stretch + 0.01:
+            if better and moved > limit.SUBPIXEL * pixel and stretch_of(loose) <= freedom.stretch + 0.01:
                 exact[index] = loose
     return exact[: len(hits)]

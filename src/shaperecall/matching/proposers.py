@@ -16,6 +16,7 @@ from shaperecall.matching.descriptors import describe
 from shaperecall.matching.fragments import FEWEST_POINTS, cut_fragments
 from shaperecall.matching.hypotheses import HYPOTHESIS, PROPOSAL, proposals_of
 from shaperecall.matching.index import Plan, TemplateIndex
+from shaperecall.matching.schedule import RIVAL_STAGES, Pass, Sweep
 from shaperecall.matching.tree import Tree, look_up
 from shaperecall.matching.votes import vote
 from shaperecall.threads import POINTS_A_PIECE, ROWS_A_PIECE, pieces_of, share
@@ -42,14 +43,14 @@ class Proposers:
         """The first level on which edges were sought."""
         return int(np.argmax(self._pyramid.levels["faintest"] < math.inf))
 
-    def of(self, row: limit.Pass | limit.Sweep) -> Iterator[tuple[list[Piece], NDArray[np.float64]]]:
+    def of(self, row: Pass | Sweep) -> Iterator[tuple[list[Piece], NDArray[np.float64]]]:
         """The proposals of one pass, level by level from the coarsest, and the stages that they are to last through."""
-        if isinstance(row, limit.Pass):
+        if isinstance(row, Pass):
             for level, (_, first, last) in reversed([*enumerate(self.levels)]):
                 if last - first > FEWEST_POINTS:
                     yield self._from_fragments(level, row), row.stages
         else:
-            yield [self._in_place], limit.RIVAL_STAGES
+            yield [self._in_place], RIVAL_STAGES
             for level, on_paper in sorted(self._plan.trials, reverse=True):
                 if level < len(self.levels) and self.levels[level][2] > self.levels[level][1]:
                     yield self._from_anchors(level, on_paper), row.stages
@@ -58,7 +59,7 @@ class Proposers:
         """The hypotheses on which several descriptors of tone agree. The finest of several levels adds none."""
         return join([self._voted(tree, level) for level in range(len(self.levels) > 1, len(self.levels))], HYPOTHESIS)
 
-    def _from_fragments(self, level: int, row: limit.Pass) -> list[Piece]:
+    def _from_fragments(self, level: int, row: Pass) -> list[Piece]:
         step, first, last = self.levels[level]
         if row.linked:
             chains = Chains(*link_gaps(self._pyramid, level, self._explained))
@@ -91,11 +92,11 @@ class Proposers:
         return proposals
 
     def _voted(self, tree: Tree, level: int) -> Records:
-        (step, first, last), (least, most) = self.levels[level], limit.DESCRIBED_RADII
-        options = _LIGHT, level, least * step, most * step, self._index.crowding, limit.DESCRIBED_REACH
+        (step, first, last), (least, most) = self.levels[level], limit.DESCRIPTOR_RADII
+        options = _LIGHT, level, least * step, most * step, self._index.crowding, limit.DESCRIPTOR_DISTANCE
 
         def proposed(edgels: Records) -> Records:
-            places = edgels["place"][:: limit.DESCRIBED_STRIDE] / np.float32(step)
+            places = edgels["place"][:: limit.DESCRIPTOR_STRIDE] / np.float32(step)
             fragments = describe(tones_of(self._pyramid, level), places)
             fragments["place"], fragments["axis"] = step * fragments["place"], step * fragments["axis"]
             return look_up(tree, self._plan.tables.templates, fragments, *options)

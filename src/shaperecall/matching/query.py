@@ -65,10 +65,10 @@ class Query:
         """The match with the most merit, accepted or not."""
         found = self.search.for_one()
         match = self._best(found)
-        if (match and match.score >= limit.CONVINCING) or not (again := self._smoothed(found)):
+        if (match and match.score >= limit.CONVINCING_SCORE) or not (again := self._smoothed(found)):
             return match
         second = again._best(again.search.for_one(patiently=False))
-        if not (second and second.accepted and second.score >= limit.CONVINCING):
+        if not (second and second.accepted and second.score >= limit.CONVINCING_SCORE):
             return match
         self.search = again.search
         return second
@@ -77,8 +77,10 @@ class Query:
         """Every hit, the highest score first; then, if they are wanted, the near misses."""
         matches = self._found(found := self.search.for_all(), near_misses)
         if again := self._smoothed(found):
-            first = [match for match in matches if match.score >= limit.CONVINCING]
-            second = [match for match in again._found(again.search.for_all(), False) if match.score >= limit.CONVINCING]
+            first = [match for match in matches if match.score >= limit.CONVINCING_SCORE]
+            second = [
+                match for match in again._found(again.search.for_all(), False) if match.score >= limit.CONVINCING_SCORE
+            ]
             second = _apart(second, first)
             matches = second + _apart(matches, second)
         return sorted(matches, key=lambda match: (not match.accepted, -match.score))
@@ -93,7 +95,7 @@ class Query:
             return None
         finest, *coarser = [last - first for _, first, last in search.levels[:2]]
         if finest <= limit.ROUGH_POINTS * min(coarser, default=finest):
-            doubtful = found[:3].compress(found["score"][:3] < limit.CONVINCING)
+            doubtful = found[:3].compress(found["score"][:3] < limit.CONVINCING_SCORE)
             if not len(doubtful) or search.measures(doubtful)["breaks"].max() <= limit.ROUGH_BREAKS:
                 return None
         if len((picture := clean(self._pixels)).planes) > 1:
@@ -123,7 +125,7 @@ class Query:
         if (decided["merit"] != hits["merit"]).any() or (decided["template"] != hits["template"]).any():
             hits = self._unshared(by_merit(decided), least, 0)
         if near_misses:
-            hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR * least)
+            hits = self._unshared(join([hits, found], HYPOTHESIS), math.inf, limit.NEAR_MISS_SHARE * least)
         else:
             hits = hits[hits["score"] >= least]
         matches = chain.from_iterable(share(self._finished, pieces_of(hits, HITS_A_PIECE)))
@@ -140,7 +142,7 @@ class Query:
 
     def _best(self, found: Records) -> Match | None:
         accepted = found[found["score"] >= self.min_score]
-        if len(accepted) and accepted["merit"][0] > limit.CONTENDS * found["merit"][0]:
+        if len(accepted) and accepted["merit"][0] > limit.CONTENDING_MERIT * found["merit"][0]:
             found = accepted
         match = self._finished(decide(self.search, found[:1]))[0] if len(found) else None
         if match is None and len(found):  # it was excluded or out of range; something elsewhere may not be
@@ -160,7 +162,7 @@ class Query:
                 matches.append(None)
                 continue
             if hit["score"] >= self.min_score and is_other_handed(search, hits[n : n + 1]):
-                hit["score"] *= limit.OTHER_HAND
+                hit["score"] *= limit.MIRRORED_FACTOR
             matches.append(self._match(hit))
         return matches
 

@@ -24,11 +24,11 @@ class Freedom(NamedTuple):
 
 
 @inlined
-def crowding(pyramid: Pyramid, hypothesis: Record) -> float:
+def chance_rate(pyramid: Pyramid, hypothesis: Record) -> float:
     """How many edges a probe meets by chance around a pose, for each of the picture's pixels of reach."""
     level = pyramid.levels[hypothesis.level]
     edges = density(pyramid, level, hypothesis.centre, length(hypothesis.turn))
-    return float((limit.CHANCE if pyramid.two_tone else limit.CHANCE_EITHER_WAY) * edges / level.step)
+    return float((limit.CHANCE_RATE if pyramid.two_tone else limit.CHANCE_RATE_EITHER_WAY) * edges / level.step)
 
 
 @inlined
@@ -41,20 +41,20 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
     if not template.exact:
         share *= limit.PATCH_SUPPORT if template.patch else limit.PART_SUPPORT
         return float(1 - (1 - max(share, least / outline)) / (1 + chances / 2))
-    as_taught = abs(radius - template.radius) < limit.AS_TAUGHT * template.radius
-    as_taught |= template.thin > limit.STROKED and not template.boxed and radius < template.radius  # from a legend
-    telling = min(
-        limit.TELLING * (1 + limit.TELLING_IN_CLUTTER * chances) / outline,
-        limit.WHOLE if as_taught else limit.WHOLE_RESCALED,
+    as_taught = abs(radius - template.radius) < limit.TAUGHT_SCALE_MARGIN * template.radius
+    as_taught |= template.thin > limit.STROKE_SHARE and not template.boxed and radius < template.radius  # from a legend
+    by_length = min(
+        limit.LEAST_LENGTH * (1 + limit.LENGTH_PER_CHANCE * chances) / outline,
+        limit.SHORT_SUPPORT if as_taught else limit.RESCALED_SUPPORT,
     )
-    share = max(share, telling) * (limit.SYMBOL_SUPPORT if template.boxed else 1.0)
-    return float(1 - (1 - max(share, least / outline)) / (1 + limit.BEYOND_CHANCE * chances))
+    share = max(share, by_length) * (limit.SYMBOL_SUPPORT if template.boxed else 1.0)
+    return float(1 - (1 - max(share, least / outline)) / (1 + limit.CHANCE_MARGIN * chances))
 
 
 @inlined
 def _is_solid(template: Record) -> bool:
     """Whether a template is a silhouette whose edges lie where they were taught. Symbols may be drawn with any pen."""
-    return bool(template.exact and not template.boxed and template.thin < limit.STROKED)
+    return bool(template.exact and not template.boxed and template.thin < limit.STROKE_SHARE)
 
 
 @inlined
@@ -69,7 +69,7 @@ def _screen(
     pyramid: Pyramid,
     stages: NDArray[np.float64],
     least: float,
-    grain: float,
+    bin_size: float,
     seen: NDArray[np.int64],
     hypothesis: Record,
     room: Workspace,
@@ -78,18 +78,28 @@ def _screen(
     radius = length(hypothesis.turn)
     if least > template.outline * radius:
         return False
-    probes, crowd = tables.planar[level_for(template, radius, pixel)], crowding(pyramid, hypothesis)
+    probes, rate = tables.planar[level_for(template, radius, pixel)], chance_rate(pyramid, hypothesis)
     for stage in range(len(stages)):
-        count, share, hold, needed = stages[stage, 0], stages[stage, 1], stages[stage, 2], stages[stage, 3]
+        count, share, prior, needed = stages[stage, 0], stages[stage, 1], stages[stage, 2], stages[stage, 3]
         reach = max(share * radius, (1 + 12 * share) * pixel + 2 * pyramid.jitter)
-        needed = _needed(needed, template, radius, crowd * min(reach, 4 * pixel), least) * (
-            1.0 if stage else limit.ROUGH
+        needed = _needed(needed, template, radius, rate * min(reach, 4 * pixel), least) * (
+            1.0 if stage else limit.PROPOSAL_SUPPORT
         )
-        quick_step(hypothesis, probes, int(count), pyramid, reach, hold, limit.WARY * _is_solid(template), needed, room)
-        if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, grain, seen[0])):
+        quick_step(
+            hypothesis,
+            probes,
+            int(count),
+            pyramid,
+            reach,
+            prior,
+            limit.PARTIAL_OFFSET_PRIOR * _is_solid(template),
+            needed,
+            room,
+        )
+        if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, bin_size, seen[0])):
             return False
     hypothesis.merit = hypothesis.support * template.outline * length(hypothesis.turn)
-    return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, _few_turns(template), grain / 2, seen[1])
+    return allowed(template, hypothesis.turn, 0.08) and is_new(hypothesis, _few_turns(template), bin_size / 2, seen[1])
 
 
 @inlined
@@ -107,13 +117,13 @@ def screen(
     pyramid: Pyramid,
     stages: NDArray[np.float64],
     least: float,
-    grain: float,
+    bin_size: float,
     seen: NDArray[np.int64],
     proposals: Records,
 ) -> Records:
     """The proposals that last through some stages of rigid steps and were not seen before, at their better poses.
 
-    Poses that are closer than ``grain`` radii are one. Their merit is the length that supports them.
+    Poses that are closer than ``bin_size`` radii are one. Their merit is the length that supports them.
     """
     kept, total, room = np.zeros(16, HYPOTHESIS), 0, workspace(pyramid, 0)
     for n in range(len(proposals) if len(pyramid.edgels) else 0):
@@ -126,7 +136,7 @@ def screen(
         pose = kept[total]
         pose.centre, pose.turn, pose.offset = proposal.centre, proposal.turn, 0.0
         pose.template, pose.level, pose.polarity = proposal.template, proposal.level, proposal.polarity
-        total += _screen(tables, pyramid, stages, least, grain, seen, pose, room)
+        total += _screen(tables, pyramid, stages, least, bin_size, seen, pose, room)
     return kept[:total]
 
 
@@ -134,8 +144,8 @@ def screen(
 def can_descend(hypothesis: Record, template: Record, pyramid: Pyramid, largest: float) -> bool:
     """Whether the next finer level holds detail that was taught, above its noise, at no more than this radius."""
     finer, radius = pyramid.levels[max(hypothesis.level - 1, 0)], length(hypothesis.turn)
-    useful = radius <= min(largest, limit.ENLARGED * template.radius) * finer.step
-    return bool(hypothesis.level > 0 and useful and hypothesis.strength > limit.CLEAR * finer.faintest)
+    useful = radius <= min(largest, limit.MOST_ZOOM * template.radius) * finer.step
+    return bool(hypothesis.level > 0 and useful and hypothesis.strength > limit.NOISE_MARGIN * finer.faintest)
 
 
 @inlined
@@ -151,20 +161,22 @@ def settle(
 ) -> None:
     """One step on all the probes of a template's level, with as many unknowns as the pose has."""
     if hypothesis.shear == 0:
-        wary = limit.WARY * _is_solid(tables.templates[hypothesis.template])
-        quick_step(hypothesis, tables.planar[own], PROBES, pyramid, reach, limit.HOLD, wary, needed, room)
+        partial_prior = limit.PARTIAL_OFFSET_PRIOR * _is_solid(tables.templates[hypothesis.template])
+        quick_step(
+            hypothesis, tables.planar[own], PROBES, pyramid, reach, limit.OFFSET_PRIOR, partial_prior, needed, room
+        )
     else:
-        step(hypothesis, tables.probes[own], pyramid, reach, freedom.unknowns, limit.HOLD, needed, room)
+        step(hypothesis, tables.probes[own], pyramid, reach, freedom.unknowns, limit.OFFSET_PRIOR, needed, room)
 
 
 @inlined
-def _nudge(work: Records, probes: NDArray[np.float32], pyramid: Pyramid, reach: float, room: Workspace) -> None:
+def _retry_angles(work: Records, probes: NDArray[np.float32], pyramid: Pyramid, reach: float, room: Workspace) -> None:
     """Try a few small turns. A coarser level does not show a gear's teeth, and so leaves its angle free."""
     hypothesis, trial, start = work[0], work[1], work[0].turn
     for turns in (-2.8, -1.4, 1.4, 2.8):
         work[1] = hypothesis
         trial.turn = start * complex(1, turns * reach / length(start))
-        quick_step(trial, probes, PROBES, pyramid, 1.7 * reach, limit.HOLD, 0.0, hypothesis.support + 0.1, room)
+        quick_step(trial, probes, PROBES, pyramid, 1.7 * reach, limit.OFFSET_PRIOR, 0.0, hypothesis.support + 0.1, room)
         if trial.support > hypothesis.support + 0.1:
             work[0] = trial
 
@@ -176,15 +188,15 @@ def _stretch(
     pyramid: Pyramid,
     freedom: Freedom,
     reach: float,
-    widely: float,
+    wide_support: float,
     out: Records,
     room: Workspace,
 ) -> None:
-    """Stretch a copy of a pose, and store it if it gains clearly. ``widely`` is the support at a long reach."""
+    """Stretch a copy of a pose, and store it if it gains clearly. ``wide_support`` is the support at a long reach."""
     work[1] = work[0]
     trial, wanted = work[1], work[0].support + limit.STRETCH_GAIN * (1 - work[0].support) + 0.02
-    for widen, support in ((3.0, widely), (2.5, widely + 0.05), (1.7, wanted - 0.03), (1.0, wanted)):
-        step(trial, probes, pyramid, widen * reach, freedom.unknowns, limit.HOLD, support, room)
+    for widen, support in ((3.0, wide_support), (2.5, wide_support + 0.05), (1.7, wanted - 0.03), (1.0, wanted)):
+        step(trial, probes, pyramid, widen * reach, freedom.unknowns, limit.OFFSET_PRIOR, support, room)
         if trial.support < support:
             return
     if stretch_of(trial) < freedom.stretch + 0.03:
@@ -192,11 +204,13 @@ def _stretch(
 
 
 @inlined
-def _retreat(work: Records, template: Record, coarser: float, seen: NDArray[np.int64]) -> bool:
+def _back_a_level(work: Records, template: Record, coarser: float, seen: NDArray[np.int64]) -> bool:
     """Go back a level, if a textured pose fitted well there: a smooth picture has no finer edges to match."""
     work[0] = work[2]
     return bool(
-        not template.exact and coarser > limit.NEARLY and is_new(work[0], template.symmetry, limit.GRAIN / 4, seen[2])
+        not template.exact
+        and coarser > limit.FAIR_SUPPORT
+        and is_new(work[0], template.symmetry, limit.POSE_BIN / 4, seen[2])
     )
 
 
@@ -221,7 +235,7 @@ def _is_beaten(
     for j in range(WIDTH):
         n = lane(matched, j)
         taken, found = taken + (n >= 0 and explained[n] > merit), found + (n >= 0)
-    return taken > 1.5 * limit.SHARED * found
+    return taken > 1.5 * limit.MOST_SHARED * found
 
 
 @bare
@@ -244,43 +258,51 @@ def _descend(
         pixel, radius = pyramid.levels[hypothesis.level].step, length(hypothesis.turn)
         own, reach = (
             level_for(template, radius, pixel),
-            limit.REACH * pixel + 2 * pyramid.jitter + limit.STRAY_SHARE * radius,
+            limit.REACH * pixel + 2 * pyramid.jitter + limit.TOLERANCE_SHARE * radius,
         )
-        needed = _needed(limit.LEAST_SUPPORT, template, radius, crowding(pyramid, hypothesis) * reach, 0.8 * least)
+        needed = _needed(limit.LEAST_SUPPORT, template, radius, chance_rate(pyramid, hypothesis) * reach, 0.8 * least)
         settle(tables, pyramid, freedom, hypothesis, own, 1.7 * reach, needed, room)
-        if coarser > limit.WELL and hypothesis.support < limit.WELL - 0.1 and hypothesis.shear == 0:
-            _nudge(work, tables.planar[own], pyramid, reach, room)
-        widely = hypothesis.support
-        if widely < needed:
-            return _retreat(work, template, coarser, seen)
+        if coarser > limit.GOOD_SUPPORT and hypothesis.support < limit.GOOD_SUPPORT - 0.1 and hypothesis.shear == 0:
+            _retry_angles(work, tables.planar[own], pyramid, reach, room)
+        wide_support = hypothesis.support
+        if wide_support < needed:
+            return _back_a_level(work, template, coarser, seen)
         settle(tables, pyramid, freedom, hypothesis, own, reach, 0.8 * needed, room)
         # Edges that are near but not on the outline may be those of a stretched copy.
-        is_near = widely > max(limit.NEARLY, needed + 0.1, hypothesis.support + 0.06)
-        is_near |= limit.NEARLY + 0.1 < widely < limit.WELL and radius > limit.RIVAL_RADIUS / 2 * pixel and tries == 2
+        is_near = wide_support > max(limit.FAIR_SUPPORT, needed + 0.1, hypothesis.support + 0.06)
+        is_near |= (
+            limit.FAIR_SUPPORT + 0.1 < wide_support < limit.GOOD_SUPPORT
+            and radius > limit.RIVAL_RADIUS / 2 * pixel
+            and tries == 2
+        )
         if freedom.stretch and tries and hypothesis.shear == 0 and stretched[0].support == 0 and is_near:
             tries -= 1
-            _stretch(work, tables.probes[own], pyramid, freedom, reach, widely, stretched, room)
+            _stretch(work, tables.probes[own], pyramid, freedom, reach, wide_support, stretched, room)
         if hypothesis.support < needed:
-            return _retreat(work, template, coarser, seen)
+            return _back_a_level(work, template, coarser, seen)
         if not can_descend(hypothesis, template, pyramid, largest):
             break
         work[2] = hypothesis
         hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
-        if not is_new(hypothesis, _few_turns(template), limit.GRAIN / 2, seen[1]):
+        if not is_new(hypothesis, _few_turns(template), limit.POSE_BIN / 2, seen[1]):
             return False
-    support, reach = hypothesis.support, reach * (limit.TIGHT if _is_solid(template) else 1.0)
+    support, reach = hypothesis.support, reach * (limit.FINAL_REACH if _is_solid(template) else 1.0)
     for _ in range(limit.MOST_STEPS // 2):
         centre, turn = hypothesis.centre, hypothesis.turn
         settle(tables, pyramid, freedom, hypothesis, own, reach, 0.0, room)
-        if 0 < length(hypothesis.shear) < limit.STRAY * pixel:  # a stretch that moves no edge out of its place is none
+        if (
+            0 < length(hypothesis.shear) < limit.TOLERANCE * pixel
+        ):  # a stretch that moves no edge out of its place is none
             hypothesis.shear = 0
-        elif length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SNUG * pixel:
+        elif length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SUBPIXEL * pixel:
             break
     hypothesis.support = max(hypothesis.support, support)
     if template.symmetry == 0 and hypothesis.shear == 0:  # so that its score does not depend on a chance angle
         hypothesis.turn = length(hypothesis.turn)
     within = allowed(template, hypothesis.turn, 0.03) and stretch_of(hypothesis) < freedom.stretch + 0.01
-    return within and hypothesis.support >= needed and is_new(hypothesis, template.symmetry, limit.GRAIN / 4, seen[2])
+    return (
+        within and hypothesis.support >= needed and is_new(hypothesis, template.symmetry, limit.POSE_BIN / 4, seen[2])
+    )
 
 
 @kernel

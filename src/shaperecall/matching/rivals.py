@@ -15,6 +15,7 @@ from shaperecall.edges.pyramid import build_pyramid, join
 from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import HYPOTHESIS, Tables
 from shaperecall.matching.index import Bounds, TemplateIndex
+from shaperecall.matching.schedule import RIVAL_STAGES, RIVALRY
 from shaperecall.matching.search import Search, by_merit
 from shaperecall.templates.template import Template
 
@@ -39,13 +40,13 @@ def _distinct(poses: Records, orders: list[int]) -> Records:
     left = np.arange(len(poses))
     while len(left) and len(kept) <= limit.MOST_RIVALS:
         kept.append(left[0])
-        left = left[np.abs(keys[left] - keys[left[0]]).sum(1) > limit.GRAIN / 2]
+        left = left[np.abs(keys[left] - keys[left[0]]).sum(1) > limit.POSE_BIN / 2]
     return poses[kept]
 
 
 def _nearly_matched(search: Search, tables: Tables, hypotheses: Records) -> NDArray[np.float64]:
     """The share of each one's outline that is matched, or is missed by only a pixel or two."""
-    drift = search.measures(hypotheses.copy(), tables)["drift"]
+    drift = search.measures(hypotheses.copy(), tables)["near_missed"]
     return np.asarray(hypotheses["coverage"] + drift)
 
 
@@ -62,10 +63,10 @@ def _alike(index: TemplateIndex, template: Template, itself: Records) -> Records
         own["turn"] * template.radius,
         _level_for(search, template.radius),
     )
-    found = by_merit(join([search.for_every(limit.RIVALRY), search.settled(own, limit.RIVAL_STAGES)], HYPOTHESIS))
+    found = by_merit(join([search.for_every(RIVALRY), search.settled(own, RIVAL_STAGES)], HYPOTHESIS))
     matched = found["coverage"] * search.outlines(found) / (template.outline * template.radius)
-    passes = (found["score"] >= limit.PASSES) & (not template.exact)
-    is_alike = (np.minimum(found["coverage"], matched) > limit.ALIKE) | passes
+    passes = (found["score"] >= limit.RIVAL_SCORE) & (not template.exact)
+    is_alike = (np.minimum(found["coverage"], matched) > limit.RIVAL_COVERAGE) | passes
     found = found[is_alike]
     found["support"] = _nearly_matched(search, search.tables, found)
     found["coverage"] = matched[is_alike] if template.exact else 1.0
@@ -93,7 +94,7 @@ def mirror_twin(index: TemplateIndex, number: int) -> tuple[Tables, Records]:
         example = index.examples[index.sources[number][0]]
         twin = TemplateIndex([example.mirrored()], mirror=False)
         poses = _alike(twin, example.template, np.zeros(0, HYPOTHESIS))
-        is_achiral = len(poses) and poses["support"].max() > limit.ACHIRAL
+        is_achiral = len(poses) and poses["support"].max() > limit.ACHIRAL_COVERAGE
         index.twins[number] = twin.tables, poses[:0] if is_achiral else poses
     return index.twins[number]
 
@@ -113,8 +114,8 @@ def rivals_of(search: Search, hit: Records) -> Records:
     if not len(hit):
         return hit
     poses = confusables(search.index, int(hit["template"][0]))
-    poses = poses.compress(poses["coverage"] > hit["coverage"][0] - limit.BEYOND_ALIKE)
-    return search.settled(_laid(poses, hit, search, search.tables), limit.RIVAL_STAGES) if len(poses) else poses
+    poses = poses.compress(poses["coverage"] > hit["coverage"][0] - limit.RIVAL_MARGIN)
+    return search.settled(_laid(poses, hit, search, search.tables), RIVAL_STAGES) if len(poses) else poses
 
 
 def decide(search: Search, hit: Records) -> Records:
@@ -127,7 +128,7 @@ def decide(search: Search, hit: Records) -> Records:
     template = search.tables.templates[number]
     return (
         hit
-        if template["exact"] or template["patch"] or hit["fidelity"][0] > limit.SAME_THING
+        if template["exact"] or template["patch"] or hit["fidelity"][0] > limit.SAME_FIDELITY
         else _by_size(search, hit)
     )
 
@@ -139,7 +140,7 @@ def _by_size(search: Search, hit: Records) -> Records:
     """
     found = search.candidates
     apart = np.abs(found["centre"] - hit["centre"]) + np.abs(np.abs(found["turn"]) - np.abs(hit["turn"]))
-    found = found[(apart < limit.SAME_PLACE * np.abs(hit["turn"])) & (found["score"] >= limit.PASSES)]
+    found = found[(apart < limit.SAME_PLACE * np.abs(hit["turn"])) & (found["score"] >= limit.RIVAL_SCORE)]
     every = join([hit, found], HYPOTHESIS)
     every = every[np.sort(np.unique(every["template"], return_index=True)[1])]  # the best of each
     rescaled = np.log(np.abs(every["turn"]) / search.tables.templates["radius"][every["template"]])
@@ -154,15 +155,13 @@ def is_other_handed(search: Search, hit: Records) -> bool:
     if index.mirror or not index.members[number].exact:
         return False
     lacking, outline = 1 - float(hit["coverage"][0]), search.outlines(hit)[0]
-    if lacking * outline < limit.HANDED:
+    if lacking * outline < limit.MIRROR_GAIN:
         return False
     tables, poses = mirror_twin(index, number)
-    if not len(poses) or not len(
-        twins := search.settled(_laid(poses, hit, search, tables), limit.RIVAL_STAGES, tables)
-    ):
+    if not len(poses) or not len(twins := search.settled(_laid(poses, hit, search, tables), RIVAL_STAGES, tables)):
         return False
     lacking, twin_lacks = (
         1 - _nearly_matched(search, search.tables, hit)[0],
         1 - _nearly_matched(search, tables, twins[:1])[0],
     )
-    return bool((lacking - twin_lacks) * outline > limit.HANDED and twins["merit"][0] > hit["merit"][0])
+    return bool((lacking - twin_lacks) * outline > limit.MIRROR_GAIN and twins["merit"][0] > hit["merit"][0])

@@ -15,6 +15,16 @@ from shaperecall.matching.hypotheses import HYPOTHESIS, Tables, proposals_of
 from shaperecall.matching.index import Bounds, TemplateIndex
 from shaperecall.matching.proposers import Piece, Proposers
 from shaperecall.matching.refine import Freedom, descend, screen
+from shaperecall.matching.schedule import (
+    BATCH_GROWTH,
+    FIRST_BATCH,
+    FOR_ONE,
+    FURTHER,
+    FURTHER_POINTS,
+    SCHEDULE,
+    Pass,
+    Schedule,
+)
 from shaperecall.matching.score import network
 from shaperecall.matching.steps import AFFINE, PROJECTIVE
 from shaperecall.matching.suppression import suppress
@@ -65,13 +75,13 @@ class Search:
     def for_all(self) -> Records:
         """Search the whole picture, and give the candidates."""
         self._suppress(self._by_texture())
-        for done, screened in enumerate(self._screened(limit.SCHEDULE)):
-            progress.report(min(done / len(limit.SCHEDULE) / len(self.pyramid.levels), 1.0))
+        for done, screened in enumerate(self._screened(SCHEDULE)):
+            progress.report(min(done / len(SCHEDULE) / len(self.pyramid.levels), 1.0))
             for found in self._batches(screened):
                 self._suppress(found)
         return self.candidates
 
-    def for_every(self, schedule: limit.Schedule) -> Records:
+    def for_every(self, schedule: Schedule) -> Records:
         """Search the whole picture with no suppression, so that the candidates hold every rival for each place."""
         self._found += [
             self._followed(self.tables, 0.0, self._seen, _NONE_EXPLAINED, screened)
@@ -100,18 +110,18 @@ class Search:
     def for_one(self, patiently: bool = True) -> Records:
         """Search until nothing that is left could be a better hit than the best so far, and give the candidates."""
         outline = max((last - first) * step for step, first, last in self.levels[:2]) * SPACING
-        further = limit.FURTHER if patiently and len(self._explained) <= limit.FURTHER_POINTS else ()
+        further = FURTHER if patiently and len(self._explained) <= FURTHER_POINTS else ()
         self._by_texture()
-        for row, score, part in (*limit.FOR_ONE, *further):
-            if isinstance(row, limit.Pass) and row.afresh:
+        for row, score, part in (*FOR_ONE, *further):
+            if isinstance(row, Pass) and row.afresh:
                 self._seen[0] = 0
             for screened in self._screened((row,)):
                 for found in self._batches(screened):
                     if found["merit"][0] > self._least:
-                        self._least, self._best_score = float(found["merit"][0]), float(found["sureness"][0])
-                    if self._best_score >= limit.SURE and self._least > limit.NEARLY_ALL * outline:
+                        self._least, self._best_score = float(found["merit"][0]), float(found["safe_score"][0])
+                    if self._best_score >= limit.SURE_SCORE and self._least > limit.DECISIVE_SHARE * outline:
                         return self.candidates
-                if self._best_score >= limit.SURE and self._least > limit.MOST_OF * outline:
+                if self._best_score >= limit.SURE_SCORE and self._least > limit.DOMINANT_SHARE * outline:
                     return self.candidates
             if self._least > part * outline and self.candidates["score"][0] >= score:
                 break
@@ -120,7 +130,7 @@ class Search:
     def settled(self, proposals: Records, stages: NDArray[np.float64], tables: Tables | None = None) -> Records:
         """Refine and judge some poses, whatever is explained or was tried before."""
         tables, seen = self.tables if tables is None else tables, np.zeros((3, 256), np.int64)
-        screened = screen(tables, self.pyramid, stages, 0.0, limit.RIVAL_GRAIN, seen, proposals_of(proposals))
+        screened = screen(tables, self.pyramid, stages, 0.0, limit.RIVAL_POSE_BIN, seen, proposals_of(proposals))
         return self._followed(tables, 0.0, seen, _NONE_EXPLAINED, screened)
 
     def _followed(
@@ -134,9 +144,9 @@ class Search:
     def judge(self, hypotheses: Records, tables: Tables | None = None, least: float = 0.0) -> Records:
         """Fill in the measures, scores and merits of some poses; only roughly, if they cannot come near a merit."""
         tables = self.tables if tables is None else tables
-        verify(tables, self.pyramid, network(), hypotheses, False, limit.CONTENDS * least)
+        verify(tables, self.pyramid, network(), hypotheses, False, limit.CONTENDING_MERIT * least)
         if not self.index.all_exact:
-            is_due = (hypotheses["score"] > limit.PROMISING) & (hypotheses["surprise"] <= limit.SAME_SURFACE)
+            is_due = (hypotheses["score"] > limit.ALIGNED_SCORE) & (hypotheses["surprise"] <= limit.SAME_SURFACE_ODDS)
             is_due &= ~tables.templates["exact"][hypotheses["template"]]
             hypotheses[is_due] = self._toned(tables, hypotheses[is_due])
         return hypotheses
@@ -147,7 +157,7 @@ class Search:
         hypotheses["fidelity"] = aligned["fidelity"]
         for each in (aligned, hypotheses):
             verify(tables, self.pyramid, network(), each, False, 0.0)
-        is_better = (aligned["surprise"] > limit.SAME_SURFACE) | (aligned["merit"] > hypotheses["merit"])
+        is_better = (aligned["surprise"] > limit.SAME_SURFACE_ODDS) | (aligned["merit"] > hypotheses["merit"])
         return np.where(is_better, aligned, hypotheses)
 
     def measures(self, hypotheses: Records, tables: Tables | None = None) -> Records:
@@ -157,9 +167,9 @@ class Search:
 
     def _batches(self, screened: Records) -> Iterator[Records]:
         """Refine and judge poses, the most promising first, so that what is found spares the work on the rest."""
-        waiting, count = by_merit(screened), limit.FIRST_BATCH
+        waiting, count = by_merit(screened), FIRST_BATCH
         while len(waiting) and waiting["merit"][0] > 0.8 * self._least:
-            batch, waiting, count = waiting[:count], waiting[count:], count * limit.BATCH_GROWTH
+            batch, waiting, count = waiting[:count], waiting[count:], count * BATCH_GROWTH
             explained = self._explained if self._has_hits else _NONE_EXPLAINED
             if len(batch) > POSES_A_PIECE:
                 # Neighbours go into one piece, where they share the processor's cache and repeats are noticed.
@@ -183,7 +193,7 @@ class Search:
         if self.index.textures is None:
             return _NONE
         align(self.tables, self.pyramid, self.freedom, voted := self._proposers.voted(self.index.textures))
-        self._found.append(by_merit(self.judge(voted[voted["surprise"] > limit.SAME_SURFACE])))
+        self._found.append(by_merit(self.judge(voted[voted["surprise"] > limit.SAME_SURFACE_ODDS])))
         return self._found[-1]
 
     def _suppress(self, found: Records) -> None:
@@ -191,11 +201,11 @@ class Search:
             return
         templates = self.tables.templates  # a part's rivals are not known beforehand, so it must let them be found
         is_final = (templates["exact"] | templates["patch"])[found["template"]]
-        if len(sure := found.compress(is_final & (found["sureness"] >= limit.SURE))):
+        if len(sure := found.compress(is_final & (found["safe_score"] >= limit.SURE_SCORE))):
             self._has_hits = True
             suppress(self.tables, self.pyramid, sure, self._explained, True)
 
-    def _screened(self, schedule: limit.Schedule) -> Iterator[Records]:
+    def _screened(self, schedule: Schedule) -> Iterator[Records]:
         """The proposals of some passes that last through their stages, level by level from the coarsest."""
         for row in schedule:
             for pieces, stages in self._proposers.of(row):
@@ -206,4 +216,4 @@ class Search:
         if not len(proposals := piece()):
             return _NONE
         seen = np.zeros((2, 1 << len(proposals).bit_length()), np.int64) if seen is None else seen
-        return screen(self.tables, self.pyramid, stages, self._least, limit.GRAIN, seen, proposals)
+        return screen(self.tables, self.pyramid, stages, self._least, limit.POSE_BIN, seen, proposals)

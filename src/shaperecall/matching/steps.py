@@ -41,7 +41,7 @@ def workspace(pyramid: Pyramid, points: int) -> Workspace:
 
 
 @inlined
-def boldness(width: Lanes, radius: float, blur: float) -> Lanes:
+def visibility(width: Lanes, radius: float, blur: float) -> Lanes:
     """How surely a part or gap of this width in radii shows: one that is thinner than the despeckling blur may melt."""
     return min(max(width * (radius / (2.5 * blur + 1e-6)) - 0.3, 0.2 if blur else 1.0), 1.0)
 
@@ -55,12 +55,12 @@ def correspond(
     The outline of a solid shape may change its polarity where the ground does, unless the picture has only two tones.
     """
     sign = hypothesis.polarity
-    n, distance = abreast(pyramid, level, place, scaled(normal, sign), reach, limit.PARALLEL)
+    n, distance = abreast(pyramid, level, place, scaled(normal, sign), reach, limit.LEAST_COSINE)
     flips = (n < 0) & (not pyramid.two_tone)
     if bits_of(flips):
         flips &= min(point.thickness, point.gap) * length(hypothesis.turn) > reach + 2 * level.step
     if bits_of(flips):
-        other, beyond = abreast(pyramid, level, place, scaled(normal, -sign), reach, limit.PARALLEL)
+        other, beyond = abreast(pyramid, level, place, scaled(normal, -sign), reach, limit.LEAST_COSINE)
         n, distance = where(flips, other, n), where(flips, beyond, distance)
     polarity = where(flips, -sign, sign)
     return n, distance * polarity, polarity
@@ -114,7 +114,7 @@ def _linearise(
     level, radius, edgels = pyramid.levels[hypothesis.level], length(hypothesis.turn), pyramid.edgels
     grid, sign = pyramid.grid, hypothesis.polarity
     solid = (reach + 2 * level.step) / radius if not pyramid.two_tone else math.inf
-    calm = limit.ROUNDED * level.step / radius  # blur pulls an edge towards the inside of a bend
+    calm = limit.ROUNDED_RADIUS * level.step / radius  # blur pulls an edge towards the inside of a bend
     visible = support = squares = strength = 0.0
     for start in range(0, len(points), WIDTH):
         k, is_point = spaced(start, 1, len(points))
@@ -126,10 +126,10 @@ def _linearise(
         edgel = record_at(edgels, slide(edgels, level, number_of(grid, entry), place))
         gap, theirs = edgel.place - place, scaled(edgel.normal, where(flips, -sign, sign))
         distance = 0.5 * dot(gap, theirs + normal)
-        is_abreast = is_seen & (entry > 0) & (dot(theirs, normal) > limit.PARALLEL)
+        is_abreast = is_seen & (entry > 0) & (dot(theirs, normal) > limit.LEAST_COSINE)
         is_abreast &= abs(cross(normal, gap)) < 1.5 * level.step + abs(distance)
         root = where(is_abreast, max(1 - distance * distance * (1 / reach**2), 0.0), 0.0)
-        weight = where(is_seen, point.weight * boldness(width, radius, pyramid.blur), 0.0)
+        weight = where(is_seen, point.weight * visibility(width, radius, pyramid.blur), 0.0)
         share = weight * root * root
         visible, support = visible + total(weight), support + total(share)
         if visible - support > (1 - needed) * len(points) + 0.5:
@@ -151,23 +151,23 @@ def step(
     pyramid: Pyramid,
     reach: float,
     unknowns: int,
-    hold: float,
+    prior: float,
     needed: float,
     room: Workspace,
 ) -> None:
     """Measure a pose's support and, if that is as much as ``needed``, take one step.
 
-    The support is the share of the points that have an edge within reach, by Tukey's weight. ``hold`` is how firmly
+    The support is the share of the points that have an edge within reach, by Tukey's weight. ``prior`` is how firmly
     the edge offset is held at zero; the finest steps hardly hold it.
     """
-    finest = hold <= limit.HOLD_EXACT
+    finest = prior <= limit.FINAL_OFFSET_PRIOR
     if _linearise(hypothesis, points, pyramid, reach, finest, needed, room.rows) and hypothesis.support >= needed:
-        hold *= hypothesis.support * len(points)
-        solve_rows(hypothesis, room, len(points), unknowns, hold, pyramid.levels[hypothesis.level].step)
+        prior *= hypothesis.support * len(points)
+        solve_rows(hypothesis, room, len(points), unknowns, prior, pyramid.levels[hypothesis.level].step)
 
 
 @bare
-def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, hold: float, pixel: float) -> None:
+def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, prior: float, pixel: float) -> None:
     """Move a pose as the first so many rows ask, in the sense of least squares."""
     rows, system = room.rows, room.system
     for i in range(unknowns):
@@ -176,16 +176,16 @@ def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, h
             for k in range(found):
                 product += rows[i, np.uint64(k)] * rows[column, np.uint64(k)]
             system[i, column] = product
-    _move(hypothesis, system, unknowns, hold, pixel)
+    _move(hypothesis, system, unknowns, prior, pixel)
 
 
 @inlined
-def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: float, pixel: float) -> None:
+def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, prior: float, pixel: float) -> None:
     """Solve the normal equations, and apply the answer."""
     for i in range(unknowns):
         system[i, i] += limit.DAMPING
-    system[4, 4] += hold
-    system[4, -1] -= hold * hypothesis.offset
+    system[4, 4] += prior
+    system[4, -1] -= prior * hypothesis.offset
     _solve(system, unknowns)
     hypothesis.centre += complex(system[0, -1], system[1, -1])
     hypothesis.turn += complex(system[2, -1], system[3, -1])
@@ -195,7 +195,7 @@ def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, hold: 
         hypothesis.shear += complex(system[5, -1], system[6, -1])
     if unknowns > AFFINE:
         hypothesis.tilt += scaled(complex(system[7, -1], system[8, -1]), 1 / radius)
-    if not (abs(hypothesis.offset) < limit.OFFSET * pixel and radius > 1):
+    if not (abs(hypothesis.offset) < limit.MOST_OFFSET * pixel and radius > 1):
         hypothesis.support = 0.0
 
 
@@ -214,14 +214,14 @@ def quick_step(
     count: int,
     pyramid: Pyramid,
     reach: float,
-    hold: float,
-    wary: float,
+    prior: float,
+    partial_prior: float,
     needed: float,
     room: Workspace,
 ) -> None:
     """A rigid `step` on the first few of a level's probes, whose rows are x, y, the normal's x and y, and the width.
 
-    The offset is held more firmly by ``wary`` times the square of the support that is lacking.
+    The offset is held more firmly by ``partial_prior`` times the square of the support that is lacking.
 
     Nearly all of the search's look-ups are made here. So it takes the grid's edge points as they are, unslid.
     """
@@ -235,7 +235,7 @@ def quick_step(
         normal = way * complex(load(probes, 2 * PROBES + k), load(probes, 3 * PROBES + k))
         place = hypothesis.centre + scaled(z, radius) + scaled(normal, hypothesis.offset)
         is_seen, width = in_sight(pyramid, level, place), load(probes, 4 * PROBES + k)
-        place, weight = where(is_seen, place, 0j), where(is_seen, boldness(width, radius, pyramid.blur), 0.0)
+        place, weight = where(is_seen, place, 0j), where(is_seen, visibility(width, radius, pyramid.blur), 0.0)
         x, y, a, b = place.real, place.imag, normal.real, normal.imag
         if pyramid.two_tone:
             (entry, cells), flips = entry_at(grid, level, x, y, sign * a, sign * b), width < 0
@@ -252,7 +252,7 @@ def quick_step(
         x, y, across, down = take(room.edgels, at, 4)
         gap, theirs = complex(x, y) - place, scaled(complex(across, down), where(flips, -sign, sign))
         r = 0.5 * dot(gap, theirs + normal)
-        is_abreast = (dot(theirs, normal) > limit.PARALLEL) & (abs(cross(normal, gap)) < 3 * level.step + abs(r))
+        is_abreast = (dot(theirs, normal) > limit.LEAST_COSINE) & (abs(cross(normal, gap)) < 3 * level.step + abs(r))
         root = max(1 - r * r * (1 / reach**2), 0.0)
         e = where(is_abreast, weight * root * root, 0.0)
         if count > WIDTH:
@@ -274,6 +274,6 @@ def quick_step(
     _store(system[3], 3, (total(dd), total(de), total(dr)))
     _store(system[4], 4, (matched, total(er)))
     before = hypothesis.turn
-    hold += wary * (1 - hypothesis.support) ** 2
-    _move(hypothesis, system, RIGID, hold * matched, level.step)
+    prior += partial_prior * (1 - hypothesis.support) ** 2
+    _move(hypothesis, system, RIGID, prior * matched, level.step)
     hypothesis.turn = before + (hypothesis.turn - before) * way  # the arms were turned already

@@ -26,7 +26,7 @@ def _visit(
     own, edgels = level_for(template, radius, level.step), pyramid.edgels
     is_traced = takes and not template.patch
     points = tables.points[tables.ends[own] : tables.ends[own + 1]] if is_traced else tables.probes[own]
-    reach = limit.EXPLAINED * match_distance(template, pyramid, level.step, radius)
+    reach = limit.EXPLAINED_DISTANCE * match_distance(template, pyramid, level.step, radius)
     arm = int(radius / template.radius * 2 ** ((own - template.first) / 2) / (2 * level.step) + 1.3)
     taken = found = 0.0
     for start in range(0, len(points), WIDTH):
@@ -66,7 +66,7 @@ def suppress(
     finest = are_used.argmax()
     for n in range(len(hits)):
         hit = hits[n]
-        kept[n] = _visit(tables, pyramid, hit, hit.level, explained, False) < limit.SHARED
+        kept[n] = _visit(tables, pyramid, hit, hit.level, explained, False) < limit.MOST_SHARED
         for index in range(len(pyramid.levels) if kept[n] else 0):
             level, radius = pyramid.levels[index], length(hit.turn)
             is_wanted = are_used[index] or (

@@ -23,7 +23,7 @@ from shaperecall.matching.refine import Freedom
 from shaperecall.matching.steps import AFFINE, RIGID, Workspace, add_row, solve_rows, workspace
 from shaperecall.templates.tiles import MOST_TILES, SIDE
 
-_HALF, _PERFECT = (SIDE - 1) / 2, math.log((1 - limit.UNCORRELATED) / (1 - limit.PERFECT))
+_HALF, _PERFECT = (SIDE - 1) / 2, math.log((1 - limit.LEAST_CORRELATION) / (1 - limit.FULL_CORRELATION))
 # The steps of an alignment: how many levels too coarse, the unknowns, and the share of the least agreement it needs.
 _STAGES = ((1, RIGID, 0.5), (1, RIGID, 0.7), (0, RIGID, 0.6), (0, AFFINE, 0.8), (0, AFFINE, 1.0), (0, AFFINE, 1.0))
 # A copy is posed on tiles that are up to so many half octaves smoother than its level.
@@ -81,13 +81,13 @@ def _step(hypothesis: Record, tiles: Records, pyramid: Pyramid, level: Record, u
         if not _sample(pyramid, level, centre, right, down, seen):
             continue
         correlation, first, second = _compare(tile, seen)
-        trust = min((correlation - limit.UNCORRELATED) / (limit.CORRELATED - limit.UNCORRELATED), 1.0)
+        trust = min((correlation - limit.LEAST_CORRELATION) / (limit.GOOD_CORRELATION - limit.LEAST_CORRELATION), 1.0)
         if trust <= 0:
             continue
         residual = 1 - correlation + limit.TONE_NOISE
-        gain = math.log((1 - limit.UNCORRELATED) / residual)
+        gain = math.log((1 - limit.LEAST_CORRELATION) / residual)
         agreeing, faithful, likelihood = agreeing + trust, faithful + min(gain / _PERFECT, 1.0), likelihood + gain
-        surprise += max(math.log((1 - max(tile.ambiguity, limit.CORRELATED)) / residual + 1e-9), 0.0)
+        surprise += max(math.log((1 - max(tile.ambiguity, limit.GOOD_CORRELATION)) / residual + 1e-9), 0.0)
         normal, pixel = unit(scaled(right, tile.normal.real) + scaled(down, tile.normal.imag)), tile.pitch * radius
         for way, shift in enumerate((first, second)):
             root, distance = trust * math.sqrt(tile.steepness[way] / residual), min(max(shift, -1.5), 1.5) * pixel
@@ -119,7 +119,7 @@ def _converge(
         centre, turn, shear = hypothesis.centre, hypothesis.turn, hypothesis.shear
         likelihood = _step(hypothesis, tiles, pyramid, level, unknowns, room)
         moved = length(hypothesis.centre - centre) + length(hypothesis.turn - turn) + length(hypothesis.shear - shear)
-        if moved < limit.STILL * level.step:
+        if moved < limit.CONVERGED_STEP * level.step:
             break
     return likelihood
 
@@ -155,7 +155,7 @@ def align(tables: Tables, pyramid: Pyramid, freedom: Freedom, hypotheses: Record
         trials[0] = hypotheses[n]
         trial, finest = trials[0], _level_at(tables, pyramid, hypotheses[n], limit.JUDGED_RADIUS_TEXTURED)
         for index, unknowns, needed in _STAGES:
-            if unknowns > RIGID and trial.surprise < limit.SAME_SURFACE / 8:
+            if unknowns > RIGID and trial.surprise < limit.SAME_SURFACE_ODDS / 8:
                 break
             level = pyramid.levels[min(finest + index, len(pyramid.levels) - 1)]
             tiles = _tiles(tables, trial, level.step, limit.JUDGED_TILES)
@@ -163,7 +163,7 @@ def align(tables: Tables, pyramid: Pyramid, freedom: Freedom, hypotheses: Record
             hypotheses[n].fidelity = trial.fidelity
             if trial.agreement < needed * limit.LEAST_AGREEMENT or not _is_free(trial, tables, freedom):
                 break
-            if index == 0 and (unknowns == RIGID or trial.surprise > limit.SAME_SURFACE):
+            if index == 0 and (unknowns == RIGID or trial.surprise > limit.SAME_SURFACE_ODDS):
                 hypotheses[n] = trial
 
 
@@ -192,7 +192,7 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         trials[0] = hits[n]
         loose, rigid, hit = trials[0], trials[1], hits[n]
         coarsest = _level_at(tables, pyramid, hit, limit.JUDGED_RADIUS_TEXTURED)
-        is_same = hit.surprise > limit.SAME_SURFACE  # or else its fine detail is not the taught one's
+        is_same = hit.surprise > limit.SAME_SURFACE_ODDS  # or else its fine detail is not the taught one's
         finest = _level_at(tables, pyramid, hit, limit.FINEST_RADIUS) if is_same else coarsest
         unknowns, freely = freedom.unknowns if freedom.stretch and (is_same or hit.shear != 0) else RIGID, 0.0
         for index in range(coarsest, finest - 1, -1):
@@ -204,7 +204,7 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         rigid.shear = rigid.tilt = 0
         rigidly = _converge(rigid, tiles, pyramid, level, RIGID, room)
         moved = length(loose.shear) + length(loose.tilt) * length(loose.turn)
-        is_loose = freely - rigidly > limit.STRETCH_GAIN_TONES and moved > limit.SNUG * level.step
+        is_loose = freely - rigidly > limit.STRETCH_GAIN_TONES and moved > limit.SUBPIXEL * level.step
         best = loose if is_loose and _is_free(loose, tables, freedom) else rigid
         if best.agreement > limit.LEAST_AGREEMENT:
             hit.centre, hit.turn, hit.shear, hit.tilt = best.centre, best.turn, best.shear, best.tilt

@@ -26,7 +26,7 @@ def _is_straight(edgels: Records, n: int) -> bool:
         (before.chain == here.chain) * dot(before.normal, here.normal),
         (after.chain == here.chain) * dot(after.normal, here.normal),
     )
-    return bool(max(back, on) > limit.STRAIGHT)
+    return bool(max(back, on) > limit.STRAIGHT_COSINE)
 
 
 @inlined
@@ -54,7 +54,7 @@ def ruled_share(pairs: Records, hypothesis: Record, field: NDArray[np.int8], pyr
     """The share of the matches that lie on straight lines which run on beyond the shape, from an even sample."""
     ways = tried = 0
     for pair in pairs[:: 1 + len(pairs) // limit.RULED_SAMPLES]:
-        if pair.miss < limit.EXPLAINED:
+        if pair.miss < limit.EXPLAINED_DISTANCE:
             tried += 2
             if _is_straight(pyramid.edgels, pair.edgel):
                 ways += _runs_out(pyramid, hypothesis, field, pyramid.edgels[pair.edgel])
@@ -66,7 +66,7 @@ def explain(pairs: Records, spacing: float, pyramid: Pyramid, level: Record, mar
     """Mark the picture's points that lie along the template; or take all those marks off again."""
     edgels, arm = pyramid.edgels, int(spacing / (2 * SPACING * level.step) + 1.3)
     for pair in pairs:
-        if pair.miss < limit.EXPLAINED:
+        if pair.miss < limit.EXPLAINED_DISTANCE:
             first, last = max(pair.edgel - arm, edgels[pair.edgel].chain), min(pair.edgel + arm, level.last - 1)
             if is_marking:
                 for n in range(first, last + 1):
@@ -122,8 +122,8 @@ def _regularity(
     odd = length(skew) + length(third) + length(fifth) if is_one else math.inf
     # Small moments share an axis by chance.
     moments = length(skew) + length(second) + length(third) + length(fourth) + length(fifth)
-    tolerance = min(limit.REGULAR * size, limit.REGULAR * (size / 10 + 2 * moments))
-    return math.exp(-least / tolerance), math.exp(-((2 * odd / (limit.REGULAR * size)) ** 2))
+    tolerance = min(limit.SYMMETRY_TOLERANCE * size, limit.SYMMETRY_TOLERANCE * (size / 10 + 2 * moments))
+    return math.exp(-least / tolerance), math.exp(-((2 * odd / (limit.SYMMETRY_TOLERANCE * size)) ** 2))
 
 
 @inlined
@@ -160,14 +160,17 @@ def measure_edges(
                         and abs(other - n) <= far
                     ):
                         other += way
-                    out.spill += max(abs(other - n) - 3, 0)
+                    out.overrun += max(abs(other - n) - 3, 0)
                     if abs(other - n) > longest:
                         longest, spilling = abs(other - n), n
                     if abs(other - n) > 6 and level.first <= n - 6 * way < level.last:
-                        out.glides += dot(edgels[n - 6 * way].normal, edgels[n + 3 * way].normal) > 0.85
+                        out.tangent_exits += dot(edgels[n - 6 * way].normal, edgels[n + 3 * way].normal) > 0.85
                 continue
-            z, weight = unplaced(hypothesis, edgel.place), min(edgel.strength / (limit.STRONG * strength), 1.0) ** 2
-            out.crowd += weight * (dot(z, z) < 1.15**2)
+            z, weight = (
+                unplaced(hypothesis, edgel.place),
+                min(edgel.strength / (limit.STRONG_SHARE * strength), 1.0) ** 2,
+            )
+            out.edge_density += weight * (dot(z, z) < 1.15**2)
             depth = depth_at(field, z)
             if depth == NO_SAY or weight < 0.1 or beyond_border(pyramid, edgel.place) > -2.5 * level.step:
                 continue
@@ -177,14 +180,14 @@ def measure_edges(
             if through:
                 out.crossings += weight
             elif depth > rim:
-                out.flaws += weight
+                out.inner_edges += weight
             elif depth < -rim:
-                out.additions += weight
+                out.added_edges += weight
             else:
-                out.flaws += weight / 2
+                out.inner_edges += weight / 2
     if longest > max(6, far // 4):
-        out.regular, out.twofold = _regularity(hypothesis, edgels, level, spilling, 24 * far, explained)
-    out.crowd /= math.pi * (1.15 * radius / level.step) ** 2
+        out.mirror_symmetry, out.point_symmetry = _regularity(hypothesis, edgels, level, spilling, 24 * far, explained)
+    out.edge_density /= math.pi * (1.15 * radius / level.step) ** 2
 
 
 @inlined
@@ -217,4 +220,4 @@ def measure_tones(
         out.missing, out.filled = out.missing + total(is_ink & ~is_inked), out.filled + total(is_ground & is_inked)
     out.missing, out.filled = out.missing / (inks + 8), out.filled / (grounds + 8)
     spread = (count * taught_squares - taught**2) * (count * seen_squares - seen**2)
-    out.unlike = 1 - hypothesis.polarity * (count * products - taught * seen) / math.sqrt(max(spread, 0.0) + 1)
+    out.dissimilarity = 1 - hypothesis.polarity * (count * products - taught * seen) / math.sqrt(max(spread, 0.0) + 1)

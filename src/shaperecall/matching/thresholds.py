@@ -1,14 +1,11 @@
 """Every threshold of the search, with its unit and its reason. A *pixel* is one of the pyramid level at hand."""
 
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
 # Proposing
 
 # Pixels: a shape of a smaller radius cannot be told from a speck or a letter, unless it was taught as small.
 LEAST_RADIUS, LEAST_RADIUS_TEXTURED = 7.0, 22.0
+# One that was is sought down to this scale.
+LEAST_OWN_SCALE = 0.75
 # A part or patch is not sought below this scale, unless scale_range says: its surface is not there to see.
 LEAST_SCALE = 0.2
 # Pixels: a larger shape is proposed on a coarser level, where it has fewer edges and the look-up grid spans its errors.
@@ -16,72 +13,72 @@ PROPOSED_RADIUS = 80.0
 # Pixels: a smaller one is left to a finer level, as it would fit anything.
 COARSE_RADIUS = 11.0
 # Pixels: a shorter fragment is too noisy to fix a pose.
-SHORTEST = 22.0
+SHORTEST_FRAGMENT = 22.0
 # Pixels, as taught: a silhouette of a smaller radius has too few fragments, and is swept as well.
 SWEPT_RADIUS = 34.0
 # The scales at which it is swept, unless scale_range says. Symbols of one drawing have one size.
 SWEPT_SCALES, SWEPT_SCALES_BOXED = (0.58, 1.7), (0.87, 1.15)
 # A template that is this thin has strokes.
-STROKED = 0.2
+STROKE_SHARE = 0.2
 # Pixels: a symbol of strokes is also swept between these radii, where wires cut all its fragments.
-SWEPT_STROKES = 9.0, 17.0
+SWEPT_STROKE_RADII = 9.0, 17.0
 # The ratio of one swept scale to the next, and the anchors at each.
 SCALE_STEP, ANCHORS, ANCHORS_TEXTURED = 1.13, 5, 16
 # Pixels: the radii at which a texture is looked up. So many edge points lie between two that are, and their codes may
 # differ from taught ones by this much.
-DESCRIBED_RADII, DESCRIBED_STRIDE, DESCRIBED_REACH = (18.0, 64.0), 6, 0.36
+DESCRIPTOR_RADII, DESCRIPTOR_STRIDE, DESCRIPTOR_DISTANCE = (18.0, 64.0), 6, 0.36
 # Radii: proposals that are this close agree. So many must, and their anchors count as spread at least this much.
-AGREE, VOTES, HUDDLED = 0.4, 4, 0.02
+VOTE_RADIUS, LEAST_VOTES, LEAST_VOTE_SPREAD = 0.4, 4, 0.02
 
 # Refining
 
 # Poses are followed this far beyond the ranges, as a share of the size and in radians, so that a copy that is just out
 # of range explains its edges, and a part of it is not taken for one that is in range.
-BEYOND_RANGE = 0.3
+RANGE_MARGIN = 0.3
 # Radii: poses that are closer than this are one, and are tried once. A hole may be all that tells two rivals apart.
-GRAIN, RIVAL_GRAIN = 0.1, 0.02
+POSE_BIN, RIVAL_POSE_BIN = 0.1, 0.02
 # The cosine between two normals that may correspond.
-PARALLEL = 0.8
+LEAST_COSINE = 0.8
 # The share of its outline that a pose must have within the picture, or else is counted against.
 LEAST_VISIBLE = 0.4
 # The chance that a probe finds an edge, for each pixel of reach and each edge point to a pixel.
-CHANCE, CHANCE_EITHER_WAY = 0.25, 0.375
+CHANCE_RATE, CHANCE_RATE_EITHER_WAY = 0.25, 0.375
 # Pixels: how far a point looks for its edge once a pose has settled.
 REACH = 1.6
 # The support above chance that a pose needs in order to go on, and that, with a wider reach, at which a stretch is
 # tried.
-LEAST_SUPPORT, NEARLY = 0.3, 0.55
+LEAST_SUPPORT, FAIR_SUPPORT = 0.3, 0.55
 # A part needs only this share of any support, as its highlights move. A patch needs more: one that is half hidden is
 # found by its tones.
 PART_SUPPORT, PATCH_SUPPORT = 0.8, 1.15
 # So does a boxed symbol, as print does not come off.
 SYMBOL_SUPPORT = 1.2
 # A silhouette must allow for this many times the chance matches, as it has no tones to tell it from them.
-BEYOND_CHANCE = 1.3
+CHANCE_MARGIN = 1.3
 # How firmly a pose's edge offset is held at zero, beside the pull of its points. A solid that fits only in part
 # would swell onto whatever lies near, so it is held by up to this much more, and at last looks only this share as far.
-HOLD, WARY, TIGHT = 0.06, 8.0, 0.7
+OFFSET_PRIOR, PARTIAL_OFFSET_PRIOR, FINAL_REACH = 0.06, 8.0, 0.7
 # A hit's last steps hardly hold it.
-HOLD_EXACT = 0.01
+FINAL_OFFSET_PRIOR = 0.01
 # As firmly as by so many points, a step is held where the outline leaves a pose free, as it does a disc's angle.
 DAMPING = 0.05
 # A pose with this support on one level should have nearly as much on the next.
-WELL = 0.85
+GOOD_SUPPORT = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
-TELLING, WHOLE = 60.0, 0.46
+LEAST_LENGTH, SHORT_SUPPORT = 60.0, 0.46
 # That length grows by this many times itself for each edge that chance gives a probe. At a size that is further than
 # this share from the taught one, a short match needs this support.
-TELLING_IN_CLUTTER, AS_TAUGHT, WHOLE_RESCALED = 4.0, 0.45, 0.68
+LENGTH_PER_CHANCE, TAUGHT_SCALE_MARGIN, RESCALED_SUPPORT = 4.0, 0.45, 0.68
 # A proposal is rough, and needs only this share of that support before its first step.
-ROUGH = 0.9
+PROPOSAL_SUPPORT = 0.9
 # A stretch must win this share of the support that a rigid pose lacks: while searching, and with all points.
 STRETCH_GAIN, STRETCH_GAIN_EXACT = 0.4, 0.2
 # Pixels: a rigid fit this close needs no stretch, and a stretch that moves nothing this far is none.
-SNUG = 0.2
+SUBPIXEL = 0.2
 # Pixels: edges may lie this far outside or inside the taught ones.
-OFFSET = 4.0
+MOST_OFFSET = 4.0
 # Pixels: blur rounds off bends of this radius or less.
-ROUNDED = 8.0
+ROUNDED_RADIUS = 8.0
 # Pixels: a pose is followed down to the finest level at which its radius is no more than this.
 FINEST_RADIUS = 320.0
 # Pixels: but textured copies differ in detail, and parts most, as their threads and highlights move. So they are judged
@@ -89,184 +86,139 @@ FINEST_RADIUS = 320.0
 JUDGED_RADIUS_TEXTURED, JUDGED_RADIUS_PART = 64.0, 36.0
 # A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its
 # noise.
-ENLARGED, CLEAR = 4.0, 1.3
+MOST_ZOOM, NOISE_MARGIN = 4.0, 1.3
 # More points than this add nothing to a pose.
 MOST_POINTS = 4096
 
 # Aligning on tones
 
 # A textured pose is aligned if its edges alone give it this score.
-PROMISING = 0.25
+ALIGNED_SCORE = 0.25
 # A tile has no say up to the first correlation, its full say from the second, and full fidelity from the third.
-UNCORRELATED, CORRELATED, PERFECT = 0.4, 0.7, 0.975
+LEAST_CORRELATION, GOOD_CORRELATION, FULL_CORRELATION = 0.4, 0.7, 0.975
 # What even a perfect copy's tile lacks of a correlation of 1.
 TONE_NOISE = 0.005
 # A pose is judged on so many tiles, of which this share must correlate.
 JUDGED_TILES, LEAST_AGREEMENT = 64, 0.35
 # A pose is polished in at most so many steps a level, until one moves it less than this many pixels.
-MOST_STEPS, STILL = 12, 0.03
+MOST_STEPS, CONVERGED_STEP = 12, 0.03
 # Log odds: the surprise from which a surface is the very thing taught, and the likelihood that a stretch must gain.
-SAME_SURFACE, STRETCH_GAIN_TONES = 8.0, 4.0
+SAME_SURFACE_ODDS, STRETCH_GAIN_TONES = 8.0, 4.0
 
 # Verifying
 
 # A silhouette's edge strays by this many of the picture's pixels and of the taught one's, and this share of the radius.
-STRAY, TAUGHT_STRAY, STRAY_SHARE = 0.65, 0.4, 0.008
+TOLERANCE, TAUGHT_TOLERANCE, TOLERANCE_SHARE = 0.65, 0.4, 0.008
 # Pixels: the same for a part or a patch. A part has height, so its edges also move by this share of its radius.
-TEXTURED_STRAY, PART_STRAY_SHARE = 1.2, 0.03
+TEXTURED_TOLERANCE, PART_TOLERANCE_SHARE = 1.2, 0.03
 # In multiples of that distance: an edge is explained, and is a near miss.
-EXPLAINED, DRIFT = 1.6, 3.0
+EXPLAINED_DISTANCE, NEAR_MISS_DISTANCE = 1.6, 3.0
 # An unexplained edge counts in full from this share of the strength of the matched ones.
-STRONG = 0.7
+STRONG_SHARE = 0.7
 # An edge is straight if its normals have this cosine four points apart. Only then is it followed out of the hull.
-STRAIGHT = 0.95
+STRAIGHT_COSINE = 0.95
 # So many points of an outline are followed like that.
 RULED_SAMPLES = 20
 # Matches whose strength is this uneven lie on a busy ground, and the edges that show through a shape are the ground's.
-BUSY = 0.27
+BUSY_SPREAD = 0.27
 # An outline is symmetric while the moments that break its symmetry are about this share of its size.
-REGULAR = 0.05
+SYMMETRY_TOLERANCE = 0.05
 # A stretch of outline is snug while its mean distance is under this share of a match distance.
-SNUG_BOW = 0.3
+CLOSE_BIAS = 0.3
 # The coverage below which a pose is nothing.
 LEAST_COVERAGE = 0.22
 # A pose is first sketched, on about so many points and tones. A silhouette with a lower score than this is left so.
-SKETCHED, SKETCHED_TEXTURED, HOPELESS = 48, 128, 0.07
+PRETEST_POINTS, TEXTURED_POINTS, PRETEST_SCORE = 48, 128, 0.07
 # A legend is drawn at any size, with any pen: this share of a difference in either is excused.
-LEGEND = 0.6
+LEGEND_ALLOWANCE = 0.6
 
 # Scoring
 
 # Above the least score, this share of a part's or patch's is its fidelity. A patch needs this much fidelity.
-FAITHFUL, LEAST_FIDELITY = 0.8, 0.3
+FIDELITY_WEIGHT, LEAST_FIDELITY = 0.8, 0.3
 # With this share of it beyond the picture, it is no hit unless it is the very thing taught.
-CUT_OFF = 0.36
+MOST_TRUNCATED = 0.36
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
 # radius and a width of so many match distances.
-WHOLE_FLAWS, WHOLE_SIZE, WHOLE_GIRTH = 0.15, 20.0, 12.0
+WHOLE_FLAWS, WHOLE_SIZE, WHOLE_WIDTH = 0.15, 20.0, 12.0
 # From a radius and width of so many match distances, an edge that is a few of them off is a fault, not another shape.
 GAUGED_SIZE = 60.0
 # A match is distinctive if the radians that it turns through, times its radius in match distances, come to this.
-DISTINCTIVE = 300.0
+DISTINCTIVE_TURNING = 300.0
 # Even so, it loses this much score for each unit of the network's log odds against it.
-OBJECTION = 0.04
+NETWORK_WEIGHT = 0.04
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
 # A large one is allowed fewer, unless its snug outline turns through this many radians.
-PATTERNED, INTRICATE = 0.85, 15.0
+MOST_INNER_EDGES, INTRICATE_TURNING = 0.85, 15.0
 # Match distances: a shape of a smaller radius is of the size of lettering.
-LETTERING = 25.0
+LETTER_SIZE = 25.0
 # One with crossings of this share of its outline, and this share of it ruled, is some cells of a grid.
-CROSSED, RULED = 0.15, 0.28
+GRID_CROSSINGS, GRID_RULED = 0.15, 0.28
 # Radians: a boxed symbol that is this far off square, and half as much again ruled, has borrowed a line for a stroke.
-ASKEW = 0.25
+GRID_ANGLE = 0.25
 # At a size that was not taught, a radius of fewer match distances than this is a speck or a letter.
-SPECK = 11.8
+SPECK_SIZE = 11.8
 # A plain shape that lacks some outline, at a size that is off by this logarithm, is a knob on something larger.
-KNOB = 0.9
+PROTRUSION_SCALE = 0.9
 # A shape that is less than half matched is another thing if this share of it lies in ink, this share of the match is
 # one run, and that turns through fewer radians than this; or if this share of it has an edge just beside it.
-EMBEDDED, ONE_RUN, PLAIN_TURNING, BESIDE = 0.28, 0.64, 10.0, 0.19
+EMBEDDED_SHARE, ONE_RUN_SHARE, PLAIN_TURNING, MOST_NEAR_MISSED = 0.28, 0.64, 10.0, 0.19
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
-ADDED, TWOFOLD = 0.25, 0.6
+MOST_ADDED, MOST_POINT_SYMMETRY = 0.25, 0.6
 # Print does not come off: a boxed symbol that lacks this share of its ink is another symbol.
-REDRAWN = 0.105
+MOST_ERASED = 0.105
 # A part or patch needs edges that chance would match once in e to this power times; or tones, or an outline, that
 # are less unlike than this.
-SURPRISE, UNLIKE = 10.5, 0.33
+LEAST_SURPRISE, MOST_DISSIMILARITY = 10.5, 0.33
 
 # Rivals and suppression
 
 # Merit is matched length, less this share of it for each squared error. So much of the length that is gone is taken off
 # too, up to this share of the outline.
-LOOSE, GONE, MOST_GONE = 1.2, 0.5, 0.08
+ERROR_PENALTY, UNMATCHED_PENALTY, MOST_PENALISED = 1.2, 0.5, 0.08
 # A pose keeps this share of its merit however low its score.
-UNBELIEVED = 0.04
+MERIT_FLOOR = 0.04
 # Merit is divided by 1 and: this for each unit of log scale; this for each unit of stretch; and this for each match
 # distance of edge offset. Other things being equal, the taught size and shape win.
-RESCALED, STRETCHED, SWOLLEN = 0.1, 0.8, 0.04
+SCALE_PENALTY, STRETCH_PENALTY, OFFSET_PENALTY = 0.1, 0.8, 0.04
 # Two boxes of a label show one thing if they have this share of outline in common, and differ in this share of ink
 # and by less than this share of their size.
-IN_COMMON, DIFFERENT, SIZES_DIFFER = 0.45, 0.04, 0.08
+COMMON_OUTLINE, DIFFERENT_INK, DIFFERENT_SIZE = 0.45, 0.04, 0.08
 # A confusable template matches this share of its own outline, and of the other's, on the other's picture. It is laid on
 # a hit unless that has this much more coverage than the two have in common.
-ALIKE, BEYOND_ALIKE = 0.45, 0.25
+RIVAL_COVERAGE, RIVAL_MARGIN = 0.45, 0.25
 # So many are kept for each template. They may stretch this much, and are tried in so many turns on a disc.
 MOST_RIVALS, RIVAL_STRETCH, RIVAL_TURNS = 128, 0.2, 90
-# Pixels: they are laid on a hit where its radius is no more than this, and then go through these stages.
-RIVAL_RADIUS, RIVAL_STAGES = 64.0, np.array([(32, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
+# Pixels: they are laid on a hit where its radius is no more than this.
+RIVAL_RADIUS = 64.0
 # A textured template passes for another if it has this score on its picture.
-PASSES = 0.4
+RIVAL_SCORE = 0.4
 # A part with this fidelity is the very thing that was taught. Else, of the parts that pass within this many radii of
 # its pose, that wins whose size is right, give or take this logarithm.
-SAME_THING, SAME_PLACE, SIZE_SPREAD = 0.7, 0.35, 0.1
+SAME_FIDELITY, SAME_PLACE, SIZE_SPREAD = 0.7, 0.35, 0.1
 # A template is its own mirror image if they have this share of their outline in common, or nearly.
-ACHIRAL = 0.975
+ACHIRAL_COVERAGE = 0.975
 # A mirror image fits clearly better if it matches this many more pixels. The hit then keeps this share of its score.
-HANDED, OTHER_HAND = 12.0, 0.45
+MIRROR_GAIN, MIRRORED_FACTOR = 12.0, 0.45
 # An exclusion that is not whole keeps this share of its score.
-PARTLY_EXCLUDED = 0.2
+PARTIAL_EXCLUSION_FACTOR = 0.2
 # A hit that shares more of its edges than this with a better one is the same thing.
-SHARED = 0.36
+MOST_SHARED = 0.36
 # A hit with this score takes its edges at once, which spares later passes that part of the picture.
-SURE = 0.6
+SURE_SCORE = 0.6
 # Radii: an outline that is shorter than this is little but two sides, which fit many things.
-SHANK = 5.2
+SHANK_OUTLINE = 5.2
 # Where one shape is wanted, a sure hit whose merit is this share of all edges ends the search at once. One of this
 # score is likely to be it.
-MOST_OF, LIKELY = 0.2, 0.45
+DOMINANT_SHARE, LIKELY_SCORE = 0.2, 0.45
 # With this share, it does not even wait for the rest of its batch of proposals.
-NEARLY_ALL = 0.45
+DECISIVE_SHARE = 0.45
 # An accepted pose is preferred to one that is not, if it has this share of its merit.
-CONTENDS = 0.6
+CONTENDING_MERIT = 0.6
 # Where one shape is wanted and none has this score, a rough picture is searched again, smoothed by so many pixels.
-CONVINCING, SMOOTHING = 0.65, 1.6
+CONVINCING_SCORE, SMOOTHING = 0.65, 1.6
 # It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice; or
 # if a good candidate has this many breaks.
 ROUGH_POINTS, ROUGH_BREAKS = 3.0, 10.0
 # A near miss has at least this share of the least score.
-NEAR = 0.4
-
-
-class Pass(NamedTuple):
-    """One row of the schedule: how hard to try the fragments of some chains.
-
-    Each of the ``stages`` has: how many probes, how far they look in radii, how firmly the edge offset is held at zero,
-    and the support above chance that the pose needs.
-    """
-
-    linked: bool  # whether the chains are those that are linked across gaps
-    stride: int  # points between the starts of fragments
-    bent: float  # how far from straight a fragment's code must be
-    neighbours: int  # taught fragments tried for each
-    reach: float  # how far their codes may differ
-    stages: NDArray[np.float64]
-    shortest: float = SHORTEST
-    afresh: bool = False  # whether poses that failed in an earlier pass are tried again
-
-
-class Sweep(NamedTuple):
-    """The row of the schedule for the dense proposers."""
-
-    stages: NDArray[np.float64]
-
-
-BRISK = np.array([(16, 0.13, 9, 0.38), (32, 0.07, 3, 0.38), (48, 0.035, 0.2, 0.34)])
-PATIENT = np.array([(16, 0.16, 9, 0.3), (32, 0.09, 9, 0.28), (48, 0.06, 0.3, 0.3), (48, 0.035, 0.1, 0.28)])
-PLAIN, LINKED, SWEEP = Pass(False, 6, 0.18, 1, 0.11, BRISK), Pass(True, 6, 0.16, 2, 0.13, BRISK), Sweep(BRISK)
-Schedule = tuple[Pass | Sweep, ...]
-# Every picture gets these passes, each over what the last left unexplained.
-SCHEDULE = (PLAIN, SWEEP, LINKED)
-# Where one shape is wanted, these come in turn. The best so far spares the rest if it has the score that stands beside
-# a pass, and its merit is that share of all edges.
-FOR_ONE: tuple[tuple[Pass | Sweep, float, float], ...] = (
-    (PLAIN, SURE, MOST_OF),
-    (LINKED, LIKELY, MOST_OF / 2),
-    (SWEEP, LIKELY, 0.0),
-)
-# A picture of up to so many edge points then gets these as well.
-FURTHER = tuple((Pass(linked, 2, 0.1, 15, 0.3, PATIENT, 17.0, afresh=True), LIKELY, 0.0) for linked in (True, False))
-FURTHER_POINTS = 6000
-# Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
-FIRST_BATCH, BATCH_GROWTH = 1, 6
-# The passes that find a template's look-alikes on its own picture.
-RIVALRY = Pass(False, 3, 0.12, 9, 0.2, BRISK), SWEEP
+NEAR_MISS_SHARE = 0.4

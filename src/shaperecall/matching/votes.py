@@ -22,7 +22,7 @@ def _agreeing(
 ) -> int:
     """Store the proposals in the nine cells about one that agree with it, itself too, and give their count."""
     own, count, heads = proposals[n], 0, lists[len(proposals) :]
-    reach = limit.AGREE**2 * dot(own.turn, own.turn)
+    reach = limit.VOTE_RADIUS**2 * dot(own.turn, own.turn)
     for row in (cell - columns, cell, cell + columns):
         for other in heads[row - 1 : row + 2]:
             while other >= 0:
@@ -47,9 +47,9 @@ def _fit(proposals: Records, voters: NDArray[np.int32], reach: float, pose: Reco
             taught, seen = taught + z, seen + voter.anchor
     if count:
         # The voters' own angle and size settle what anchors that lie close together leave free.
-        spread = squares - dot(taught, taught) / count + limit.HUDDLED
+        spread = squares - dot(taught, taught) / count + limit.LEAST_VOTE_SPREAD
         centred = products - scaled(seen * taught.conjugate(), 1 / count)
-        pose.turn = scaled(centred + limit.HUDDLED * pose.turn, 1 / spread)
+        pose.turn = scaled(centred + limit.LEAST_VOTE_SPREAD * pose.turn, 1 / spread)
         pose.centre = scaled(seen - pose.turn * taught, 1 / count)
     return count
 
@@ -64,17 +64,17 @@ def vote(proposals: Records, pyramid: Pyramid, index: int) -> Records:
         x, y = int(proposals[n].centre.real * scale) + 1, int(proposals[n].centre.imag * scale) + 1
         cells[n] = min(max(y, 1), rows - 2) * columns + min(max(x, 1), columns - 2)
         lists[n], lists[len(proposals) + cells[n]] = lists[len(proposals) + cells[n]], n
-    poses, total = np.zeros(len(proposals) // limit.VOTES + 1, HYPOTHESIS), 0
+    poses, total = np.zeros(len(proposals) // limit.LEAST_VOTES + 1, HYPOTHESIS), 0
     voters, has_voted = np.empty(len(proposals) + 1, np.int32), np.zeros(len(proposals), np.bool_)
     for n in range(len(proposals)):
         count = 0 if has_voted[n] else _agreeing(proposals, n, cells[n], columns, lists, voters)
-        if count < limit.VOTES or total == len(poses):
+        if count < limit.LEAST_VOTES or total == len(poses):
             continue
         pose, own = poses[total], proposals[n]
         pose.centre, pose.turn, pose.template, pose.level, pose.polarity = own.centre, own.turn, own.template, index, 1
         for reach in (12.0, 4.0, 2.0):
             pose.merit = _fit(proposals, voters[:count], reach * level.step, pose)
-        if pose.merit >= limit.VOTES:
+        if pose.merit >= limit.LEAST_VOTES:
             total += 1
             for other in voters[:count]:
                 has_voted[other] = True
