@@ -82,6 +82,14 @@ def test_a_rough_grey_picture_is_searched_as_well_for_many_parts_as_for_one(kind
     assert labels(parts_memory().find(picture)) == labels(truths)
 
 
+@pytest.mark.parametrize(("shown", "known"), [("wrench", "key"), ("hook", "link")])
+def test_a_sensors_noise_is_no_reason_to_smooth_away_what_tells_parts_apart(shown, known):
+    memory, rng = taught({known: PARTS[known]}), np.random.default_rng(0)
+    for _ in range(20):
+        part = cover(PARTS[shown], angle=rng.uniform(0, 360), scale=rng.uniform(0.6, 1))
+        assert memory.find(synthetic.photograph(part, rng=rng)) == []
+
+
 def test_ragged_parts_are_named_once_they_are_smoothed():
     ragged = {
         label: synthetic.damage(cover(part, 90, 90, 17, 0.9, (180, 180)), "ragged", 0.2, rng=0)

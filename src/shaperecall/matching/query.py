@@ -93,7 +93,9 @@ class Query:
         search = self.search
         if search.pyramid.blur or not self.index.may_smooth or self._pixels.size > SMOOTHED:
             return None
-        finest, *coarser = [last - first for _, first, last in search.levels[:2]]
+        # A sensor's noise has chains too, but few of their points are as strong as a chain must be somewhere.
+        strengths, faintest = search.pyramid.edgels["strength"], search.pyramid.levels["faintest"][0]
+        finest, *coarser = [np.count_nonzero(strengths[first:last] > faintest) for _, first, last in search.levels[:2]]
         if finest <= limit.ROUGH_POINTS * min(coarser, default=finest):
             doubtful = found[:3].compress(found["score"][:3] < limit.CONVINCING_SCORE)
             if not len(doubtful) or search.measures(doubtful)["breaks"].max() <= limit.ROUGH_BREAKS:

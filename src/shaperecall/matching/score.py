@@ -120,7 +120,7 @@ def _damaged(seen: Record, odds: float) -> float:
 
 @inlined
 def _lesser_part(seen: Record) -> float:
-    """Above 1, less than half of an outline is matched, and the rest is neither broken off nor under another part.
+    """Above 1, only about half of an outline is matched, and the rest is neither broken off nor under another part.
 
     Either one plain stretch is matched and the rest lies in ink, as a washer does about any hole; or the rest has edges
     just beside it, as a thread has along any shank.
@@ -128,7 +128,7 @@ def _lesser_part(seen: Record) -> float:
     in_one_run = seen.run / (limit.ONE_RUN_SHARE * seen.length + 1e-9)
     embedded = min(seen.occluded / limit.EMBEDDED_SHARE, in_one_run, limit.PLAIN_TURNING / (seen.close_turning + 1e-9))
     return float(
-        min(seen.unmatched / 0.5, max(embedded, seen.near_missed / limit.MOST_NEAR_MISSED * (not seen.blur))) ** 2
+        min(seen.unmatched / limit.LESSER_PART, max(embedded, seen.near_missed / limit.MOST_NEAR_MISSED * (not seen.blur))) ** 2
     )
 
 

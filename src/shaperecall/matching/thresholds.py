@@ -160,8 +160,10 @@ GRID_ANGLE = 0.25
 SPECK_SIZE = 11.8
 # A plain shape that lacks some outline, at a size that is off by this logarithm, is a knob on something larger.
 PROTRUSION_SCALE = 0.9
-# A shape that is less than half matched is another thing if this share of it lies in ink, this share of the match is
-# one run, and that turns through fewer radians than this; or if this share of it has an edge just beside it.
+# A shape that lacks this share of its outline may be only the lesser part of a match.
+LESSER_PART = 0.45
+# It is another thing if this share of it lies in ink, this share of the match is one run, and that turns through
+# fewer radians than this; or if this share of it has an edge just beside it.
 EMBEDDED_SHARE, ONE_RUN_SHARE, PLAIN_TURNING, MOST_NEAR_MISSED = 0.28, 0.64, 10.0, 0.19
 # A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
 MOST_ADDED, MOST_POINT_SYMMETRY = 0.25, 0.6
@@ -219,6 +221,6 @@ CONTENDING_MERIT = 0.6
 CONVINCING_SCORE, SMOOTHING = 0.65, 1.6
 # It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice; or
 # if a good candidate has this many breaks.
-ROUGH_POINTS, ROUGH_BREAKS = 3.0, 10.0
+ROUGH_POINTS, ROUGH_BREAKS = 2.8, 10.0
 # A near miss has at least this share of the least score.
 NEAR_MISS_SHARE = 0.4
