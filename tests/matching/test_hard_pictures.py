@@ -20,7 +20,7 @@ from drawing import (
 from PIL import Image
 
 import shaperecall as sr
-from shaperecall import synthetic
+from shaperecall import samples, synthetic
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +88,20 @@ def test_a_sensors_noise_is_no_reason_to_smooth_away_what_tells_parts_apart(show
     for _ in range(20):
         part = cover(PARTS[shown], angle=rng.uniform(0, 360), scale=rng.uniform(0.6, 1))
         assert memory.find(synthetic.photograph(part, rng=rng)) == []
+
+
+@pytest.mark.parametrize("label", ["bracket", "hook", "link", "wrench"])
+def test_a_large_faint_part_is_judged_on_a_level_where_it_stands_out_from_the_noise(label):
+    picture = 128 + 20 * cover(PARTS[label], 220, 220, 30, 2.2, (440, 440))
+    noise = np.random.default_rng(0).normal(0, 20, picture.shape)
+    assert labels(parts_memory().find(np.uint8((picture + noise).clip(0, 255)))) == [label]
+
+
+def test_parts_that_were_taught_tiny_are_found_seventeen_times_as_large():
+    memory = taught(samples.parts(40))
+    for label, part in samples.parts(400).items():
+        picture = synthetic.photograph(cover(part, 400, 400, 30, 1.7, (800, 800)), rng=0)
+        assert labels(memory.find(picture)) == [label]
 
 
 def test_ragged_parts_are_named_once_they_are_smoothed():

@@ -463,7 +463,7 @@ def test_verify_gives_a_pose_on_nothing_no_merit():
 
 
 @pytest.mark.parametrize("scene", SCENES)
-def test_a_sketch_changes_no_score_that_matters(scene):
+def test_the_pretest_changes_no_score_that_matters(scene):
     edges = edges_of(SCENES[scene][0].at(SCENES[scene][1], ANGLE), disc(60).at(260 + 100j))
     rng = np.random.default_rng(0)
     poses = np.concatenate(
@@ -559,7 +559,7 @@ def test_score(exact, is_cut, monkeypatch):
     seen["occluded"] = np.minimum(seen["occluded"], seen["unmatched"])
     templates["exact"], templates["cut"], hypotheses["merit"] = exact, is_cut, np.arange(len(table))
     compiled_scores(templates, hypotheses, seen, network(table))
-    for rule in ("_dash", "_whole", "_out_of_true", "_precise", "_damaged", "_lesser_part", "_doubt"):
+    for rule in ("_over", "_ratio", "_line_piece", "_whole", "_precise", "_damaged", "_lesser_part", "_doubt"):
         monkeypatch.setattr(score, rule, getattr(score, rule).py_func)
     rows = [SimpleNamespace(**dict(zip(FEATURES, row.tolist(), strict=True))) for row in table]
     by_silhouette = np.array([score._silhouette.py_func(*each) for each in zip(rows, network(table), strict=True)])

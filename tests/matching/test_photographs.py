@@ -66,6 +66,23 @@ def test_a_blurred_copy_of_a_small_thing_in_an_empty_piece_is_not_swollen(seed, 
     assert error(match, np.array([[1, 0, 105], [0, 1, 75], [0, 0, 1.0]])) < tolerance
 
 
+def test_a_piece_that_is_one_streak_is_found_but_is_not_any_other_streak():
+    rng, found = np.random.default_rng(0), []
+
+    def sky(*figures):
+        return paint(np.full((*SIZE, 3), 70, np.float32), figures, 190)
+
+    tower = sky(block(14, 400).at(160 + 130j))
+    tower[:, 153:168] += cv2.resize(np.float32(rng.normal(0, 22, (65, 4, 1))), (15, SIZE[0]))[..., None]
+    tower += cv2.GaussianBlur(np.float32(rng.normal(0, 60, SIZE)), (0, 0), 4)[..., None]
+    memory = taught({"crop": crisp(tower)[75 : 75 + SIDE, 105 : 105 + SIDE]})
+    assert memory.examples_[0].kind == "patch"
+    assert error(memory.find(filmed(tower))[0], np.array([[1, 0, 105], [0, 1, 75], [0, 0, 1.0]])) < 0.5
+    for width in (5, 7, 9, 20):
+        found += memory.find(filmed(sky(block(width, 500).at(160 + 130j, 25)), blur=1.2))
+    assert found == []
+
+
 @pytest.mark.parametrize("change", ["moved", "relit", "grey", "hidden"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_crop_is_found_again(seed, change):

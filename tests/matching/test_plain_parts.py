@@ -193,12 +193,10 @@ def test_a_hole_in_another_part_is_no_washer_or_nut(other):
 
 @pytest.mark.parametrize("other", ["link", "bracket"])
 def test_a_round_end_with_a_hole_is_no_nut(other):
-    assert (
-        taught({"nut": PARTS["nut"]}).find(
-            synthetic.photograph(cover(PARTS[other], 110, 110, 20, 1, (220, 220)), rng=0)
-        )
-        == []
-    )
+    memory, rng = taught({"nut": PARTS["nut"]}), np.random.default_rng(0)
+    for _ in range(30):
+        part = cover(PARTS[other], angle=rng.uniform(0, 360), scale=rng.uniform(0.7, 1.4))
+        assert memory.find(synthetic.photograph(part, rng=rng)) == []
 
 
 def test_a_washer_is_found_with_a_third_of_it_under_a_plate():

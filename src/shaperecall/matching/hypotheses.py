@@ -60,7 +60,6 @@ TEMPLATE = np.dtype(
         ("width", np.float64),  # the least width of its hull, in radii
         ("smallest", np.float64),  # the least radius that can be told, whatever the range
         ("patch", np.bool_),  # it has no outline, and its tones say most about its pose
-        ("vetoes", np.bool_),  # an exclusion
         ("prior", np.float64),
     ]
 )

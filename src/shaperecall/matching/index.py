@@ -74,7 +74,6 @@ def _row(example: Example, mirrored: bool, member: Template) -> tuple[Any, ...]:
         "boxed": example.boxed,
         "tone": example.tone if member.exact else 0,
         "patch": example.kind == "patch",
-        "vetoes": example.label is None,
         "prior": MIRRORED if mirrored else 1.0,
     }
     return tuple(fields[name] for name in TEMPLATE.names or ())

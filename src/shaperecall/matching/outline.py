@@ -13,6 +13,8 @@ from shaperecall.matching import thresholds as limit
 from shaperecall.matching.hypotheses import posed
 from shaperecall.matching.steps import correspond, visibility
 
+_EXCUSED = 0.7  # how far a hidden point counts as matched, in the balance of directions
+
 CORRESPONDENCE = np.dtype(
     [
         ("place", np.complex128),
@@ -97,6 +99,32 @@ def contrast(
 
 
 @inlined
+def _hidden_or_erased(
+    pair: Record, point: Record, pyramid: Pyramid, level: Record, radius: float, ink: float, ground: float
+) -> tuple[bool, bool]:
+    """Whether an unmatched point has ink on both sides; and whether it has none where its own should be."""
+    (inside, outside), span = _tones(pair, point, pyramid, level, radius), ink - ground
+    inkiest = (inside - ground) / span
+    is_hidden = min(inkiest, (outside - ground) / span) > 0.5 and point.thickness > 0
+    stroke = pair.place - scaled(pair.normal, min(point.thickness * radius / 2, 2 * level.step) + 0.3 * level.step)
+    for way in (-0.6 * level.step, 0.6 * level.step):  # a hairline may lie a little to either side
+        inkiest = max(inkiest, (tone_at(pyramid, level, stroke + scaled(pair.normal, way)) - ground) / span)
+    return is_hidden, inkiest < 0.5
+
+
+@inlined
+def _unmatched_across(whole: float, facing: complex, matched: float, matched_facing: complex) -> float:
+    """The share that is lacking in the outline's weakest direction, or in that of the matches.
+
+    Each ``facing`` is a sum of squared normals, which with its total weight makes a structure tensor.
+    """
+    across = max(whole - length(facing), 0.01 * whole)
+    in_own = 1 - (matched - dot(matched_facing, scaled(facing, 1 / (length(facing) + 1e-9)))) / across
+    in_theirs = 0.8 - (matched - length(matched_facing)) / across  # any cut costs a little of this
+    return min(max(in_own, in_theirs, 0.0), 1.0)
+
+
+@inlined
 def measure_outline(
     pairs: Records,
     points: Records,
@@ -110,7 +138,7 @@ def measure_outline(
     """How much of the outline is matched, and how. Gives its visible length in radii, and the matches' strength."""
     level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
     facing = matched_facing = 0j
-    whole = matched = bending = run = strength = outer = bow = excused = opening = 1e-9
+    whole = matched = bending = run = strength = outer = bias = excused = opening = 1e-9
     was = 1.0 if len(pairs) and pairs[-1].miss < 1 else 0.0  # so that it is no matter where a closed outline begins
     memory = max(0.12 * radius, 4 * level.step)
     for pair in pairs:
@@ -118,30 +146,13 @@ def measure_outline(
         hit = pair.miss < 1
         if not hit:
             weight *= min(1.0, max(gain * point.strength / level.faintest - 0.5, 0.2))  # it may be lost in the noise
-            inside, outside = _tones(pair, point, pyramid, level, radius)
-            hidden = (
-                min((inside - ground) / (ink - ground), (outside - ground) / (ink - ground)) > 0.5
-                and point.thickness > 0
-            )
+            hidden, erased = _hidden_or_erased(pair, point, pyramid, level, radius, ink, ground)
             out.near_missed += weight * (1 <= pair.miss < math.inf)
-            out.occluded += weight * hidden
-            excused, matched_facing = (
-                excused + 0.7 * weight * hidden,
-                matched_facing + scaled(pair.normal * pair.normal, 0.7 * weight * hidden),
-            )
-            stroke = pair.place - scaled(
-                pair.normal, min(point.thickness * radius / 2, 2 * level.step) + 0.3 * level.step
-            )
-            inkiest = (inside - ground) / (ink - ground)
-            for way in (-0.6 * level.step, 0.6 * level.step):
-                inkiest = max(
-                    inkiest, (tone_at(pyramid, level, stroke + scaled(pair.normal, way)) - ground) / (ink - ground)
-                )
-            out.erased += weight * (inkiest < 0.5)
-        outer, out.unmatched_outer = (
-            outer + weight * (point.thickness > 0),
-            out.unmatched_outer + weight * (point.thickness > 0 and not hit),
-        )
+            out.occluded, out.erased = out.occluded + weight * hidden, out.erased + weight * erased
+            excused += _EXCUSED * weight * hidden
+            matched_facing += scaled(pair.normal * pair.normal, _EXCUSED * weight * hidden)
+        outer += weight * (point.thickness > 0)
+        out.unmatched_outer += weight * (point.thickness > 0 and not hit)
         square = scaled(pair.normal * pair.normal, weight)
         turn = weight * min(point.bend, radius / (4 * level.step))
         whole, bending, facing = whole + weight, bending + turn, facing + square
@@ -150,29 +161,19 @@ def measure_outline(
             out.error += weight * pair.miss**2
             out.reversed += weight * (pair.polarity != hypothesis.polarity)
             out.turning += turn
-            bow += min(weight * radius / memory, 1.0) * (pair.distance - bow)
-            out.bias += weight * bow**2
-            snug = max(1 - (bow / limit.CLOSE_BIAS) ** 2, 0.0) * (1 - pair.miss**2) * was
-            out.close_length, out.close_turning = out.close_length + weight * snug, out.close_turning + turn * snug
+            bias += min(weight * radius / memory, 1.0) * (pair.distance - bias)
+            out.bias += weight * bias**2
+            close = max(1 - (bias / limit.CLOSE_BIAS) ** 2, 0.0) * (1 - pair.miss**2) * was
+            out.close_length, out.close_turning = out.close_length + weight * close, out.close_turning + turn * close
             strength += weight * pyramid.edgels[pair.edgel].strength
         now = was + min(weight * radius / (3 * level.step), 1.0) * (hit - was)  # a pixel or two is no break
         out.breaks += abs(now - was)
-        opening = (
-            matched if now > 0.4 and whole - matched < 3 * level.step / radius else opening
-        )  # a closed outline's last run goes on into its first
+        if now > 0.4 and whole - matched < 3 * level.step / radius:
+            opening = matched  # a closed outline's last run goes on into its first
         was, run = now, run + weight * hit if now > 0.4 or hit else 0.0
         out.run = max(out.run, run)
     out.run = min(max(out.run, run + opening), matched)
-    weakest = scaled(facing, 1 / (length(facing) + 1e-9))
-    across = max(whole - length(facing), 0.01 * whole)
-    out.unmatched_across = min(
-        max(
-            1 - (matched + excused - dot(matched_facing, weakest)) / across,
-            0.8 - (matched + excused - length(matched_facing)) / across,
-            0.0,
-        ),
-        1.0,
-    )
+    out.unmatched_across = _unmatched_across(whole, facing, matched + excused, matched_facing)
     out.unmatched, out.length, out.lost_turning = 1 - matched / whole, matched, max(1 - out.turning / bending, 0.0)
     out.bias = math.sqrt(out.bias / matched)
     out.erased, out.unmatched_outer = out.erased / whole, out.unmatched_outer / outer if outer > 0.3 * whole else 1.0

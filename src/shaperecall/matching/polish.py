@@ -24,7 +24,7 @@ def _to_finest(tables: Tables, pyramid: Pyramid, freedom: Freedom, work: Records
         own = level_for(template, radius, pixel)
         for widen in (1.8, 1.2):
             settle(tables, pyramid, freedom, hit, own, widen * limit.REACH * pixel, 0.0, room)
-        if hit.support < (limit.LEAST_SUPPORT if template.exact else limit.FAIR_SUPPORT):
+        if hit.support < limit.FAIR_SUPPORT:
             work[0] = work[1]
             return
 
@@ -75,6 +75,10 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
                 )
             moved = length(loose.shear) + length(loose.tilt) * radius
             better = loose.support - hit.support > limit.STRETCH_GAIN_EXACT * (1 - hit.support)
-            if better and moved > limit.SUBPIXEL * pixel and stretch_of(loose) <= freedom.stretch + 0.01:
+            if (
+                better
+                and moved > limit.SUBPIXEL * pixel
+                and stretch_of(loose) <= freedom.stretch + limit.STRETCH_MARGIN
+            ):
                 exact[index] = loose
     return exact[: len(hits)]

@@ -143,9 +143,6 @@ class Query:
         return found[suppress(self.search.tables, self.search.pyramid, found, explained, False)]
 
     def _best(self, found: Records) -> Match | None:
-        accepted = found[found["score"] >= self.min_score]
-        if len(accepted) and accepted["merit"][0] > limit.CONTENDING_MERIT * found["merit"][0]:
-            found = accepted
         match = self._finished(decide(self.search, found[:1]))[0] if len(found) else None
         if match is None and len(found):  # it was excluded or out of range; something elsewhere may not be
             return next(

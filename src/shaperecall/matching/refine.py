@@ -42,7 +42,6 @@ def _needed(share: float, template: Record, radius: float, chances: float, least
         share *= limit.PATCH_SUPPORT if template.patch else limit.PART_SUPPORT
         return float(1 - (1 - max(share, least / outline)) / (1 + chances / 2))
     as_taught = abs(radius - template.radius) < limit.TAUGHT_SCALE_MARGIN * template.radius
-    as_taught |= template.thin > limit.STROKE_SHARE and not template.boxed and radius < template.radius  # from a legend
     by_length = min(
         limit.LEAST_LENGTH * (1 + limit.LENGTH_PER_CHANCE * chances) / outline,
         limit.SHORT_SUPPORT if as_taught else limit.RESCALED_SUPPORT,
@@ -79,23 +78,13 @@ def _screen(
     if least > template.outline * radius:
         return False
     probes, rate = tables.planar[level_for(template, radius, pixel)], chance_rate(pyramid, hypothesis)
+    partial_prior = limit.PARTIAL_OFFSET_PRIOR * _is_solid(template)
     for stage in range(len(stages)):
         count, share, prior, needed = stages[stage, 0], stages[stage, 1], stages[stage, 2], stages[stage, 3]
-        reach = max(share * radius, (1 + 12 * share) * pixel + 2 * pyramid.jitter)
-        needed = _needed(needed, template, radius, rate * min(reach, 4 * pixel), least) * (
-            1.0 if stage else limit.PROPOSAL_SUPPORT
-        )
-        quick_step(
-            hypothesis,
-            probes,
-            int(count),
-            pyramid,
-            reach,
-            prior,
-            limit.PARTIAL_OFFSET_PRIOR * _is_solid(template),
-            needed,
-            room,
-        )
+        reach = max(share * radius, (1 + 12 * share) * pixel + 2 * pyramid.jitter)  # some pixels, however small it is
+        needed = _needed(needed, template, radius, rate * min(reach, 4 * pixel), least)
+        needed *= 1.0 if stage else limit.PROPOSAL_SUPPORT
+        quick_step(hypothesis, probes, int(count), pyramid, reach, prior, partial_prior, needed, room)
         if hypothesis.support < needed or (stage == 0 and not is_new(hypothesis, 1, bin_size, seen[0])):
             return False
     hypothesis.merit = hypothesis.support * template.outline * length(hypothesis.turn)
@@ -170,15 +159,29 @@ def settle(
 
 
 @inlined
-def _retry_angles(work: Records, probes: NDArray[np.float32], pyramid: Pyramid, reach: float, room: Workspace) -> None:
-    """Try a few small turns. A coarser level does not show a gear's teeth, and so leaves its angle free."""
-    hypothesis, trial, start = work[0], work[1], work[0].turn
-    for turns in (-2.8, -1.4, 1.4, 2.8):
-        work[1] = hypothesis
-        trial.turn = start * complex(1, turns * reach / length(start))
-        quick_step(trial, probes, PROBES, pyramid, 1.7 * reach, limit.OFFSET_PRIOR, 0.0, hypothesis.support + 0.1, room)
-        if trial.support > hypothesis.support + 0.1:
-            work[0] = trial
+def _converge(
+    tables: Tables, pyramid: Pyramid, freedom: Freedom, hypothesis: Record, own: int, reach: float, room: Workspace
+) -> None:
+    """Take steps until a pose stands still. Its support does not fall."""
+    support, pixel = hypothesis.support, pyramid.levels[hypothesis.level].step
+    for _ in range(limit.MOST_STEPS // 2):
+        centre, turn = hypothesis.centre, hypothesis.turn
+        settle(tables, pyramid, freedom, hypothesis, own, reach, 0.0, room)
+        if 0 < length(hypothesis.shear) < limit.TOLERANCE * pixel:  # it moves no edge out of its place
+            hypothesis.shear = 0
+        elif length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SUBPIXEL * pixel:
+            break
+    hypothesis.support = max(hypothesis.support, support)
+    if tables.templates[hypothesis.template].symmetry == 0 and hypothesis.shear == 0:
+        hypothesis.turn = length(hypothesis.turn)  # so that a disc's score does not depend on a chance angle
+
+
+@inlined
+def _seems_stretched(support: float, wide_support: float, needed: float, radius: float, is_first: bool) -> bool:
+    """Whether many edges are near the outline but not on it. On a large shape, they may lie beyond a long reach."""
+    is_near = wide_support > max(limit.FAIR_SUPPORT, needed + 0.1, support + 0.06)
+    is_large = is_first and radius > limit.RIVAL_RADIUS / 2
+    return is_near or (is_large and limit.FAIR_SUPPORT + 0.1 < wide_support < limit.GOOD_SUPPORT)
 
 
 @inlined
@@ -199,7 +202,7 @@ def _stretch(
         step(trial, probes, pyramid, widen * reach, freedom.unknowns, limit.OFFSET_PRIOR, support, room)
         if trial.support < support:
             return
-    if stretch_of(trial) < freedom.stretch + 0.03:
+    if stretch_of(trial) < freedom.stretch + 3 * limit.STRETCH_MARGIN:
         out[0] = trial
 
 
@@ -224,11 +227,8 @@ def _is_beaten(
     explained: NDArray[np.float32],
 ) -> bool:
     """Whether a pose would be suppressed by the hits that have more merit than its support gives it."""
-    level, radius, probe = (
-        pyramid.levels[hypothesis.level],
-        length(hypothesis.turn),
-        record_at(probes, spaced(0, 1, WIDTH)[0]),
-    )
+    level, radius = pyramid.levels[hypothesis.level], length(hypothesis.turn)
+    probe = record_at(probes, spaced(0, 1, WIDTH)[0])
     place, normal = posed(hypothesis, probe, 1 / radius)
     matched = correspond(pyramid, level, hypothesis, probe, place, normal, reach)[0]
     merit, taken, found = template.outline * radius * hypothesis.support, 0, 0
@@ -256,26 +256,16 @@ def _descend(
     largest = limit.FINEST_RADIUS if template.exact else largest
     while True:
         pixel, radius = pyramid.levels[hypothesis.level].step, length(hypothesis.turn)
-        own, reach = (
-            level_for(template, radius, pixel),
-            limit.REACH * pixel + 2 * pyramid.jitter + limit.TOLERANCE_SHARE * radius,
-        )
+        own = level_for(template, radius, pixel)
+        reach = limit.REACH * pixel + 2 * pyramid.jitter + limit.TOLERANCE_SHARE * radius
         needed = _needed(limit.LEAST_SUPPORT, template, radius, chance_rate(pyramid, hypothesis) * reach, 0.8 * least)
         settle(tables, pyramid, freedom, hypothesis, own, 1.7 * reach, needed, room)
-        if coarser > limit.GOOD_SUPPORT and hypothesis.support < limit.GOOD_SUPPORT - 0.1 and hypothesis.shear == 0:
-            _retry_angles(work, tables.planar[own], pyramid, reach, room)
         wide_support = hypothesis.support
         if wide_support < needed:
             return _back_a_level(work, template, coarser, seen)
         settle(tables, pyramid, freedom, hypothesis, own, reach, 0.8 * needed, room)
-        # Edges that are near but not on the outline may be those of a stretched copy.
-        is_near = wide_support > max(limit.FAIR_SUPPORT, needed + 0.1, hypothesis.support + 0.06)
-        is_near |= (
-            limit.FAIR_SUPPORT + 0.1 < wide_support < limit.GOOD_SUPPORT
-            and radius > limit.RIVAL_RADIUS / 2 * pixel
-            and tries == 2
-        )
-        if freedom.stretch and tries and hypothesis.shear == 0 and stretched[0].support == 0 and is_near:
+        may_stretch = freedom.stretch and tries and hypothesis.shear == 0 and stretched[0].support == 0
+        if may_stretch and _seems_stretched(hypothesis.support, wide_support, needed, radius / pixel, tries == 2):
             tries -= 1
             _stretch(work, tables.probes[own], pyramid, freedom, reach, wide_support, stretched, room)
         if hypothesis.support < needed:
@@ -286,23 +276,11 @@ def _descend(
         hypothesis.level, coarser = hypothesis.level - 1, hypothesis.support
         if not is_new(hypothesis, _few_turns(template), limit.POSE_BIN / 2, seen[1]):
             return False
-    support, reach = hypothesis.support, reach * (limit.FINAL_REACH if _is_solid(template) else 1.0)
-    for _ in range(limit.MOST_STEPS // 2):
-        centre, turn = hypothesis.centre, hypothesis.turn
-        settle(tables, pyramid, freedom, hypothesis, own, reach, 0.0, room)
-        if (
-            0 < length(hypothesis.shear) < limit.TOLERANCE * pixel
-        ):  # a stretch that moves no edge out of its place is none
-            hypothesis.shear = 0
-        elif length(hypothesis.centre - centre) + length(hypothesis.turn - turn) < limit.SUBPIXEL * pixel:
-            break
-    hypothesis.support = max(hypothesis.support, support)
-    if template.symmetry == 0 and hypothesis.shear == 0:  # so that its score does not depend on a chance angle
-        hypothesis.turn = length(hypothesis.turn)
-    within = allowed(template, hypothesis.turn, 0.03) and stretch_of(hypothesis) < freedom.stretch + 0.01
-    return (
-        within and hypothesis.support >= needed and is_new(hypothesis, template.symmetry, limit.POSE_BIN / 4, seen[2])
+    _converge(
+        tables, pyramid, freedom, hypothesis, own, reach * (limit.FINAL_REACH if _is_solid(template) else 1.0), room
     )
+    is_kept = stretch_of(hypothesis) < freedom.stretch + limit.STRETCH_MARGIN and hypothesis.support >= needed
+    return is_kept and is_new(hypothesis, template.symmetry, limit.POSE_BIN / 4, seen[2])
 
 
 @kernel

@@ -34,11 +34,10 @@ class Sweep(NamedTuple):
 QUICK_STAGES = np.array([(16, 0.13, 9, 0.38), (32, 0.07, 3, 0.38), (48, 0.035, 0.2, 0.34)])
 THOROUGH_STAGES = np.array([(16, 0.16, 9, 0.3), (32, 0.09, 9, 0.28), (48, 0.06, 0.3, 0.3), (48, 0.035, 0.1, 0.28)])
 RIVAL_STAGES = np.array([(32, 0.06, 3, 0.55), (48, 0.03, 0.2, 0.5)])
-PLAIN, LINKED, SWEEP = (
-    Pass(False, 6, 0.18, 1, 0.11, QUICK_STAGES),
-    Pass(True, 6, 0.16, 2, 0.13, QUICK_STAGES),
-    Sweep(QUICK_STAGES),
-)
+PLAIN = Pass(linked=False, stride=6, bent=0.18, neighbours=1, reach=0.11, stages=QUICK_STAGES)
+LINKED = Pass(linked=True, stride=6, bent=0.16, neighbours=2, reach=0.13, stages=QUICK_STAGES)
+SWEEP = Sweep(QUICK_STAGES)
+_THOROUGH = Pass(True, stride=2, bent=0.1, neighbours=15, reach=0.3, stages=THOROUGH_STAGES, shortest=17.0, afresh=True)
 Schedule = tuple[Pass | Sweep, ...]
 # Every picture gets these passes, each over what the last left unexplained.
 SCHEDULE = (PLAIN, SWEEP, LINKED)
@@ -50,11 +49,9 @@ FOR_ONE: tuple[tuple[Pass | Sweep, float, float], ...] = (
     (SWEEP, LIKELY_SCORE, 0.0),
 )
 # A picture of up to so many edge points then gets these as well.
-FURTHER = tuple(
-    (Pass(linked, 2, 0.1, 15, 0.3, THOROUGH_STAGES, 17.0, afresh=True), LIKELY_SCORE, 0.0) for linked in (True, False)
-)
+FURTHER = tuple((_THOROUGH._replace(linked=linked), LIKELY_SCORE, 0.0) for linked in (True, False))
 FURTHER_POINTS = 6000
 # Poses are judged in batches, the most promising first. The first has this many, and each is this many times the last.
 FIRST_BATCH, BATCH_GROWTH = 1, 6
 # The passes that find a template's look-alikes on its own picture.
-RIVALRY = Pass(False, 3, 0.12, 9, 0.2, QUICK_STAGES), SWEEP
+RIVALRY = Pass(linked=False, stride=3, bent=0.12, neighbours=9, reach=0.2, stages=QUICK_STAGES), SWEEP

@@ -163,11 +163,11 @@ def step(
     finest = prior <= limit.FINAL_OFFSET_PRIOR
     if _linearise(hypothesis, points, pyramid, reach, finest, needed, room.rows) and hypothesis.support >= needed:
         prior *= hypothesis.support * len(points)
-        solve_rows(hypothesis, room, len(points), unknowns, prior, pyramid.levels[hypothesis.level].step)
+        solve_rows(hypothesis, room, len(points), unknowns, prior)
 
 
 @bare
-def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, prior: float, pixel: float) -> None:
+def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, prior: float) -> None:
     """Move a pose as the first so many rows ask, in the sense of least squares."""
     rows, system = room.rows, room.system
     for i in range(unknowns):
@@ -176,11 +176,11 @@ def solve_rows(hypothesis: Record, room: Workspace, found: int, unknowns: int, p
             for k in range(found):
                 product += rows[i, np.uint64(k)] * rows[column, np.uint64(k)]
             system[i, column] = product
-    _move(hypothesis, system, unknowns, prior, pixel)
+    _move(hypothesis, system, unknowns, prior)
 
 
 @inlined
-def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, prior: float, pixel: float) -> None:
+def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, prior: float) -> None:
     """Solve the normal equations, and apply the answer."""
     for i in range(unknowns):
         system[i, i] += limit.DAMPING
@@ -195,7 +195,7 @@ def _move(hypothesis: Record, system: NDArray[np.float64], unknowns: int, prior:
         hypothesis.shear += complex(system[5, -1], system[6, -1])
     if unknowns > AFFINE:
         hypothesis.tilt += scaled(complex(system[7, -1], system[8, -1]), 1 / radius)
-    if not (abs(hypothesis.offset) < limit.MOST_OFFSET * pixel and radius > 1):
+    if not radius > 1:  # it has collapsed, or is not a number
         hypothesis.support = 0.0
 
 
@@ -275,5 +275,5 @@ def quick_step(
     _store(system[4], 4, (matched, total(er)))
     before = hypothesis.turn
     prior += partial_prior * (1 - hypothesis.support) ** 2
-    _move(hypothesis, system, RIGID, prior * matched, level.step)
+    _move(hypothesis, system, RIGID, prior * matched)
     hypothesis.turn = before + (hypothesis.turn - before) * way  # the arms were turned already

@@ -63,15 +63,12 @@ def suppress(
     kept, are_used = np.zeros(len(hits), np.bool_), np.zeros(len(pyramid.levels), np.bool_)
     for hit in hits:
         are_used[hit.level] = True
-    finest = are_used.argmax()
     for n in range(len(hits)):
         hit = hits[n]
         kept[n] = _visit(tables, pyramid, hit, hit.level, explained, False) < limit.MOST_SHARED
         for index in range(len(pyramid.levels) if kept[n] else 0):
             level, radius = pyramid.levels[index], length(hit.turn)
-            is_wanted = are_used[index] or (
-                throughout and (index >= finest or radius < limit.FINEST_RADIUS * level.step)
-            )
+            is_wanted = are_used[index] or throughout
             if index == hit.level or (is_wanted and level.faintest < math.inf and 3 * level.step < radius):
                 _visit(tables, pyramid, hit, index, explained, True)
     return kept

@@ -105,7 +105,7 @@ def _step(hypothesis: Record, tiles: Records, pyramid: Pyramid, level: Record, u
     hypothesis.agreement, hypothesis.surprise = agreeing / max(len(tiles), 1), surprise
     hypothesis.fidelity = faithful / len(tiles) if len(tiles) else 0.5  # a blank or tiny surface says nothing
     if found > unknowns:
-        solve_rows(hypothesis, room, found, unknowns, 0.0, level.step)
+        solve_rows(hypothesis, room, found, unknowns, 0.0)
     return likelihood
 
 
@@ -141,7 +141,7 @@ def _level_at(tables: Tables, pyramid: Pyramid, hypothesis: Record, largest: flo
 @inlined
 def _is_free(hypothesis: Record, tables: Tables, freedom: Freedom) -> bool:
     within = allowed(tables.templates[hypothesis.template], hypothesis.turn, 0.03)
-    return within and stretch_of(hypothesis) <= freedom.stretch + 0.01
+    return within and stretch_of(hypothesis) <= freedom.stretch + limit.STRETCH_MARGIN
 
 
 @kernel

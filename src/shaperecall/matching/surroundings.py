@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shaperecall.compiled import inlined
 from shaperecall.edges.detect import Record, Records
-from shaperecall.edges.pyramid import SPACING, Pyramid, abreast, beyond_border, buckets_about, in_sight, tone_at
+from shaperecall.edges.pyramid import SPACING, Pyramid, abreast, buckets_about, in_sight, tone_at
 from shaperecall.geometry.plane import dot, length, scaled, unit
 from shaperecall.lanes import WIDTH, record_at, spaced, total
 from shaperecall.matching import thresholds as limit
@@ -172,7 +172,7 @@ def measure_edges(
             )
             out.edge_density += weight * (dot(z, z) < 1.15**2)
             depth = depth_at(field, z)
-            if depth == NO_SAY or weight < 0.1 or beyond_border(pyramid, edgel.place) > -2.5 * level.step:
+            if depth == NO_SAY or weight < 0.1:
                 continue
             if exact and (edgel.chain != chain or not until - 2 - far // 6 <= n <= until):
                 chain, until = edgel.chain, n + 2 + far // 6

@@ -62,7 +62,7 @@ OFFSET_PRIOR, PARTIAL_OFFSET_PRIOR, FINAL_REACH = 0.06, 8.0, 0.7
 FINAL_OFFSET_PRIOR = 0.01
 # As firmly as by so many points, a step is held where the outline leaves a pose free, as it does a disc's angle.
 DAMPING = 0.05
-# A pose with this support on one level should have nearly as much on the next.
+# A pose with this support is close to whole.
 GOOD_SUPPORT = 0.85
 # Pixels of the picture: a shorter match tells nothing, unless it has this support.
 LEAST_LENGTH, SHORT_SUPPORT = 60.0, 0.46
@@ -75,8 +75,8 @@ PROPOSAL_SUPPORT = 0.9
 STRETCH_GAIN, STRETCH_GAIN_EXACT = 0.4, 0.2
 # Pixels: a rigid fit this close needs no stretch, and a stretch that moves nothing this far is none.
 SUBPIXEL = 0.2
-# Pixels: edges may lie this far outside or inside the taught ones.
-MOST_OFFSET = 4.0
+# A stretch is measured no more closely than this, so it may exceed its bound by as much.
+STRETCH_MARGIN = 0.01
 # Pixels: blur rounds off bends of this radius or less.
 ROUNDED_RADIUS = 8.0
 # Pixels: a pose is followed down to the finest level at which its radius is no more than this.
@@ -123,12 +123,12 @@ RULED_SAMPLES = 20
 BUSY_SPREAD = 0.27
 # An outline is symmetric while the moments that break its symmetry are about this share of its size.
 SYMMETRY_TOLERANCE = 0.05
-# A stretch of outline is snug while its mean distance is under this share of a match distance.
+# A stretch of outline is close while its mean distance is under this share of a match distance.
 CLOSE_BIAS = 0.3
 # The coverage below which a pose is nothing.
 LEAST_COVERAGE = 0.22
-# A pose is first sketched, on about so many points and tones. A silhouette with a lower score than this is left so.
-PRETEST_POINTS, TEXTURED_POINTS, PRETEST_SCORE = 48, 128, 0.07
+# A pose has a pretest on about so many points and tones. A silhouette with a lower score than this ends there.
+PRETEST_POINTS, TEXTURED_POINTS, PRETEST_SCORE = 48, 128, 0.04
 # A legend is drawn at any size, with any pen: this share of a difference in either is excused.
 LEGEND_ALLOWANCE = 0.6
 
@@ -136,19 +136,20 @@ LEGEND_ALLOWANCE = 0.6
 
 # Above the least score, this share of a part's or patch's is its fidelity. A patch needs this much fidelity.
 FIDELITY_WEIGHT, LEAST_FIDELITY = 0.8, 0.3
+# It fits more places by chance, and needs up to this much more, if its matched edges turn through fewer radians than
+# this. It also needs this much more for each unit of log scale.
+PLAIN_FIDELITY, PATCH_TURNING, RESCALED_FIDELITY = 0.3, 6.0, 0.2
 # With this share of it beyond the picture, it is no hit unless it is the very thing taught.
 MOST_TRUNCATED = 0.36
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
 # radius and a width of so many match distances.
 WHOLE_FLAWS, WHOLE_SIZE, WHOLE_WIDTH = 0.15, 20.0, 12.0
-# From a radius and width of so many match distances, an edge that is a few of them off is a fault, not another shape.
-GAUGED_SIZE = 60.0
 # A match is distinctive if the radians that it turns through, times its radius in match distances, come to this.
 DISTINCTIVE_TURNING = 300.0
 # Even so, it loses this much score for each unit of the network's log odds against it.
 NETWORK_WEIGHT = 0.04
 # A silhouette with more unexplained edges inside it than this share of its outline is a patterned thing, and not it.
-# A large one is allowed fewer, unless its snug outline turns through this many radians.
+# A large one is allowed fewer, unless its close outline turns through this many radians.
 MOST_INNER_EDGES, INTRICATE_TURNING = 0.85, 15.0
 # Match distances: a shape of a smaller radius is of the size of lettering.
 LETTER_SIZE = 25.0
@@ -158,14 +159,14 @@ GRID_CROSSINGS, GRID_RULED = 0.15, 0.28
 GRID_ANGLE = 0.25
 # At a size that was not taught, a radius of fewer match distances than this is a speck or a letter.
 SPECK_SIZE = 11.8
-# A plain shape that lacks some outline, at a size that is off by this logarithm, is a knob on something larger.
+# A plain shape that lacks some outline, at a size that is off by this logarithm, is one end of something larger.
 PROTRUSION_SCALE = 0.9
 # A shape that lacks this share of its outline may be only the lesser part of a match.
 LESSER_PART = 0.45
-# It is another thing if this share of it lies in ink, this share of the match is one run, and that turns through
-# fewer radians than this; or if this share of it has an edge just beside it.
-EMBEDDED_SHARE, ONE_RUN_SHARE, PLAIN_TURNING, MOST_NEAR_MISSED = 0.28, 0.64, 10.0, 0.19
-# A symbol of strokes with more additions than this is another symbol. So is a shape that is more twofold than this.
+# It is another thing if this share of it lies in ink, and the match turns through fewer radians than this; or if this
+# share of it has an edge just beside it.
+EMBEDDED_SHARE, PLAIN_TURNING, MOST_NEAR_MISSED = 0.28, 10.0, 0.19
+# A symbol of strokes with more added edges than this is another. So is a shape that has more point symmetry than this.
 MOST_ADDED, MOST_POINT_SYMMETRY = 0.25, 0.6
 # Print does not come off: a boxed symbol that lacks this share of its ink is another symbol.
 MOST_ERASED = 0.105
@@ -202,8 +203,6 @@ SAME_FIDELITY, SAME_PLACE, SIZE_SPREAD = 0.7, 0.35, 0.1
 ACHIRAL_COVERAGE = 0.975
 # A mirror image fits clearly better if it matches this many more pixels. The hit then keeps this share of its score.
 MIRROR_GAIN, MIRRORED_FACTOR = 12.0, 0.45
-# An exclusion that is not whole keeps this share of its score.
-PARTIAL_EXCLUSION_FACTOR = 0.2
 # A hit that shares more of its edges than this with a better one is the same thing.
 MOST_SHARED = 0.36
 # A hit with this score takes its edges at once, which spares later passes that part of the picture.
@@ -215,7 +214,7 @@ SHANK_OUTLINE = 5.2
 DOMINANT_SHARE, LIKELY_SCORE = 0.2, 0.45
 # With this share, it does not even wait for the rest of its batch of proposals.
 DECISIVE_SHARE = 0.45
-# An accepted pose is preferred to one that is not, if it has this share of its merit.
+# A pose that cannot reach this share of the best merit so far gets only the pretest.
 CONTENDING_MERIT = 0.6
 # Where one shape is wanted and none has this score, a rough picture is searched again, smoothed by so many pixels.
 CONVINCING_SCORE, SMOOTHING = 0.65, 1.6

@@ -55,13 +55,13 @@ def _measure(
     in_full: bool,
     out: Record,
 ) -> None:
-    """Fill in a pose's features. Unless ``in_full``, it is only sketched: a few points, and no unexplained edges."""
+    """Fill in a pose's features. Unless ``in_full``, this is a pretest: a few points, and no unexplained edges."""
     template, level = tables.templates[hypothesis.template], pyramid.levels[hypothesis.level]
     radius, samples = length(hypothesis.turn), tables.samples[hypothesis.template]
     own, match = level_for(template, radius, level.step), match_distance(template, pyramid, level.step, radius)
     points = tables.points[tables.ends[own] : tables.ends[own + 1]]
-    sketched = limit.PRETEST_POINTS if template.exact else limit.TEXTURED_POINTS
-    stride = 1 + len(points) // (4 * limit.MOST_POINTS if in_full else sketched)
+    few = limit.PRETEST_POINTS if template.exact else limit.TEXTURED_POINTS
+    stride = 1 + len(points) // (4 * limit.MOST_POINTS if in_full else few)
     count, visible = correspondences(hypothesis, points, stride, pyramid, match, room)
     pairs = room[:count]
     ink, ground, gain = contrast(pairs, points, pyramid, hypothesis, out)
@@ -71,7 +71,7 @@ def _measure(
     _describe(template, hypothesis, pyramid, match, out)
     if hypothesis.coverage < limit.LEAST_COVERAGE:
         return
-    measure_tones(hypothesis, samples if in_full else samples[:sketched], pyramid, ink, ground, out)
+    measure_tones(hypothesis, samples if in_full else samples[:few], pyramid, ink, ground, out)
     out.dissimilarity *= 1 - min(3 * out.reversed, 0.7) * template.exact  # its tones then say little
     gone = min(out.unmatched, limit.MOST_PENALISED)
     close = (1 - out.unmatched) * (1 - limit.ERROR_PENALTY * out.error**2)
@@ -99,7 +99,7 @@ def verify(
     """A row of `FEATURES` for each hypothesis, whose score, merit, coverage, clutter and error are filled in.
 
     One that matches too little of its outline to be anything gets a merit of 0. Unless it is to be ``thorough``, a
-    textured pose is only sketched, and so is a silhouette that would be hopeless, or short of the ``least`` merit,
+    textured pose gets only the pretest. So does a silhouette that would be hopeless, or short of the ``least`` merit,
     even if nothing lay about it.
     """
     table, marks = np.zeros((len(hypotheses), _COUNT), np.float32), np.zeros(len(pyramid.edgels) // 64 + 1, np.int64)
