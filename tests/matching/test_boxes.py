@@ -87,6 +87,15 @@ def test_a_sign_is_found_on_any_line_or_space_of_a_stave():
     assert mistakes(boxed(sheet, box_about(places[0], 21, 39), label="sharp"), sheet, {"sharp": places}) == []
 
 
+def test_a_symbol_is_learned_though_all_its_strokes_run_on_into_a_neighbours():
+    capacitor = block(2, 18).at(-3) | block(2, 18).at(3) | block(30, 1.2).at(-18) | block(30, 1.2).at(18)
+    stacked, lone = [100 + 100j, 100 + 116j], [300 + 60j, 300 + 180j]
+    sheet = drawn(*(capacitor.at(place) for place in stacked + lone))
+    hits = boxed(sheet, box_about(stacked[0], 15, 23), label="capacitor").find(sheet)
+    for place in (stacked[0], *lone):
+        assert min(abs(complex(hit.pose.x, hit.pose.y) - place) for hit in hits) < 3
+
+
 @pytest.mark.parametrize("extra", [-2, 0, 4, 8])
 def test_a_box_that_is_a_little_off_counts_the_same(extra):
     notes = [lettering(f"{'MHW8'[n % 4]}{n}0", 15).at(place + 35 + 3j * (n % 3)) for n, place in enumerate(PLACES)]

@@ -559,7 +559,17 @@ def test_score(exact, is_cut, monkeypatch):
     seen["occluded"] = np.minimum(seen["occluded"], seen["unmatched"])
     templates["exact"], templates["cut"], hypotheses["merit"] = exact, is_cut, np.arange(len(table))
     compiled_scores(templates, hypotheses, seen, network(table))
-    for rule in ("_over", "_ratio", "_line_piece", "_whole", "_precise", "_damaged", "_lesser_part", "_doubt"):
+    for rule in (
+        "_over",
+        "_ratio",
+        "_line_piece",
+        "_whole",
+        "_out_of_true",
+        "_precise",
+        "_damaged",
+        "_lesser_part",
+        "_doubt",
+    ):
         monkeypatch.setattr(score, rule, getattr(score, rule).py_func)
     rows = [SimpleNamespace(**dict(zip(FEATURES, row.tolist(), strict=True))) for row in table]
     by_silhouette = np.array([score._silhouette.py_func(*each) for each in zip(rows, network(table), strict=True)])

@@ -86,6 +86,17 @@ def _whole(seen: Record) -> float:
 
 
 @inlined
+def _out_of_true(seen: Record) -> float:
+    """The score of a large, solid silhouette that is all there, but a few percent off in some of its lengths."""
+    near = seen.near_missed  # those edges are unmatched and unexplained too, but count only once
+    astray = _over(seen.unmatched, near) + _over(seen.inner_edges + seen.added_edges, near) + seen.truncated
+    astray += _over(seen.overrun, 2 * near) + seen.crossings
+    is_solid = seen.thin < limit.STROKE_SHARE and not seen.boxed
+    large = _ratio(min(seen.size, seen.width), limit.GAUGED_SIZE) ** 2
+    return float((0.8 - 2 * astray - 0.7 * near - seen.stretch / 2) * large * is_solid)
+
+
+@inlined
 def _precise(seen: Record) -> float:
     """The score of a silhouette that is mostly there, and exact. Not of a drawing: one stroke may matter."""
     is_drawing = seen.boxed or (seen.thin > 0.5 and seen.contrast_spread < limit.BUSY_SPREAD)
@@ -143,7 +154,7 @@ def _doubt(seen: Record) -> float:
 @inlined
 def _silhouette(seen: Record, odds: float) -> float:
     partial = max(_damaged(seen, odds), _precise(seen) + limit.NETWORK_WEIGHT * min(odds, 0.0))
-    return max(_whole(seen), min(partial, 1 / (1 + _doubt(seen) ** 4)))
+    return max(_whole(seen), _out_of_true(seen), min(partial, 1 / (1 + _doubt(seen) ** 4)))
 
 
 @inlined

@@ -128,7 +128,7 @@ CLOSE_BIAS = 0.3
 # The coverage below which a pose is nothing.
 LEAST_COVERAGE = 0.22
 # A pose has a pretest on about so many points and tones. A silhouette with a lower score than this ends there.
-PRETEST_POINTS, TEXTURED_POINTS, PRETEST_SCORE = 48, 128, 0.04
+PRETEST_POINTS, TEXTURED_POINTS, PRETEST_SCORE = 48, 128, 0.07
 # A legend is drawn at any size, with any pen: this share of a difference in either is excused.
 LEGEND_ALLOWANCE = 0.6
 
@@ -144,6 +144,8 @@ MOST_TRUNCATED = 0.36
 # A copy is whole while its flaws, as shares of its outline, add up to less than this; at a size not taught, it needs a
 # radius and a width of so many match distances.
 WHOLE_FLAWS, WHOLE_SIZE, WHOLE_WIDTH = 0.15, 20.0, 12.0
+# From a radius and width of so many match distances, an edge that is a few of them off is a fault, not another shape.
+GAUGED_SIZE = 60.0
 # A match is distinctive if the radians that it turns through, times its radius in match distances, come to this.
 DISTINCTIVE_TURNING = 300.0
 # Even so, it loses this much score for each unit of the network's log odds against it.

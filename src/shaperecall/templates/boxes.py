@@ -45,7 +45,10 @@ def figure_in_box(pixels: NDArray[Any], box: Box, polarity: Polarity, *, whole: 
     if not whole:
         crossing, entering = _lines(cover, inside, RUNS_ON * margin)
         stubs, removed = _joined(_free_stretches(cover, entering), ~inside), _free_stretches(cover, crossing)
-        cover = _without_neighbours(np.where(removed, np.uint8(0), cover), inside, stubs)
+        uncrossed = np.where(removed, np.uint8(0), cover)
+        cover = _without_neighbours(uncrossed, inside, stubs)
+        if not (cover[inner] > INKED).any():  # every stroke runs on into a neighbour, as stacked capacitors' do
+            cover, stubs = uncrossed, np.zeros_like(stubs)
         hidden = _grown(_grown(crossing) | removed) & _grown(cover > INKED)  # where a line hid the symbol's own edge
     ink = np.ascontiguousarray(cover[inner])
     if not (ink > INKED).any():
