@@ -74,6 +74,20 @@ def test_a_symmetric_shape_has_one_place_at_whichever_turn_it_is_found(label):
         assert (pose.x, pose.y) == pytest.approx(pose.origin, abs=0.15)
 
 
+@pytest.mark.parametrize("points", [4, 5, 8])
+def test_a_star_that_is_not_quite_symmetric_is_placed_at_its_centroid(points):
+    y, x = np.mgrid[-110:111, -110:111]
+    turn = np.arctan2(y, x)
+    rim = 75 + 20 * np.cos(points * turn) + 0.6 * np.exp(3 * np.cos(turn) - 3) + 0.3 * np.sin(3 * turn)
+    star = np.clip(rim - np.hypot(x, y) + 0.5, 0, 1)
+    memory = taught({"star": np.uint8(255 - 255 * star)})
+    assert memory.examples_[0].symmetry == points
+    for angle in range(10, 360, 35):
+        placed = synthetic.place(star, sr.Pose(130, 125, angle), (250, 260))
+        pose = memory.recognize(synthetic.photograph(placed, rng=angle)).pose
+        assert (pose.x, pose.y) == pytest.approx((130, 125), abs=0.05)
+
+
 def test_a_piece_of_a_photograph_finds_itself_and_passes_inspection(rng):
     picture = synthetic.colour_scene(PARTS, (140, 180), count=1, scale_range=(0.5, 0.6), rng=rng)[0]
     verdict = taught({"piece": picture}).verdict(picture)

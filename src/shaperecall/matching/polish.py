@@ -1,5 +1,8 @@
 """The exact pose of a hit, from all its points."""
 
+import cmath
+import math
+
 import numpy as np
 
 from shaperecall.compiled import inlined, kernel
@@ -27,6 +30,23 @@ def _to_finest(tables: Tables, pyramid: Pyramid, freedom: Freedom, work: Records
         if hit.support < limit.FAIR_SUPPORT:
             work[0] = work[1]
             return
+
+
+@inlined
+def _to_best_turn(hit: Record, order: int, probes: Records, pyramid: Pyramid, reach: float, room: Workspace) -> None:
+    """Take the one of a rigid pose's symmetric turns that fits best.
+
+    No real shape is quite symmetric, so at any other its centroid would be put a little off.
+    """
+    centre, turn, offset = hit.centre, hit.turn, hit.offset
+    best, most = (centre, turn, offset), 0.0
+    for k in range(order):
+        hit.centre, hit.turn, hit.offset = centre, turn * cmath.exp(1j * math.tau * k / order), offset
+        for _ in range(2):  # the second measures what the first has reached
+            step(hit, probes, pyramid, reach, RIGID, limit.OFFSET_PRIOR, 0.0, room)
+        if hit.support > most:
+            best, most = (hit.centre, hit.turn, hit.offset), hit.support
+    hit.centre, hit.turn, hit.offset = best
 
 
 @inlined
@@ -59,6 +79,8 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
         last = reach * (1.0 if template.exact else limit.FINAL_REACH)
         points = tables.points[tables.ends[own] : tables.ends[own + 1]]
         points = points if len(points) <= limit.MOST_POINTS else points[:: len(points) // limit.MOST_POINTS + 1].copy()
+        if template.symmetry > 1 and hit.shear == 0:
+            _to_best_turn(hit, template.symmetry, tables.probes[own], pyramid, reach, room)
         exact[index + 1] = hit
         _fit_rigidly(hit, points, pyramid, reach, last, room)
         if freedom.stretch and (loose.shear != 0 or hit.error > limit.SUBPIXEL * pixel + pyramid.jitter):

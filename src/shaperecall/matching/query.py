@@ -194,7 +194,6 @@ class Query:
         if not least - ON_BOUND <= radius <= most + ON_BOUND:
             return False
         change = cmath.exp(1j * (angle - wanted))
-        hit["centre"] += hit["turn"] * (1 - change) * self.index.members[hit["template"]].axis
         hit["turn"] *= change * min(max(radius, least), most) / radius
         hit["shear"], hit["tilt"] = hit["shear"] / change, hit["tilt"] / change
         return True

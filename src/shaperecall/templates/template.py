@@ -50,8 +50,6 @@ class Template:
     thin : float
         1 if it is all strokes, and 0 if it has a solid body.
     symmetry : int
-    axis : complex
-        The place about which it is symmetric. Noise puts the origin a little off it.
     """
 
     def __init__(self, picture: NDArray[np.uint8], figure: Figure, ignore: Mask | None) -> None:
@@ -96,7 +94,6 @@ class Template:
         self.thin = float(np.clip(1.5 - (float(depth.max()) - 2) / (STROKE * self.radius), 0, 1)) * self.exact
         is_masked = ignore is not None and ignore.any()  # where it lies matters
         self.symmetry = 1 if is_masked else symmetry_of(pyramids[0], points, self.probes[0], centre, self.radius)
-        self.axis = complex(points["weight"] * points["span"] @ points["place"]) / self.outline * (self.symmetry != 1)
 
     @staticmethod
     def _pyramids(source: NDArray[np.uint8], noise: float, side: int) -> tuple[Pyramid, Pyramid]:
