@@ -166,6 +166,12 @@ def test_a_plate_that_was_cut_too_long_or_short_is_found():
     assert [length for length in lengths if len(memory.find(snapshot(flange(3, length), rng))) != 1] == []
 
 
+def test_a_long_pin_does_not_slide_along_itself():
+    pin, rng = block(400, 12), np.random.default_rng(0)
+    scales = [shown({"pin": pin}).recognize(snapshot(pin, rng)).pose.scale for _ in range(40)]
+    assert scales == pytest.approx([1] * len(scales), abs=0.003)
+
+
 def test_a_piece_of_a_broken_line_is_not_a_small_pin():
     memory, line = (
         shown({"pin": block(160, 12)}),

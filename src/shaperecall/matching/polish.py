@@ -33,19 +33,20 @@ def _to_finest(tables: Tables, pyramid: Pyramid, freedom: Freedom, work: Records
 
 
 @inlined
-def _to_best_turn(hit: Record, order: int, probes: Records, pyramid: Pyramid, reach: float, room: Workspace) -> None:
-    """Take the one of a rigid pose's symmetric turns that fits best.
+def _to_best_turn(hit: Record, order: int, points: Records, pyramid: Pyramid, reach: float, room: Workspace) -> None:
+    """Take the one of a rigid pose's symmetric turns that is nearest upright, unless another fits clearly better.
 
-    No real shape is quite symmetric, so at any other its centroid would be put a little off.
+    No real shape is quite symmetric, so each turn puts its centroid at a slightly different place.
     """
-    centre, turn, offset = hit.centre, hit.turn, hit.offset
-    best, most = (centre, turn, offset), 0.0
+    centre, turn, offset, period = hit.centre, hit.turn, hit.offset, math.tau / order
+    best, least, upright = (centre, turn, offset), math.inf, round(-cmath.phase(turn) / period)
     for k in range(order):
-        hit.centre, hit.turn, hit.offset = centre, turn * cmath.exp(1j * math.tau * k / order), offset
+        hit.centre, hit.turn, hit.offset = centre, turn * cmath.exp(1j * period * (upright + k)), offset
         for _ in range(2):  # the second measures what the first has reached
-            step(hit, probes, pyramid, reach, RIGID, limit.OFFSET_PRIOR, 0.0, room)
-        if hit.support > most:
-            best, most = (hit.centre, hit.turn, hit.offset), hit.support
+            step(hit, points, pyramid, reach, RIGID, limit.OFFSET_PRIOR, 0.0, room)
+        error = hit.error * (1.0 if k else limit.TURN_ERROR)
+        if hit.support and error < least:
+            best, least = (hit.centre, hit.turn, hit.offset), error
     hit.centre, hit.turn, hit.offset = best
 
 
@@ -57,12 +58,18 @@ def _fit_rigidly(hit: Record, points: Records, pyramid: Pyramid, reach: float, l
     for count in range(limit.MOST_STEPS + 2):
         centre, turn = hit.centre, hit.turn
         step(hit, points, pyramid, last if count else reach, RIGID, limit.FINAL_OFFSET_PRIOR, 0.0, room)
-        if (
-            count
-            and length(hit.centre - centre) + length(hit.turn - turn)
-            < limit.CONVERGED_STEP * pyramid.levels[hit.level].step
-        ):
+        moved = length(hit.centre - centre) + length(hit.turn - turn)
+        if count and moved < limit.CONVERGED_STEP * pyramid.levels[hit.level].step:
             return
+
+
+@inlined
+def _fit_freely(
+    hit: Record, points: Records, pyramid: Pyramid, unknowns: int, reach: float, last: float, room: Workspace
+) -> None:
+    """Take a few steps with a stretch, or more with a perspective. The final one has the ``last`` reach."""
+    for left in range(3 if unknowns == AFFINE else 6, 0, -1):
+        step(hit, points, pyramid, reach if left > 1 else last, unknowns, limit.FINAL_OFFSET_PRIOR, 0.0, room)
 
 
 @kernel
@@ -80,27 +87,13 @@ def polish(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Records) ->
         points = tables.points[tables.ends[own] : tables.ends[own + 1]]
         points = points if len(points) <= limit.MOST_POINTS else points[:: len(points) // limit.MOST_POINTS + 1].copy()
         if template.symmetry > 1 and hit.shear == 0:
-            _to_best_turn(hit, template.symmetry, tables.probes[own], pyramid, reach, room)
+            _to_best_turn(hit, template.symmetry, points, pyramid, reach, room)
         exact[index + 1] = hit
         _fit_rigidly(hit, points, pyramid, reach, last, room)
         if freedom.stretch and (loose.shear != 0 or hit.error > limit.SUBPIXEL * pixel + pyramid.jitter):
-            for left in range(3 if freedom.unknowns == AFFINE else 6, 0, -1):
-                step(
-                    loose,
-                    points,
-                    pyramid,
-                    reach if left > 1 else last,
-                    freedom.unknowns,
-                    limit.FINAL_OFFSET_PRIOR,
-                    0.0,
-                    room,
-                )
-            moved = length(loose.shear) + length(loose.tilt) * radius
-            better = loose.support - hit.support > limit.STRETCH_GAIN_EXACT * (1 - hit.support)
-            if (
-                better
-                and moved > limit.SUBPIXEL * pixel
-                and stretch_of(loose) <= freedom.stretch + limit.STRETCH_MARGIN
-            ):
+            _fit_freely(loose, points, pyramid, freedom.unknowns, reach, last, room)
+            is_moved = length(loose.shear) + length(loose.tilt) * radius > limit.SUBPIXEL * pixel
+            is_better = loose.support - hit.support > limit.STRETCH_GAIN_EXACT * (1 - hit.support)
+            if is_better and is_moved and stretch_of(loose) <= freedom.stretch + limit.STRETCH_MARGIN:
                 exact[index] = loose
     return exact[: len(hits)]

@@ -124,6 +124,8 @@ def decide(search: Search, hit: Records) -> Records:
     while (number := int(hit["template"][0])) not in tried:
         tried.add(number)
         rivals = rivals_of(search, hit)
+        if len(rivals):  # a pin that has slid along itself may score as well, but matches less
+            rivals = rivals.compress((rivals["template"] != number) | (rivals["coverage"] >= hit["coverage"][0]))
         hit = rivals[:1] if len(rivals) and rivals["merit"][0] > hit["merit"][0] else hit
     template = search.tables.templates[number]
     return (
@@ -155,7 +157,8 @@ def is_other_handed(search: Search, hit: Records) -> bool:
     if index.mirror or not index.members[number].exact:
         return False
     lacking, outline = 1 - float(hit["coverage"][0]), search.outlines(hit)[0]
-    if lacking * outline < limit.MIRROR_GAIN:
+    least_gain = max(limit.MIRROR_GAIN / outline, limit.MIRROR_GAIN_SHARE)
+    if lacking < least_gain:
         return False
     tables, poses = mirror_twin(index, number)
     if not len(poses) or not len(twins := search.settled(_laid(poses, hit, search, tables), RIVAL_STAGES, tables)):
@@ -164,4 +167,4 @@ def is_other_handed(search: Search, hit: Records) -> bool:
         1 - _nearly_matched(search, search.tables, hit)[0],
         1 - _nearly_matched(search, tables, twins[:1])[0],
     )
-    return bool((lacking - twin_lacks) * outline > limit.MIRROR_GAIN and twins["merit"][0] > hit["merit"][0])
+    return bool(lacking - twin_lacks > least_gain and twins["merit"][0] > hit["merit"][0])

@@ -87,6 +87,8 @@ JUDGED_RADIUS_TEXTURED, JUDGED_RADIUS_PART = 64.0, 36.0
 # A level is too fine if a taught pixel spans more of its pixels than this, or if edges are not this many times its
 # noise.
 MOST_ZOOM, NOISE_MARGIN = 4.0, 1.3
+# Another turn of a symmetric shape fits clearly better if it has this share of the error.
+TURN_ERROR = 0.8
 # More points than this add nothing to a pose.
 MOST_POINTS = 4096
 
@@ -203,8 +205,9 @@ RIVAL_SCORE = 0.4
 SAME_FIDELITY, SAME_PLACE, SIZE_SPREAD = 0.7, 0.35, 0.1
 # A template is its own mirror image if they have this share of their outline in common, or nearly.
 ACHIRAL_COVERAGE = 0.975
-# A mirror image fits clearly better if it matches this many more pixels. The hit then keeps this share of its score.
-MIRROR_GAIN, MIRRORED_FACTOR = 12.0, 0.45
+# A mirror image fits clearly better if it matches this many more pixels, and this share more. The hit then keeps this
+# share of its score.
+MIRROR_GAIN, MIRROR_GAIN_SHARE, MIRRORED_FACTOR = 12.0, 0.02, 0.45
 # A hit that shares more of its edges than this with a better one is the same thing.
 MOST_SHARED = 0.36
 # A hit with this score takes its edges at once, which spares later passes that part of the picture.
