@@ -32,7 +32,7 @@ _QUORUM, _QUORUM_AT_ANY_ANGLE = 8, 32  # if so many of the nearest agree, the re
 _REASONS = 5  # nearest examples that come with an answer
 _DONORS = 24  # examples that lend their areas to a repair
 _ROUNDS = 2  # of repair: damage shifts the frame, so the first result is framed anew
-_BATCH = 32  # queries that share one pass over the index
+_BATCH = 128  # queries that share one pass over the index
 
 
 class ElasticMemory(Learner):
