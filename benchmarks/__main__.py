@@ -14,6 +14,7 @@ from benchmarks.timing import written, yardstick
 
 # Each is a module with `figures`, which takes these options.
 SECTIONS = {
+    "extremes": (),  # first, as its process inherits the peak memory of this one
     "photographs": (),
     "drawings": ("data",),
     "inspection": ("data",),
@@ -21,7 +22,6 @@ SECTIONS = {
     "poses": ("data",),
     "handwriting": ("data",),
     "calls": (),
-    "extremes": (),
     "scaling": (),
 }
 
@@ -42,7 +42,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     load_kernels()
     print(f"Python {platform.python_version()}, OpenCV {cv2.__version__}; one yardstick is {written(yardstick())}")
-    for section in options.sections or SECTIONS:
+    for section in (each for each in SECTIONS if each in (options.sections or SECTIONS)):
         print(f"\n## {section}\n\n| Figure | Value |\n|---|---|")
         try:
             figures = import_module(f"benchmarks.{section}").figures
