@@ -223,8 +223,8 @@ DECISIVE_SHARE = 0.45
 CONTENDING_MERIT = 0.6
 # Where one shape is wanted and none has this score, a rough picture is searched again, smoothed by so many pixels.
 CONVINCING_SCORE, SMOOTHING = 0.65, 1.6
-# It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice; or
-# if a good candidate has this many breaks.
-ROUGH_POINTS, ROUGH_BREAKS = 2.8, 10.0
+# It is rough if its finest level has this many times the edge points of the next, where clean outlines have twice, and
+# small print or a sharp photograph up to 2.85 times; or if a good candidate has this many breaks.
+ROUGH_POINTS, ROUGH_BREAKS = 2.9, 10.0
 # A near miss has at least this share of the least score.
 NEAR_MISS_SHARE = 0.4
