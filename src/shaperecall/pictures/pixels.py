@@ -54,7 +54,8 @@ def standard(array: NDArray[Any], *, may_be_mask: bool) -> NDArray[Any]:
         levels = _tones(array)
         if levels.shape[2] != 3:
             levels = _tones(_flattened(levels))
-        if is_grey((levels := np.require(levels, requirements=("C", "A", "W"))).ravel()):
+        levels = np.require(levels, requirements=("C", "A", "W"))
+        if levels.shape[2] == 1 or is_grey(levels.ravel()):
             levels = levels[..., 0]
     # One layout for all, as Numba compiles anew for each that it meets.
     return levels if levels.flags.carray else levels.copy()
