@@ -71,7 +71,7 @@ def test_a_symmetric_shape_has_one_place_at_whichever_turn_it_is_found(label):
             cover((SHAPES | SYMBOLS)[label], 85, 85, rng.uniform(0, 360), 0.7, (170, 170)), rng=rng
         )
         pose = taught({label: picture}).recognize(picture).pose
-        assert (pose.x, pose.y) == pytest.approx(pose.origin, abs=0.15)
+        assert (pose.x, pose.y) == pytest.approx(pose.origin, abs=0.08)
 
 
 @pytest.mark.parametrize("points", [4, 5, 8])
