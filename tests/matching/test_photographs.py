@@ -53,7 +53,7 @@ def test_a_crop_is_found_where_it_was_cut(seed):
     assert error(match, np.array([[1, 0, 105], [0, 1, 75], [0, 0, 1.0]])) < 0.2
 
 
-@pytest.mark.parametrize(("blur", "tolerance"), [(1.0, 0.3), (1.4, 1.0)])
+@pytest.mark.parametrize(("blur", "tolerance"), [(1.0, 0.3), (1.2, 0.5), (1.4, 0.5), (1.6, 0.5)])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_blurred_copy_of_a_small_thing_in_an_empty_piece_is_not_swollen(seed, blur, tolerance):
     """The corners lie far from the thing, so they show a hundredth of its size as a pixel."""

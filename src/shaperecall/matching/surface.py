@@ -169,19 +169,20 @@ def align(tables: Tables, pyramid: Pyramid, freedom: Freedom, hypotheses: Record
 
 @helper
 def _softness(tables: Tables, work: Records, pyramid: Pyramid, level: Record, room: Workspace) -> float:
-    """The pixel of the tiles that are most like the picture at the first of two poses. The second is spare room.
+    """By how many half octaves the picture is softer than its level, at the first of two poses. The second is spare.
 
-    Beside tiles that are sharper than it is, a blurred copy would seem swollen.
+    Beside tiles that are sharper than it is, a blurred copy would seem swollen. The answer is the top of a parabola
+    through the likelihoods of the best tiles and of those on either side.
     """
-    pixel, best = level.step, -math.inf
+    before = best = -math.inf
     for half_octaves in range(_SOFTEST + 1):
-        work[1], trial = work[0], level.step * 2 ** (half_octaves / 2)
-        tiles = _tiles(tables, work[1], trial, limit.JUDGED_TILES)
-        likeness = _step(work[1], tiles, pyramid, level, RIGID, room) / (len(tiles) + 1)
-        if likeness <= best:
-            break
-        pixel, best = trial, likeness
-    return float(pixel)
+        work[1] = work[0]
+        tiles = _tiles(tables, work[1], level.step * 2 ** (half_octaves / 2), limit.JUDGED_TILES)
+        after = _step(work[1], tiles, pyramid, level, RIGID, room) / (len(tiles) + 1)
+        if after <= best:
+            return half_octaves - 1 + (0.5 * (before - after) / (before + after - 2 * best) if half_octaves > 1 else 0)
+        before, best = best, after
+    return float(_SOFTEST)
 
 
 @kernel
@@ -197,8 +198,9 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         unknowns, freely = freedom.unknowns if freedom.stretch and (is_same or hit.shear != 0) else RIGID, 0.0
         for index in range(coarsest, finest - 1, -1):
             level = pyramid.levels[index]
-            pixel = _softness(tables, trials, pyramid, level, room) if index == finest else level.step
-            tiles = _tiles(tables, hit, pixel, MOST_TILES if index == finest and is_same else limit.JUDGED_TILES)
+            softness = _softness(tables, trials, pyramid, level, room) if index == finest else 0.0
+            most = MOST_TILES if index == finest and is_same else limit.JUDGED_TILES
+            tiles = _tiles(tables, hit, level.step * 2 ** (round(softness) / 2), most)
             freely = _converge(loose, tiles, pyramid, level, unknowns, room)
         trials[1] = loose
         rigid.shear = rigid.tilt = 0
@@ -208,3 +210,9 @@ def polish_tones(tables: Tables, pyramid: Pyramid, freedom: Freedom, hits: Recor
         best = loose if is_loose and _is_free(loose, tables, freedom) else rigid
         if best.agreement > limit.LEAST_AGREEMENT:
             hit.centre, hit.turn, hit.shear, hit.tilt = best.centre, best.turn, best.shear, best.tilt
+            between = softness - round(softness)
+            if between:  # so the pose lies between this one and that on the next tiles
+                tiles = _tiles(tables, hit, level.step * 2 ** ((round(softness) + np.sign(between)) / 2), most)
+                _converge(best, tiles, pyramid, level, RIGID, room)
+                hit.centre += scaled(best.centre - hit.centre, abs(between))
+                hit.turn += scaled(best.turn - hit.turn, abs(between))
